@@ -1,0 +1,53 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>poolproof.lab</groupId>
+  <artifactId>lab</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <description>Programs that really hang. Build one stack at a time: mvn package -Dstack=FOLDER</description>
+
+  <modules>
+    <module>harness</module>
+    <module>${stack}</module>
+  </modules>
+
+  <properties>
+    <stack>jedis</stack>
+    <maven.compiler.release>8</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.13.0</version>
+        <configuration>
+          <failOnWarning>true</failOnWarning>
+          <parameters>true</parameters>
+          <proc>none</proc>
+          <compilerArgs>
+            <!-- The three left out are about Java 8's age and other people's jars, not this code. -->
+            <arg>-Xlint:all,-options,-path,-classfile</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.6.1</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
