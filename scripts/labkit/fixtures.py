@@ -12,6 +12,9 @@ from labkit.recipes import Recipe
 def rerecord(name: str, recipe: Recipe) -> int:
     """Replace a committed fixture, and return its size in bytes."""
     fixture = host.FIXTURES / name
+    if recipe.pack == "zstd" and not recipe.gz:
+        # The JDK's archived objects would make up a third of each small dump.
+        recipe = recipe.varied({"flags": ["-Xshare:off", *recipe.flags]})
     with tempfile.TemporaryDirectory(dir=host.cache_folder("run")) as scratch:
         case = Path(scratch)
         record.record(recipe, case)

@@ -31,6 +31,7 @@ class Recipe:
     threads: list[str] = field(default_factory=list)
     later: bool = False
     dumps: int = 1
+    holders_hidden: bool = False
     pack: str = "zstd"
 
     def varied(self, changes: Mapping[str, Any]) -> Self:

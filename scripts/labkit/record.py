@@ -24,6 +24,8 @@ def record(recipe: Recipe, out: Path) -> None:
             services.running(recipe.services, scratch) as service,
             jvm.provoked(recipe, jars, service, scratch / "app") as running,
         ):
+            if not (recipe.all or recipe.ballast):
+                running.ask("collect")
             time.sleep(recipe.age)
             if recipe.dumps == 1:
                 _case(running, recipe, jars, out)
@@ -52,6 +54,10 @@ def _case(running: jvm.Jvm, recipe: Recipe, jars: Path, case: Path) -> None:
         dumps.heap(running, recipe, case, "later")
     if running.ask("truth") != truth:
         raise host.LabError("the truth changed while the dump was taken")
+    facts = json.loads(truth)
+    if recipe.holders_hidden:
+        verdicts = [facts["verdict"], "inconclusive"]
+        facts |= {"holders_hidden": True, "verdict": None, "verdicts": verdicts, "stuck": None}
     origin = {
         "scenario": recipe.scenario,
         "jdk": recipe.jdk,
@@ -60,4 +66,4 @@ def _case(running: jvm.Jvm, recipe: Recipe, jars: Path, case: Path) -> None:
         "live_only": recipe.dumper == "jcmd" and not recipe.all,
         "libraries": sorted({jar.stem for jar in jars.iterdir()} - {"harness-1", "scenarios"}),
     }
-    (case / "truth.json").write_text(json.dumps(origin | json.loads(truth), indent=1) + "\n")
+    (case / "truth.json").write_text(json.dumps(origin | facts, indent=1) + "\n")

@@ -28,8 +28,8 @@
           <parameters>true</parameters>
           <proc>none</proc>
           <compilerArgs>
-            <!-- The three left out are about Java 8's age and other people's jars, not this code. -->
-            <arg>-Xlint:all,-options,-path,-classfile</arg>
+            <!-- Left out: Java 8's age, other people's jars, and deprecation, as one source spans many versions. -->
+            <arg>-Xlint:all,-options,-path,-classfile,-deprecation</arg>
           </compilerArgs>
         </configuration>
       </plugin>

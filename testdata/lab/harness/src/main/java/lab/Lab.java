@@ -54,6 +54,13 @@ public final class Lab {
         await("everyone has arrived", () -> everyone.getCount() == 0);
     }
 
+    /** Sweeps up the litter of start-up, which a service that has run for a while would not have either. */
+    public static void collectGarbage() {
+        System.gc();
+        pause(200); // For finalizers, which free more.
+        System.gc();
+    }
+
     public static void check(boolean condition, String otherwise) {
         if (!condition) {
             throw new IllegalStateException(otherwise);

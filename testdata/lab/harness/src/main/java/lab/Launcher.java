@@ -29,6 +29,9 @@ public final class Launcher {
             case "truth":
                 Work.begin();
                 return Json.of(Truth.record());
+            case "collect":
+                Lab.collectGarbage();
+                return "collected";
             case "exhaust":
                 return exhaustHeap();
             default:

@@ -46,8 +46,13 @@ public final class Ledger {
     }
 
     /** This thread is about to borrow. */
-    public synchronized void asking() {
-        waiters.add(Threads.currentName());
+    public void asking() {
+        asking(Threads.currentName());
+    }
+
+    /** A library borrows on the named thread, where the scenario cannot step in. */
+    public synchronized void asking(String thread) {
+        waiters.add(thread);
     }
 
     /** This thread's borrow succeeded. */
@@ -70,6 +75,11 @@ public final class Ledger {
     public synchronized void letGo() {
         returned();
         unheld++;
+    }
+
+    /** Members were given back, but a fault in the library left them lent. */
+    public synchronized void lost(int count) {
+        unheld += count;
     }
 
     /** This thread took over a member that another had let go. */

@@ -1,5 +1,6 @@
 package lab;
 
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -34,6 +35,12 @@ public final class Threads {
 
     public static String currentName() {
         return Thread.currentThread().getName();
+    }
+
+    /** Returns once some frame of the thread is in a method of this name, and the thread is in this state. */
+    public static void awaitIn(Thread thread, String method, Thread.State state) {
+        Lab.await(thread.getName() + " is " + state + " in " + method, () -> thread.getState() == state
+                && Arrays.stream(thread.getStackTrace()).anyMatch(frame -> frame.getMethodName().equals(method)));
     }
 
     private static final class Job implements Runnable {

@@ -9,7 +9,6 @@ import redis.clients.jedis.JedisPool;
 import redis.clients.jedis.JedisPoolConfig;
 
 /** One Redis server's pool, with its ledger. It uses only what every Jedis from 2.9 on offers. */
-@SuppressWarnings("deprecation")
 final class Node {
     static final int READ_TIMEOUT_MILLIS = 20_000;
 

@@ -53,7 +53,6 @@ public final class PipelineDeadlock implements Scenario {
         }
     }
 
-    @SuppressWarnings("deprecation")
     private Node connect(int port) {
         JedisPoolConfig config = Node.config(capacity);
         config.setMaxWaitMillis(maxWaitMillis);

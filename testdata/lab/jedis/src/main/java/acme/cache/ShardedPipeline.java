@@ -6,7 +6,6 @@ import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPool;
 
 /** An in-house cluster pipeline. Its flaw: it keeps each node's connection while it asks for the next. */
-@SuppressWarnings("deprecation")
 final class ShardedPipeline implements AutoCloseable {
     private final Cluster cluster;
     private final Map<JedisPool, Jedis> connectionsByPool = new HashMap<>();
