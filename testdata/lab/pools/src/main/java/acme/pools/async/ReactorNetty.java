@@ -1,0 +1,48 @@
+package acme.pools.async;
+
+import acme.pools.AsyncPool;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+import lab.Lab;
+import reactor.netty.http.client.HttpClient;
+import reactor.netty.resources.ConnectionPoolMetrics;
+import reactor.netty.resources.ConnectionProvider;
+
+/** Reactor Netty's HTTP client, on its shaded copy of reactor-pool. */
+public final class ReactorNetty extends AsyncPool {
+    private final HttpClient client;
+    private volatile ConnectionPoolMetrics metrics;
+
+    public ReactorNetty(String name) {
+        super(name);
+        ConnectionProvider provider = ConnectionProvider.builder(name + "-pool")
+                .maxConnections(CAPACITY)
+                .pendingAcquireMaxCount(100)
+                .pendingAcquireTimeout(Duration.ofMillis(HOUR_MILLIS))
+                .metrics(true, () -> (pool, id, address, offered) -> metrics = offered)
+                .build();
+        client = HttpClient.create(provider)
+                .baseUrl("http://" + endpoint("web"))
+                .headers(headers -> headers.set("Authorization", "Bearer " + Lab.PASSWORD));
+        track(endpoint("web"), CAPACITY, () -> metrics.idleSize(), () -> metrics.acquiredSize());
+    }
+
+    @Override
+    protected CompletionStage<?> quick() {
+        return get("/accounts");
+    }
+
+    @Override
+    protected void slow() {
+        get("/slow");
+    }
+
+    private CompletionStage<String> get(String path) {
+        return client.get().uri(path + "?token=" + Lab.PASSWORD).responseContent().aggregate().asString().toFuture();
+    }
+
+    @Override
+    protected int pending() {
+        return metrics.pendingAcquireSize();
+    }
+}

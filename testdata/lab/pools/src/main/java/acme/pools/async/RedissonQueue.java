@@ -1,0 +1,52 @@
+package acme.pools.async;
+
+import acme.pools.AsyncPool;
+import acme.pools.Counter;
+import acme.pools.Peek;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+import lab.Lab;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.client.codec.StringCodec;
+import org.redisson.config.Config;
+import org.redisson.config.ConstantDelay;
+
+/** Redisson, where each blocking take keeps a connection until an item arrives. */
+public final class RedissonQueue extends AsyncPool {
+    private final RedissonClient client;
+    private final Object holder;
+
+    @SuppressWarnings("deprecation") // Version 4 moved the password, and still takes it here.
+    public RedissonQueue(String name) throws ReflectiveOperationException {
+        super(name);
+        Config config = new Config().setCodec(StringCodec.INSTANCE).setNettyThreads(2).setThreads(2);
+        config.useSingleServer()
+                .setAddress("redis://" + endpoint("redis"))
+                .setPassword(Lab.PASSWORD)
+                .setConnectionPoolSize(CAPACITY)
+                .setConnectionMinimumIdleSize(CAPACITY)
+                .setTimeout(HOUR_MILLIS)
+                .setRetryDelay(new ConstantDelay(Duration.ofMillis(HOUR_MILLIS)));
+        client = Redisson.create(config);
+        holder = Peek.at(client, "connectionManager.masterSlaveEntry.masterEntry.connectionsHolder");
+        Counter all = Peek.counter(holder, "allConnections");
+        Counter idle = Peek.counter(holder, "freeConnections");
+        track(endpoint("redis"), CAPACITY, idle, () -> all.read() - idle.read());
+    }
+
+    @Override
+    protected CompletionStage<?> quick() {
+        return client.getBucket(Lab.PASSWORD).getAsync();
+    }
+
+    @Override
+    protected void slow() {
+        client.getBlockingQueue(name).takeAsync();
+    }
+
+    @Override
+    protected int pending() throws Exception {
+        return Peek.counter(holder, "freeConnectionsCounter.queueSize()").read();
+    }
+}
