@@ -8,13 +8,15 @@ from pathlib import Path
 from labkit import host, record, symbols
 from labkit.recipes import Recipe
 
+# The JDK's archived objects and softly held caches would make up a third of each small dump.
+SMALL_HEAP = ["-Xshare:off", "-XX:SoftRefLRUPolicyMSPerMB=0"]
+
 
 def rerecord(name: str, recipe: Recipe) -> int:
     """Replace a committed fixture, and return its size in bytes."""
     fixture = host.FIXTURES / name
     if recipe.pack == "zstd" and not recipe.gz:
-        # The JDK's archived objects would make up a third of each small dump.
-        recipe = recipe.varied({"flags": ["-Xshare:off", *recipe.flags]})
+        recipe = recipe.varied({"flags": [*SMALL_HEAP, *recipe.flags]})
     with tempfile.TemporaryDirectory(dir=host.cache_folder("run")) as scratch:
         case = Path(scratch)
         record.record(recipe, case)

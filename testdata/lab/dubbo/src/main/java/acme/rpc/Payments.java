@@ -1,0 +1,6 @@
+package acme.rpc;
+
+/** The remote interface. */
+public interface Payments {
+    void confirm(String order);
+}
