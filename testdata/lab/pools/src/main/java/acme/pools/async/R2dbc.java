@@ -48,7 +48,8 @@ public final class R2dbc extends AsyncPool {
     private CompletionStage<Void> execute(String sql) {
         return Flux.usingWhen(
                         pool.create(),
-                        connection -> Flux.from(connection.createStatement(sql).execute()).flatMap(Result::getRowsUpdated),
+                        connection -> Flux.from(connection.createStatement(sql).execute())
+                                .flatMap(Result::getRowsUpdated),
                         Connection::close)
                 .then()
                 .toFuture();

@@ -34,7 +34,8 @@ public final class RequiresNew implements Scenario {
                 "--spring.datasource.hikari.leak-detection-threshold=5000"));
         context.getBean(JdbcTemplate.class).execute(Database.QUERY);
         HikariPoolMXBean pool = context.getBean(HikariDataSource.class).getHikariPoolMXBean();
-        Ledger ledger = Truth.pool(database.endpoint, Pool.CAPACITY, pool::getIdleConnections, pool::getActiveConnections)
+        Ledger ledger = Truth.pool(
+                        database.endpoint, Pool.CAPACITY, pool::getIdleConnections, pool::getActiveConnections)
                 .waitersCountedBy(pool::getThreadsAwaitingConnection)
                 .finding("timed-deadlock");
 

@@ -33,8 +33,9 @@ public final class Database {
 
     public static Database postgres(String client) {
         String endpoint = Pool.endpoint("postgres");
-        String parameters = "?sslmode=disable&ApplicationName=" + client + "&password=" + Lab.PASSWORD;
-        return new Database("org.postgresql.Driver", "jdbc:postgresql://" + endpoint + "/postgres" + parameters, endpoint);
+        String url = "jdbc:postgresql://" + endpoint + "/postgres"
+                + "?sslmode=disable&ApplicationName=" + client + "&password=" + Lab.PASSWORD;
+        return new Database("org.postgresql.Driver", url, endpoint);
     }
 
     /** PostgreSQL's driver refuses user-info in a URL; H2 takes it as part of the database's name. */

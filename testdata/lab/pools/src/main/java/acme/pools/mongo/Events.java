@@ -11,7 +11,7 @@ final class Events {
 
     ConnectionPoolListener listener() {
         Class<?>[] types = {ConnectionPoolListener.class};
-        return (ConnectionPoolListener) Proxy.newProxyInstance(types[0].getClassLoader(), types, (self, method, with) -> {
+        return (ConnectionPoolListener) Proxy.newProxyInstance(types[0].getClassLoader(), types, (it, method, with) -> {
             if (method.getDeclaringClass() == Object.class) {
                 return method.invoke(this, with);
             }
@@ -20,7 +20,7 @@ final class Events {
         });
     }
 
-    int count(String event) {
+    private int count(String event) {
         return counts.getOrDefault(event, 0);
     }
 

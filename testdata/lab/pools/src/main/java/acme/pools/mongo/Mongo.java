@@ -24,13 +24,14 @@ public final class Mongo extends BlockingPool<Object> {
     private final MongoClient client;
     private final MongoCollection<Document> orders;
     private final Object pool;
-    final Events events = new Events();
+    private final Events events = new Events();
 
     public Mongo(String name) throws ReflectiveOperationException {
         super(name);
         prepare(name);
         String uri = "mongodb://" + name + ":" + Lab.PASSWORD + "@" + endpoint("mongodb") + "/?authSource=shop"
-                + "&maxPoolSize=" + CAPACITY + "&waitQueueTimeoutMS=" + HOUR_MILLIS + "&connectTimeoutMS=" + HOUR_MILLIS;
+                + "&maxPoolSize=" + CAPACITY
+                + "&waitQueueTimeoutMS=" + HOUR_MILLIS + "&connectTimeoutMS=" + HOUR_MILLIS;
         client = MongoClients.create(MongoClientSettings.builder()
                 .applyConnectionString(new ConnectionString(uri))
                 .applyToConnectionPoolSettings(settings -> settings.addConnectionPoolListener(events.listener()))
@@ -63,6 +64,11 @@ public final class Mongo extends BlockingPool<Object> {
             meanwhile.run();
             ledger().returned();
         });
+    }
+
+    /** Checked-out connections, plus those that are being opened or wait to be. */
+    int permitsTaken() {
+        return Peek.counter(pool, "pool.getInUseCount()").getAsInt();
     }
 
     void find(Task whileDecoding) {

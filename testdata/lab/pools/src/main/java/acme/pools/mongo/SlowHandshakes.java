@@ -21,7 +21,7 @@ public final class SlowHandshakes implements Scenario {
             Lab.await("a handshake hangs", () -> isInHandshake(opener));
         }
         Threads.start("queued", Pool.CAPACITY - MAX_CONNECTING, pool::query);
-        Lab.await("every permit is taken", () -> pool.events.count("connectionCreated") == Pool.CAPACITY);
+        Lab.await("every permit is taken", () -> pool.permitsTaken() == Pool.CAPACITY);
         pool.ledger().finding("creator-stuck").await(0, Pool.CAPACITY - MAX_CONNECTING);
         Truth.verdict("creator-stuck");
     }

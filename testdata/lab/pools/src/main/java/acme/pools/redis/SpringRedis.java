@@ -2,8 +2,12 @@ package acme.pools.redis;
 
 import acme.pools.BlockingPool;
 import acme.pools.Peek;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
 import java.util.Map;
 import lab.Lab;
+import lab.Ledger;
+import lab.Truth;
 import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisPassword;
@@ -16,7 +20,10 @@ import org.springframework.data.redis.connection.lettuce.LettucePoolingClientCon
  * so the ledger counts one loan that no thread holds. A transaction takes a member of its own.
  */
 public final class SpringRedis extends BlockingPool<RedisConnection> {
+    private static final int SIZE = CAPACITY + 1;
+
     private final LettuceConnectionFactory factory;
+    private final int room;
 
     @SuppressWarnings("unchecked")
     public SpringRedis(String name) throws ReflectiveOperationException {
@@ -24,18 +31,27 @@ public final class SpringRedis extends BlockingPool<RedisConnection> {
         RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(Lab.HOST, Lab.number("redis.port"));
         server.setPassword(RedisPassword.of(Lab.PASSWORD));
         factory = new LettuceConnectionFactory(
-                server, LettucePoolingClientConfiguration.builder().poolConfig(Pool2.config(CAPACITY + 1)).build());
+                server, LettucePoolingClientConfiguration.builder().poolConfig(Pool2.config(SIZE)).build());
         factory.afterPropertiesSet();
-        RedisConnection first = factory.getConnection();
-        first.ping();
-        first.close();
+        giveBack(borrow());
 
         Map<?, ?> pools = (Map<?, ?>) Peek.at(factory, "connectionProvider.delegate?.pools");
-        GenericObjectPool<?> pool = (GenericObjectPool<?>) pools.values().iterator().next();
-        track(endpoint("redis"), CAPACITY + 1, pool::getNumIdle, pool::getNumActive)
+        GenericObjectPool<?> pool = (GenericObjectPool<?>) pools.get(StatefulConnection.class);
+        Ledger sharedIn = track(endpoint("redis"), SIZE, pool::getNumIdle, pool::getNumActive)
                 .waitersCountedBy(pool::getNumWaiters);
-        ledger().got();
-        ledger().letGo();
+        // In 2.0 the shared connection comes from a second pool.
+        GenericObjectPool<?> second = (GenericObjectPool<?>) pools.get(StatefulRedisConnection.class);
+        if (second != null) {
+            sharedIn = Truth.pool(endpoint("redis"), SIZE, second::getNumIdle, second::getNumActive).finding("none");
+        }
+        sharedIn.got();
+        sharedIn.letGo();
+        room = SIZE - pool.getNumActive();
+    }
+
+    @Override
+    public int room() {
+        return room;
     }
 
     @Override
