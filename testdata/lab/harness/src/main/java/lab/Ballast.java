@@ -15,8 +15,9 @@ final class Ballast {
     /** JDK 8 spends two bytes on a character, so its texts are shorter. */
     private static final int NOTE_LENGTH = System.getProperty("java.version").startsWith("1.") ? 51 : 114;
 
-    private static final String PROSE = "Leave the parcel with the neighbour if nobody is in. Ring twice, as the bell is "
-            + "quiet, and mind the dog. The invoice goes to the head office, not to the delivery address. Fragile.";
+    private static final String PROSE = "Leave the parcel with the neighbour if nobody is in. "
+            + "Ring twice, as the bell is quiet, and mind the dog. "
+            + "The invoice goes to the head office, not to the delivery address. Fragile.";
 
     private Ballast() {}
 

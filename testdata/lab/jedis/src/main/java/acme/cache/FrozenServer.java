@@ -11,7 +11,7 @@ import lab.Truth;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPool;
 
-/** The server falls silent while every connection awaits a reply. One reader may hold a monitor that an executor needs. */
+/** Every connection awaits a reply from a silent server. One reader may hold a monitor that an executor needs. */
 public final class FrozenServer implements Scenario {
     private static final int CAPACITY = 4;
     private static final int WAITERS = 6;

@@ -5,7 +5,7 @@ import lab.Scenario;
 import lab.Threads;
 import lab.Truth;
 
-/** The pool's whole capacity is taken by connections being opened to a silent server; later borrowers wait for those. */
+/** Connections being opened to a silent server take the pool's whole capacity; later borrowers wait for them. */
 public final class StuckCreator implements Scenario {
     private static final int CAPACITY = 2;
     private static final int WAITERS = 5;

@@ -46,7 +46,8 @@ public final class KeyedDeadlock implements Scenario {
     }
 
     private void openLedger(String key) {
-        Ledger ledger = Truth.pool(null, pool.getMaxTotalPerKey(), () -> pool.getNumIdle(key), () -> pool.getNumActive(key));
+        int capacity = pool.getMaxTotalPerKey();
+        Ledger ledger = Truth.pool(null, capacity, () -> pool.getNumIdle(key), () -> pool.getNumActive(key));
         ledgers.put(key, ledger.waitersCountedBy(() -> pool.getNumWaitersByKey().getOrDefault(key, 0)));
     }
 
