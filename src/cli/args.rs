@@ -1,0 +1,175 @@
+//! The command line. The comments here are the help text.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::{Parser, Subcommand, ValueEnum};
+
+const AFTER_HELP: &str = "\
+Examples:
+  poolproof inspect heap.hprof
+  poolproof inspect heap.hprof.gz --threads threads.txt
+  poolproof inspect first.hprof later.hprof
+  poolproof inspect heap.hprof --pool P1
+  poolproof inspect heap.hprof --format html -o report.html
+  kubectl exec POD -- cat /tmp/heap.hprof | poolproof inspect -
+  poolproof export heap.hprof -o saved.json
+
+Taking a good dump, before the restart:
+  jcmd PID Thread.print -l > threads.txt    first: only it knows who owns a monitor
+  jcmd PID GC.heap_dump /tmp/heap.hprof     pauses the JVM until the file is written
+  Add -all to the second to keep garbage, where a leak's dropped wrapper may still be.
+
+Exit status of inspect:
+  0 healthy, 1 a problem found, 2 an error, 3 inconclusive";
+
+/// Proves a connection-pool deadlock, or names the real cause of the hang, from a Java heap dump
+#[derive(Parser)]
+#[command(name = "poolproof", version, after_help = AFTER_HELP)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N", display_order = 100)]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Where to unpack a piped or compressed dump [default: the system's temporary folder]
+    #[arg(long, global = true, value_name = "DIR", display_order = 100)]
+    pub temp_dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say why the service hangs, where, and what to change
+    #[command(after_help = AFTER_HELP)]
+    Inspect(Inspect),
+    /// Write pools, loans, threads, findings and proof as JSON, which `inspect` reads too
+    Export(Export),
+    /// Write a synthetic dump with a planted deadlock, and time its diagnosis
+    Bench(Bench),
+    /// Print the JSON Schema of an export
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A heap dump or a saved export: plain, gzip, zstd, zip or tar; `-` for standard input
+    #[arg(value_name = "DUMP")]
+    pub dump: PathBuf,
+
+    /// A later dump of the same JVM, to see what has not moved
+    #[arg(value_name = "LATER")]
+    pub later: Option<PathBuf>,
+
+    /// A thread dump from jstack, `jcmd Thread.print` or `jcmd Thread.dump_to_file`
+    #[arg(long, value_name = "FILE")]
+    pub threads: Option<PathBuf>,
+
+    /// Which dump to read from an archive that has several
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+
+    /// The age from which a loan counts as long [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    pub long: Option<u32>,
+
+    /// Write to this file, whole or not at all
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    pub input: Input,
+
+    /// List one pool's loans and waiters, by label, name, endpoint or address
+    #[arg(long, group = "subject")]
+    pub pool: Option<String>,
+
+    /// Show one thread's stack, loans and chain of waits, by name, number or address
+    #[arg(long, group = "subject")]
+    pub thread: Option<String>,
+
+    /// Say which pool a condition, deque or connection belongs to
+    #[arg(long, group = "subject", value_name = "ADDRESS")]
+    pub object: Option<String>,
+
+    /// Cut no list short
+    #[arg(long)]
+    pub all: bool,
+
+    /// The layout [default: by the ending of the output file, else text]
+    #[arg(long, value_enum)]
+    pub format: Option<Layout>,
+}
+
+#[derive(clap::Args)]
+pub struct Export {
+    #[command(flatten)]
+    pub input: Input,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Layout {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    #[value(alias = "htm")]
+    Html,
+    #[value(alias = "gv")]
+    Dot,
+}
+
+#[derive(clap::Args)]
+pub struct Bench {
+    /// The size of the dump
+    #[arg(long, default_value = "1GiB")]
+    pub size: ByteSize,
+
+    /// How the heap is written
+    #[arg(long, value_enum, default_value_t = Segments::Modern)]
+    pub shape: Segments,
+
+    /// Whether addresses ascend
+    #[arg(long, value_enum, default_value_t = Ids::Ordered)]
+    pub ids: Ids,
+
+    /// How many pools are in the deadlock
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub pools: u32,
+
+    /// The size of each pool. Three threads queue behind each holder
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub capacity: u32,
+
+    /// How many more classes are loaded
+    #[arg(long, default_value_t = 2000, value_parser = clap::value_parser!(u32).range(0..=1_000_000))]
+    pub classes: u32,
+
+    /// Keep the dump in this new file
+    #[arg(long, value_name = "FILE")]
+    pub keep: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Segments {
+    /// Huge segments with the roots last
+    Jdk8,
+    /// Segments of 1 MiB with the roots first
+    Modern,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Ids {
+    /// As under G1, Parallel and Serial
+    Ordered,
+    /// Worse than under ZGC and Shenandoah: no two neighbours stay together
+    Shuffled,
+}

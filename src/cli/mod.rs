@@ -1,0 +1,111 @@
+//! Turns flags into calls, and results into output and an exit status.
+
+mod args;
+mod bench;
+mod output;
+mod progress;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Result;
+use clap::{CommandFactory, ValueEnum};
+use poolproof::{Format, Options, Report, Subject, Verdict};
+
+pub use args::Args;
+use args::{Command, Input, Inspect, Layout};
+use output::Output;
+
+const PROBLEM: u8 = 1;
+pub const ERROR: u8 = 2;
+const INCONCLUSIVE: u8 = 3;
+
+const DEFAULT_WIDTH: usize = 110;
+const MAX_WIDTH: usize = 140;
+const MAX_JOBS: usize = 256;
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, |jobs| jobs.get().min(MAX_JOBS))).build_global()?;
+    let mut options = Options::default();
+    options.temp_dir = args.temp_dir;
+    match args.command {
+        Command::Inspect(flags) => return inspect(&flags, options),
+        Command::Export(flags) => {
+            let (report, output) = analyse(&flags.input, options)?;
+            output.write(report.to_json().as_bytes())?;
+        }
+        Command::Bench(flags) => bench::run(&flags, &options)?,
+        Command::Schema => Output::Stdout.write(poolproof::internals::schema().as_bytes())?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "poolproof", &mut script);
+            Output::Stdout.write(&script)?;
+        }
+        Command::Man => Output::Stdout.write(&man_page()?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn analyse(input: &Input, mut options: Options) -> Result<(Report, Output)> {
+    let inputs = [Some(&input.dump), input.later.as_ref(), input.threads.as_ref()];
+    let output = Output::open(input.output.as_deref(), inputs.into_iter().flatten())?;
+    options.threads = input.threads.clone();
+    options.earlier = input.later.is_some().then(|| input.dump.clone());
+    options.entry = input.entry.clone();
+    options.long = input.long.map(|seconds| Duration::from_secs(seconds.into()));
+    let report = poolproof::analyse_with(input.later.as_ref().unwrap_or(&input.dump), &options, &progress::Bar::new())?;
+    Ok((report, output))
+}
+
+fn inspect(flags: &Inspect, options: Options) -> Result<ExitCode> {
+    let (report, output) = analyse(&flags.input, options)?;
+    let subjects = [
+        flags.pool.clone().map(Subject::Pool),
+        flags.thread.clone().map(Subject::Thread),
+        flags.object.clone().map(Subject::Object),
+    ];
+    let subject = subjects.into_iter().flatten().next().unwrap_or_default();
+    output.write(report.render(&subject, format(flags, &output), flags.all)?.as_bytes())?;
+    Ok(match report.verdict() {
+        Verdict::Healthy => ExitCode::SUCCESS,
+        Verdict::Inconclusive => INCONCLUSIVE.into(),
+        _ => PROBLEM.into(),
+    })
+}
+
+fn format(flags: &Inspect, output: &Output) -> Format {
+    let by_ending = || Layout::from_str(flags.input.output.as_ref()?.extension()?.to_str()?, true).ok();
+    match flags.format.or_else(by_ending).unwrap_or(Layout::Text) {
+        Layout::Markdown => Format::Markdown,
+        Layout::Html => Format::Html,
+        Layout::Dot => Format::Dot,
+        Layout::Text => {
+            let (stdout, to_stdout) = (std::io::stdout(), matches!(output, Output::Stdout));
+            let of_terminal = || {
+                terminal_size::terminal_size_of(&stdout)
+                    .filter(|_| to_stdout && stdout.is_terminal())
+                    .map(|(width, _)| usize::from(width.0).min(MAX_WIDTH))
+            };
+            let width = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).or_else(of_terminal);
+            Format::Text {
+                width: width.unwrap_or(DEFAULT_WIDTH),
+                colour: to_stdout && AutoStream::choice(&stdout) != ColorChoice::Never,
+            }
+        }
+    }
+}
+
+/// One page for all the commands, so that there is one file to install.
+fn man_page() -> Result<Vec<u8>> {
+    let (mut page, command) = (Vec::new(), Args::command());
+    clap_mangen::Man::new(command.clone()).render(&mut page)?;
+    for subcommand in command.get_subcommands().filter(|subcommand| subcommand.get_arguments().count() > 1) {
+        let mut section = Vec::new();
+        clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut section)?;
+        let heading = format!(".SH \"OPTIONS OF {}\"", subcommand.get_name().to_uppercase());
+        page.extend(String::from_utf8(section)?.replace(".SH OPTIONS", &heading).bytes());
+    }
+    Ok(page)
+}

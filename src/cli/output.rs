@@ -1,0 +1,65 @@
+//! Where a result goes. A file is written whole or not at all, and never over an input.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+pub enum Output {
+    Stdout,
+    File(PathBuf),
+}
+
+impl Output {
+    /// Checks the destination before the long work starts.
+    pub fn open<'a>(path: Option<&Path>, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<Self> {
+        let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(Self::Stdout) };
+        // Only a regular file is opened for the comparison: opening a named pipe would wait for its other end.
+        let identity = |path: &Path| path.is_file().then(|| same_file::Handle::from_path(path).ok()).flatten();
+        let mut inputs =
+            inputs.map(|input| if input == Path::new("-") { same_file::Handle::stdin().ok() } else { identity(input) });
+        if identity(path).is_some_and(|output| inputs.any(|input| input.as_ref() == Some(&output))) {
+            bail!("{} is an input, and will not be overwritten. Name another file with -o", path.display());
+        }
+        if path.is_dir() || !folder_of(path).is_dir() {
+            bail!("{} cannot be written: -o needs a file in a folder that exists", path.display());
+        }
+        Ok(Self::File(path.to_owned()))
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        match self {
+            Self::Stdout => {
+                let mut stdout = io::stdout().lock();
+                // A reader that has seen enough, such as `head`, is no error.
+                match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+                    Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                        Err(error).context("cannot write to standard output")
+                    }
+                    _ => Ok(()),
+                }
+            }
+            Self::File(path) => replace(path, bytes).with_context(|| format!("{} cannot be written", path.display())),
+        }
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A device or a pipe is written to, not replaced.
+    if path.exists() && !path.is_file() {
+        return File::options().write(true).open(path)?.write_all(bytes);
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut draft = tempfile::Builder::new().make_in(folder_of(&target), |draft| File::create_new(draft))?;
+    if let Ok(old) = target.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    draft.persist(&target)?;
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

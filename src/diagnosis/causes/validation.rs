@@ -1,0 +1,28 @@
+//! A pool that is empty because each new member fails its check.
+//!
+//! The counters cover the pool's whole life. They speak of the present only when the pool has no sound
+//! member, and the last one can have gone in no other way.
+
+use crate::diagnosis::case::Case;
+use crate::diagnosis::{Finding, Grade, Reason, Verdict};
+use crate::snapshot::Pool;
+
+pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
+    let counters = pool.counters.filter(|counters| counters.failed_validation > 0)?;
+    // A member counts as lent while it is being checked.
+    let being_checked = pool.borrowed <= pool.in_transit && pool.loans.iter().all(|loan| case.is_young(loan));
+    if pool.idle > 0 || !being_checked || !pool.waiters.is_empty() && pool.borrowed + pool.changing == 0 {
+        return None;
+    }
+    let otherwise_destroyed = counters.destroyed.saturating_sub(counters.failed_validation);
+    let mostly_failures = counters.failed_validation > otherwise_destroyed;
+    if otherwise_destroyed == 0 && pool.borrowed == 0 {
+        Some(Finding::new(Verdict::ValidationFailing, Grade::Proved))
+    } else if counters.failing_now || pool.borrowed > 0 && counters.failed_validation > counters.borrowed {
+        Some(Finding::new(Verdict::ValidationFailing, Grade::Likely))
+    } else if mostly_failures && pool.borrowed == 0 {
+        Some(Finding { reason: Some(Reason::OldOrNewFailures), ..Finding::new(Verdict::Inconclusive, Grade::Likely) })
+    } else {
+        None
+    }
+}

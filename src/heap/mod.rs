@@ -1,0 +1,139 @@
+//! The object graph: classes, objects by id, instances by class, referrers and roots.
+
+mod classes;
+mod index;
+mod object;
+mod referrers;
+mod scan;
+
+use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
+
+use hashbrown::HashSet;
+use rayon::prelude::*;
+
+pub use classes::{Class, ClassSet, Classes};
+pub use object::{LayoutError, Object, Read, Value};
+pub use referrers::Reference;
+
+pub use crate::hprof::ObjectId;
+use crate::hprof::{Body, ClassDump, FormatError, Heaps, Loss, Outline, Root, walk_in_parallel};
+use crate::progress::Progress;
+use index::Index;
+use scan::Scan;
+
+/// A parsed dump. It owns a few bytes for every 64 objects, and borrows the rest from the file.
+pub struct Heap<'a> {
+    pub outline: Outline<'a>,
+    pub classes: Classes<'a>,
+    pub roots: Vec<Root>,
+    /// Instances and arrays.
+    pub objects: u64,
+    pub losses: Vec<Loss>,
+    /// A sub-record ran across a segment header, so the bytes after it mean nothing.
+    pub straddles: bool,
+    heaps: Heaps<'a>,
+    index: Index,
+    zones: Vec<Zone>,
+    outlooks: OnceLock<Vec<referrers::Outlook>>,
+    progress: &'a dyn Progress,
+}
+
+/// A few thousand adjacent objects: the unit that later passes visit or skip.
+struct Zone {
+    span: Range<usize>,
+    /// The classes that have an instance here.
+    classes: Box<[u64]>,
+}
+
+impl<'a> Heap<'a> {
+    pub fn parse(bytes: &'a [u8], progress: &'a dyn Progress) -> Result<Self, FormatError> {
+        // Enough chunks for many cores, and few enough for a look-up to try each one's table.
+        Self::parse_in_chunks(bytes, (bytes.len() / 128).clamp(512 << 10, 128 << 20), progress)
+    }
+
+    pub fn parse_in_chunks(
+        bytes: &'a [u8],
+        chunk_bytes: usize,
+        progress: &'a dyn Progress,
+    ) -> Result<Self, FormatError> {
+        progress.begin("outline", None);
+        let outline = Outline::read(bytes)?;
+        let heaps = Heaps { bytes, ids: outline.ids };
+        progress.begin("index", Some(bytes.len() as u64));
+        let (mut scans, losses) = walk_in_parallel(&outline, chunk_bytes, |heaps, span| {
+            progress.advance(span.len() as u64);
+            Scan::of(heaps, span)
+        });
+
+        let headers_met: usize = scans.iter().map(|scan| scan.segment_headers).sum();
+        let dumps = scans.par_iter().flat_map(|scan| &scan.classes).filter_map(|&at| ClassDump::parse(at)).collect();
+        Ok(Self {
+            classes: Classes::new(&outline, dumps),
+            roots: scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.roots)).collect(),
+            objects: scans.iter().map(|scan| scan.objects).sum(),
+            straddles: outline.heap.segments.is_some_and(|listed| listed != headers_met),
+            zones: scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.zones)).collect(),
+            index: Index::new(scans.into_iter().map(|scan| scan.index).collect()),
+            outlooks: OnceLock::new(),
+            outline,
+            losses,
+            heaps,
+            progress,
+        })
+    }
+
+    /// The instance or array with this id. Dumps do refer to objects that they lack.
+    pub fn object(&self, id: ObjectId) -> Option<Object<'_>> {
+        self.index.locate(self.heaps, id).map(|raw| Object::new(self, raw))
+    }
+
+    /// Every instance of the classes named by [`Classes::matching`], in order of address.
+    pub fn instances(&self, names: &[&str]) -> Vec<Object<'_>> {
+        let classes: HashSet<u64> = self.classes.matching(names).into_iter().map(ObjectId::get).collect();
+        if classes.is_empty() {
+            return Vec::new();
+        }
+        let mut found: Vec<Object<'_>> = self
+            .zones
+            .par_iter()
+            .filter(|zone| zone.classes.iter().any(|class| classes.contains(class)))
+            .flat_map_iter(|zone| {
+                let mut found = Vec::new();
+                self.heaps.objects(zone.span.clone(), |raw| {
+                    if matches!(raw.body, Body::Instance { class, .. } if classes.contains(&class)) {
+                        found.push(Object::new(self, raw));
+                    }
+                    ControlFlow::Continue(())
+                });
+                found
+            })
+            .collect();
+        found.sort_unstable_by_key(Object::id);
+        found.dedup_by_key(|object| object.id());
+        found
+    }
+
+    /// Whether the parse went wrong in a way that sub-records across segment headers would explain.
+    pub fn may_straddle(&self) -> bool {
+        let heap = &self.outline.heap;
+        let only_cut = !heap.ended && self.losses.iter().all(|loss| self.runs_past_end(loss.start));
+        heap.segments.is_some_and(|segments| segments > 1) && (self.straddles || !self.losses.is_empty() && !only_cut)
+    }
+
+    /// Whether the sub-record that cannot be parsed at `offset` may be sound, and only lack its end.
+    pub fn runs_past_end(&self, offset: usize) -> bool {
+        self.losses.last().is_some_and(|last| last.start == offset) && self.heaps.starts_with_known_tag(offset)
+    }
+
+    /// A static field of the first class with exactly this name.
+    pub fn static_value(&self, class: &str, field: &str) -> Option<Value> {
+        self.classes.named(class).find_map(|class| class.static_value(field))
+    }
+}
+
+/// Spreads ids, whose low bits are alike, over the high bits of the result.
+#[inline(always)]
+fn scatter(id: u64) -> u64 {
+    id.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}

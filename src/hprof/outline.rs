@@ -1,0 +1,232 @@
+//! The header and the top-level records: symbols, class names, stacks, and where the heap lies.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::{Cursor, FormatError, IdSize, ObjectId, SymbolId, TraceSerial};
+
+const HEADER: usize = 31;
+/// Tag, time and length: the start of every top-level record.
+const SEGMENT_HEADER: usize = 9;
+
+const SYMBOL: u8 = 0x01;
+const LOAD_CLASS: u8 = 0x02;
+const FRAME: u8 = 0x04;
+const TRACE: u8 = 0x05;
+const WHOLE_HEAP: u8 = 0x0C;
+const SEGMENT: u8 = 0x1C;
+const END: u8 = 0x2C;
+
+/// Adjacent segments, headers included.
+pub struct Region {
+    pub span: Range<usize>,
+    /// Offsets of segment headers, thinned to one in `BOUNDARY_SPACING` bytes.
+    pub boundaries: Vec<usize>,
+}
+
+/// `jhsdb` writes a segment for every object, and a list of them all would not fit in memory.
+const BOUNDARY_SPACING: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct HeapLayout {
+    pub regions: Vec<Region>,
+    /// How many segment headers a walk should meet, unless a length had to be ignored.
+    pub segments: Option<usize>,
+    /// The heap's last record is there, whole.
+    pub ended: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct RawFrame {
+    pub method: SymbolId,
+    pub file: SymbolId,
+    pub class_serial: u32,
+    pub line: i32,
+}
+
+pub struct Outline<'a> {
+    pub bytes: &'a [u8],
+    pub version: &'static str,
+    pub ids: IdSize,
+    pub taken_at_ms: u64,
+    /// The last heap that is whole. The old hprof agent wrote several into one file.
+    pub heap: HeapLayout,
+    /// The chosen heap's number, from 1, and how many there are.
+    pub heap_number: (usize, usize),
+    pub class_names: HashMap<ObjectId, SymbolId>,
+    pub class_serials: HashMap<u32, SymbolId>,
+    symbols: HashMap<SymbolId, &'a [u8]>,
+    /// Frame ids with the offsets of their records' remainders, sorted.
+    frames: Vec<(u64, usize)>,
+    traces: HashMap<TraceSerial, &'a [u8]>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn read(bytes: &'a [u8]) -> Result<Self, FormatError> {
+        let mut outline = Self::from_header(bytes)?;
+        let mut heaps: Vec<HeapLayout> = Vec::new();
+        let mut at = HEADER;
+        while let Some((tag, body)) = record_at(bytes, at) {
+            at = match tag {
+                WHOLE_HEAP | SEGMENT => add_segment(&mut heaps, bytes, tag, body),
+                END => {
+                    heaps.last_mut().into_iter().for_each(|heap| heap.ended = true);
+                    body.end
+                }
+                // Space that was set aside for the file, and never written.
+                0 => break,
+                _ => {
+                    outline.note(tag, body.clone());
+                    body.end
+                }
+            };
+        }
+        outline.frames.sort_unstable();
+        let last = heaps.len().checked_sub(1).ok_or(FormatError::NoHeap(bytes.len()))?;
+        let chosen = heaps.iter().rposition(|heap| heap.ended).unwrap_or(last);
+        outline.heap_number = (chosen + 1, heaps.len());
+        outline.heap = heaps.swap_remove(chosen);
+        Ok(outline)
+    }
+
+    fn from_header(bytes: &'a [u8]) -> Result<Self, FormatError> {
+        let mut header = Cursor::new(bytes, IdSize::Eight);
+        let (Some(magic), Some(id_size), Some(taken_at_ms)) = (header.take(19), header.u32(), header.u64()) else {
+            return Err(FormatError::CutHeader);
+        };
+        Ok(Self {
+            bytes,
+            version: match magic {
+                b"JAVA PROFILE 1.0.1\0" => "1.0.1",
+                b"JAVA PROFILE 1.0.2\0" => "1.0.2",
+                _ => return Err(FormatError::Version),
+            },
+            ids: match id_size {
+                4 => IdSize::Four,
+                8 => IdSize::Eight,
+                other => return Err(FormatError::IdSize(other)),
+            },
+            taken_at_ms,
+            heap: HeapLayout::default(),
+            heap_number: (0, 0),
+            class_names: HashMap::new(),
+            class_serials: HashMap::new(),
+            symbols: HashMap::with_capacity((bytes.len() / 128).min(1 << 15)),
+            frames: Vec::new(),
+            traces: HashMap::new(),
+        })
+    }
+
+    fn note(&mut self, tag: u8, body: Range<usize>) -> Option<()> {
+        let mut cursor = Cursor::new(self.bytes.get(body.clone())?, self.ids);
+        match tag {
+            SYMBOL => {
+                self.symbols.insert(SymbolId(cursor.id()?), cursor.rest);
+            }
+            LOAD_CLASS => {
+                let (serial, class, _trace, name) =
+                    (cursor.u32()?, cursor.id()?, cursor.u32()?, SymbolId(cursor.id()?));
+                self.class_serials.insert(serial, name);
+                self.class_names.insert(ObjectId::new(class)?, name);
+            }
+            FRAME => self.frames.push((cursor.id()?, body.start + self.ids.bytes())),
+            TRACE => {
+                let (serial, _thread, _depth) = (cursor.u32()?, cursor.u32()?, cursor.u32()?);
+                self.traces.insert(TraceSerial(serial), cursor.rest);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Symbols are in Java's modified UTF-8.
+    pub fn symbol(&self, id: SymbolId) -> Option<Cow<'a, str>> {
+        let bytes = *self.symbols.get(&id)?;
+        Some(std::str::from_utf8(bytes).map_or_else(|_| simd_cesu8::mutf8::decode_lossy(bytes), Cow::Borrowed))
+    }
+
+    /// A trace's frames, innermost first. One whose record is missing is `None`.
+    pub fn trace(&self, serial: TraceSerial) -> impl ExactSizeIterator<Item = Option<RawFrame>> {
+        let ids = self.traces.get(&serial).copied().unwrap_or_default();
+        ids.chunks_exact(self.ids.bytes()).map(|id| self.frame(self.ids.read(id, 0)?))
+    }
+
+    fn frame(&self, id: u64) -> Option<RawFrame> {
+        // HotSpot numbers frames from 1, so the first look nearly always finds it.
+        let guess = (id as usize).wrapping_sub(1);
+        let found = self.frames.get(guess).filter(|frame| frame.0 == id);
+        let (_, offset) =
+            found.or_else(|| self.frames.get(self.frames.binary_search_by_key(&id, |frame| frame.0).ok()?))?;
+        let mut cursor = Cursor::new(&self.bytes[*offset..], self.ids);
+        let (method, _signature, file) = (SymbolId(cursor.id()?), cursor.id()?, SymbolId(cursor.id()?));
+        Some(RawFrame { method, file, class_serial: cursor.u32()?, line: cursor.u32()? as i32 })
+    }
+
+    /// The dump without the headers between its adjacent segments, in pieces, for writers that let a
+    /// sub-record straddle them. The first header's length is then wrong, which [`Outline::read`] tolerates.
+    pub fn stitched(&self) -> impl Iterator<Item = &'a [u8]> {
+        let bytes = self.bytes;
+        let start = self.heap.regions.first().map_or(bytes.len(), |region| region.span.start);
+        let records = std::iter::successors(record_at(bytes, start), move |(_, body)| record_at(bytes, body.end));
+        let bodies = records
+            .filter(|(tag, _)| *tag == SEGMENT)
+            .map(move |(_, body)| &bytes[body.start..body.end.min(bytes.len())]);
+        let end: &[u8] = if self.heap.ended { &END_RECORD } else { &[] };
+        [&bytes[..start], &[SEGMENT, 0, 0, 0, 0, 0, 0, 0, 0]].into_iter().chain(bodies).chain([end])
+    }
+}
+
+const END_RECORD: [u8; SEGMENT_HEADER] = [END, 0, 0, 0, 0, 0, 0, 0, 0];
+
+/// A record's tag and where its body claims to lie.
+fn record_at(bytes: &[u8], at: usize) -> Option<(u8, Range<usize>)> {
+    let mut cursor = Cursor::new(bytes.get(at..)?, IdSize::Eight);
+    let (tag, _time, length) = (cursor.u8()?, cursor.u32()?, cursor.u32()?);
+    let start = at + SEGMENT_HEADER;
+    Some((tag, start..start.saturating_add(length as usize)))
+}
+
+/// Adds a heap record to the open heap, and returns where the next record starts.
+fn add_segment(heaps: &mut Vec<HeapLayout>, bytes: &[u8], tag: u8, body: Range<usize>) -> usize {
+    if heaps.last().is_none_or(|heap| heap.ended) {
+        heaps.push(HeapLayout { segments: Some(0), ..HeapLayout::default() });
+    }
+    let heap = heaps.last_mut().expect("one was just pushed");
+    let header = body.start - SEGMENT_HEADER;
+    let end = if length_is_wrong(bytes, &body) {
+        heap.segments = None;
+        heap.ended = tag == WHOLE_HEAP && !body.is_empty() || bytes.ends_with(&END_RECORD);
+        bytes.len()
+    } else {
+        heap.segments = heap.segments.map(|count| count + 1);
+        heap.ended = tag == WHOLE_HEAP && body.end <= bytes.len();
+        body.end.min(bytes.len())
+    };
+    match heap.regions.last_mut().filter(|region| region.span.end == header) {
+        Some(region) => {
+            region.span.end = end;
+            if region.boundaries.last().is_some_and(|last| header - last >= BOUNDARY_SPACING) {
+                region.boundaries.push(header);
+            }
+        }
+        None => heap.regions.push(Region { span: header..end, boundaries: vec![header] }),
+    }
+    end
+}
+
+/// JDK 8 writes a length of 0 and patches it later, if it lives that long; older JVMs let it wrap past 4 GiB.
+/// Either way no record starts where the length points, and the heap runs on to the end of the file.
+fn length_is_wrong(bytes: &[u8], body: &Range<usize>) -> bool {
+    let Some((tag, next)) = record_at(bytes, body.end) else { return false };
+    let wrapped = ((bytes.len() - body.end) as u64).is_multiple_of(1 << 32);
+    let no_time = bytes[body.end + 1..][..4] == [0; 4];
+    let is_known = |tag| matches!(tag, 0x01..=0x07 | 0x0A..=0x0E | SEGMENT | END);
+    let starts_a_record = match tag {
+        SEGMENT | END if no_time => true,
+        _ if body.is_empty() => false,
+        _ => is_known(tag) && record_at(bytes, next.end).is_none_or(|(after, _)| is_known(after)),
+    };
+    wrapped || !starts_a_record
+}

@@ -1,0 +1,87 @@
+//! Memory maps and what comes with them: the only `unsafe` code in the crate.
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io;
+use std::ops::{Deref, Range};
+
+use memmap2::Mmap;
+
+/// A mapped file, or a part of one.
+pub struct Bytes {
+    map: Mmap,
+    range: Range<usize>,
+}
+
+impl Bytes {
+    pub(super) fn map(file: &File) -> io::Result<Self> {
+        // SAFETY: the map is read-only, and every read of it is bounds-checked. Another process
+        // can still shrink the file; `exit_if_a_mapped_file_shrinks` turns that into an error.
+        let map = unsafe { Mmap::map(file) }?;
+        Ok(Self { range: 0..map.len(), map })
+    }
+
+    /// Keeps `length` bytes from `start`, or as many of them as there are.
+    pub(super) fn narrow(mut self, start: u64, length: u64) -> Self {
+        let within = |offset: u64| self.range.start + offset.min(self.range.len() as u64) as usize;
+        self.range = within(start)..within(start.saturating_add(length));
+        self
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.map[self.range.clone()]
+    }
+}
+
+/// Asks the processor to fetch the cache line of `bytes[at]`, which need not exist.
+#[inline(always)]
+pub fn prefetch(bytes: &[u8], at: usize) {
+    let address = bytes.as_ptr().wrapping_add(at);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint. It never faults, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Makes the process exit with 2 and a message, where it would die of `SIGBUS`.
+///
+/// Windows does not let a mapped file shrink.
+pub fn exit_if_a_mapped_file_shrinks() {
+    #[cfg(unix)]
+    {
+        extern "C" fn on_bus_error(_signal: libc::c_int) {
+            const MESSAGE: &str =
+                "error: the dump shrank, or its disk failed, while it was being read. Wait until it is fully written\n";
+            // SAFETY: `write` and `_exit` may be called from a signal handler.
+            unsafe {
+                libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+                libc::_exit(2);
+            }
+        }
+        // SAFETY: the handler touches no state of the program.
+        unsafe { libc::signal(libc::SIGBUS, on_bus_error as *const () as libc::sighandler_t) };
+    }
+}
+
+/// The most memory the process has had resident, mapped file pages included.
+pub fn peak_resident_bytes() -> Option<u64> {
+    #[cfg(unix)]
+    {
+        // SAFETY: `rusage` is plain integers, and the call only fills it in.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            (libc::getrusage(libc::RUSAGE_SELF, &mut usage) == 0).then_some(usage)
+        }?;
+        Some(usage.ru_maxrss as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 })
+    }
+    #[cfg(not(unix))]
+    None
+}

@@ -1,0 +1,117 @@
+//! From a file or a pipe, through any compression and archive, to one byte slice.
+
+mod archive;
+mod gzip;
+mod mapping;
+mod sniff;
+mod spool;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+pub use mapping::{Bytes, exit_if_a_mapped_file_shrinks, peak_resident_bytes, prefetch};
+pub use spool::Spool;
+
+use crate::progress::Progress;
+use sniff::{Foreign, Format};
+
+/// A `.hprof.gz` in a `.tar.gz` in a `.zip` is four layers.
+const MAX_LAYERS: usize = 6;
+const MAX_TEXT: u64 = 1 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error("cannot be read: {0}")]
+    Unreadable(io::Error),
+    #[error("is a folder. Name the dump inside it")]
+    Folder,
+    #[error("{0}")]
+    Foreign(Foreign),
+    #[error("holds damaged {format} data ({cause}). Copy the file again")]
+    Damaged { format: &'static str, cause: String },
+    #[error("is cut short: its {0} data ends before anything can be unpacked. Copy the file again")]
+    CutEarly(&'static str),
+    #[error("is a {0} archive with no heap dump in it")]
+    NoDumpInArchive(&'static str),
+    #[error("holds several heap dumps. Choose one with --entry: {}", .0.join(", "))]
+    SeveralDumps(Vec<String>),
+    #[error("has no heap dump named {wanted}. It holds: {}", .found.join(", "))]
+    NoSuchEntry { wanted: String, found: Vec<String> },
+    #[error("needs scratch space, but {} cannot be written: {cause}. Choose a folder with room with --temp-dir", .folder.display())]
+    Scratch { folder: PathBuf, cause: io::Error },
+    #[error("unpacks to more than the limit of {} GiB", spool::MAX_BYTES >> 30)]
+    TooLarge,
+    #[error("is packed more than {MAX_LAYERS} layers deep. Unpack it first")]
+    TooDeep,
+    #[error("is larger than the limit of 1 GiB for a thread dump")]
+    TextTooLarge,
+}
+
+/// What was at the bottom of the layers.
+pub enum Content {
+    HeapDump(Bytes),
+    Export(Bytes),
+}
+
+/// How to unpack.
+pub struct Unpacker<'a> {
+    pub temp_dir: &'a Path,
+    /// Which dump to take from an archive that has several.
+    pub entry: Option<&'a str>,
+    pub progress: &'a dyn Progress,
+}
+
+impl Unpacker<'_> {
+    /// Opens `path`, or standard input for `-`. The content decides the format, never the name.
+    pub fn open(&self, path: &Path) -> Result<Content, InputError> {
+        let mut bytes = self.map(path)?;
+        for _ in 0..=MAX_LAYERS {
+            bytes = match Format::of(&bytes).map_err(InputError::Foreign)? {
+                Format::Hprof => return Ok(Content::HeapDump(bytes)),
+                Format::Json => return Ok(Content::Export(bytes)),
+                Format::Gzip => gzip::inflate(self, &bytes)?,
+                Format::Zstd => self.unzstd(&bytes)?,
+                Format::Zip => archive::from_zip(self, &bytes)?,
+                Format::Tar => archive::from_tar(self, bytes)?,
+            };
+        }
+        Err(InputError::TooDeep)
+    }
+
+    fn map(&self, path: &Path) -> Result<Bytes, InputError> {
+        if path == Path::new("-") {
+            return self.spool_stream("piped", io::stdin().lock());
+        }
+        let file = open(path)?;
+        if file.metadata().map_err(InputError::Unreadable)?.is_file() {
+            Bytes::map(&file).map_err(InputError::Unreadable)
+        } else {
+            self.spool_stream("piped", file)
+        }
+    }
+
+    fn unzstd(&self, bytes: &[u8]) -> Result<Bytes, InputError> {
+        let mut decoder = zstd::Decoder::with_buffer(bytes).map_err(InputError::Unreadable)?;
+        // Accept what `zstd --long=31` writes.
+        decoder.window_log_max(if usize::BITS < 64 { 30 } else { 31 }).map_err(InputError::Unreadable)?;
+        self.spool_stream("zstd", decoder)
+    }
+
+    fn spool_stream(&self, format: &'static str, stream: impl Read) -> Result<Bytes, InputError> {
+        self.progress.begin("unpack", None);
+        Spool::new(self.temp_dir)?.fill(0, format, stream, self.progress)
+    }
+}
+
+/// Reads a thread dump, or a log with one in it.
+pub fn read_text(path: &Path) -> Result<Vec<u8>, InputError> {
+    let mut text = Vec::new();
+    let stream: Box<dyn Read> = if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(open(path)?) };
+    stream.take(MAX_TEXT + 1).read_to_end(&mut text).map_err(InputError::Unreadable)?;
+    if text.len() as u64 > MAX_TEXT { Err(InputError::TextTooLarge) } else { Ok(text) }
+}
+
+fn open(path: &Path) -> Result<File, InputError> {
+    if path.is_dir() { Err(InputError::Folder) } else { File::open(path).map_err(InputError::Unreadable) }
+}

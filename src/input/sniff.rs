@@ -1,0 +1,92 @@
+//! Tells a file's format from its first bytes, and names the ones that are not heap dumps.
+
+use memchr::memmem;
+
+/// How much of a file's start is looked at.
+pub const HEAD: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Hprof,
+    Json,
+    Gzip,
+    Zstd,
+    Zip,
+    Tar,
+}
+
+/// What people hand over in place of a heap dump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Foreign {
+    #[error("is empty. Check that the dump was written, and that the disk had room")]
+    Empty,
+    #[error("is an HTML page, most likely a login or error page. Download the dump again, with credentials")]
+    Html,
+    #[error("is a thread dump. Pass it with --threads, beside a heap dump from `jcmd PID GC.heap_dump FILE`")]
+    ThreadDump,
+    #[error("is a JFR recording. Take a heap dump with `jcmd PID GC.heap_dump FILE`")]
+    FlightRecording,
+    #[error("is a core file or a program. Convert a core with `jhsdb jmap --binaryheap --exe JAVA --core FILE`")]
+    Core,
+    #[error("is an OpenJ9 portable heap dump (PHD), which has no field values. Only HPROF dumps can be read")]
+    PortableHeapDump,
+    #[error("is an Android heap dump (HPROF 1.0.3). Only dumps of a JVM can be read")]
+    Android,
+    #[error(
+        "is a heap dump that a shell re-encoded as UTF-16 text, which destroys it. Copy it again without PowerShell's `>`"
+    )]
+    Reencoded,
+    #[error(
+        "has text before the heap dump starts. Copy it again, with no terminal (`-t`) and no other output in the stream"
+    )]
+    Prefixed,
+    #[error("is compressed with {0}. Unpack it into a pipe, and pass `-` as the dump")]
+    OtherCompression(&'static str),
+    #[error("is not a heap dump: it does not start with \"JAVA PROFILE\". Take one with `jcmd PID GC.heap_dump FILE`")]
+    Unknown,
+}
+
+impl Format {
+    pub fn of(bytes: &[u8]) -> Result<Self, Foreign> {
+        let head = &bytes[..bytes.len().min(HEAD)];
+        let starts = |magic: &[u8]| head.starts_with(magic);
+        match head {
+            [] => Err(Foreign::Empty),
+            _ if starts(b"JAVA PROFILE 1.0.3") => Err(Foreign::Android),
+            _ if starts(b"JAVA PROFILE ") || b"JAVA PROFILE ".starts_with(head) => Ok(Self::Hprof),
+            _ if head.get(257..262) == Some(b"ustar") => Ok(Self::Tar),
+            [0x1f, 0x8b, ..] => Ok(Self::Gzip),
+            // The second form is the skippable frame that `pzstd` starts with.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Ok(Self::Zstd),
+            _ if starts(b"PK\x03\x04") || starts(b"PK\x05\x06") => Ok(Self::Zip),
+            _ if starts(b"FLR\0") => Err(Foreign::FlightRecording),
+            _ if starts(b"\x7fELF") || starts(b"MDMP") || starts(b"\xcf\xfa\xed\xfe") => Err(Foreign::Core),
+            _ if starts(b"\0\x12portable heap dump") => Err(Foreign::PortableHeapDump),
+            _ if starts(b"\xfd7zXZ") => Err(Foreign::OtherCompression("xz")),
+            _ if starts(b"BZh") => Err(Foreign::OtherCompression("bzip2")),
+            _ if starts(b"7z\xbc\xaf") => Err(Foreign::OtherCompression("7-Zip")),
+            _ if starts(b"\x04\x22\x4d\x18") => Err(Foreign::OtherCompression("LZ4")),
+            _ => Self::of_text(head),
+        }
+    }
+
+    fn of_text(head: &[u8]) -> Result<Self, Foreign> {
+        if memmem::find(head, b"JAVA PROFILE 1.0.").is_some() {
+            return Err(Foreign::Prefixed);
+        }
+        let text = encoding_rs::UTF_8.decode(head).0.to_ascii_lowercase();
+        let text = text.trim_start();
+        let thread_dump = ["full thread dump", "java.lang.thread.state", "\"threaddump\"", "\n#1 \"", "\n#3 \""];
+        if text.starts_with("java profile") {
+            Err(Foreign::Reencoded)
+        } else if text.starts_with('<') && text.contains("html") {
+            Err(Foreign::Html)
+        } else if thread_dump.iter().any(|mark| text.contains(mark)) {
+            Err(Foreign::ThreadDump)
+        } else if text.starts_with('{') {
+            Ok(Self::Json)
+        } else {
+            Err(Foreign::Unknown)
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! For the `poolproof` binary, its tests, its benchmarks and its fuzz targets. None of this is stable.
+
+use crate::analysis::{Cause, DEFAULT_LONG_MS, snapshot_of};
+use crate::heap::{Heap, ObjectId};
+pub use crate::input::{exit_if_a_mapped_file_shrinks, peak_resident_bytes};
+use crate::report::Report;
+pub use crate::report::{plain, schema};
+pub use crate::synth::{Planted, Recipe, Shape};
+
+/// A plain dump in memory, after the first pass.
+pub struct Parsed<'a>(Heap<'a>);
+
+impl<'a> Parsed<'a> {
+    /// The first pass, in chunks of the given size. One chunk makes it sequential.
+    pub fn new(bytes: &'a [u8], chunk_bytes: usize) -> Result<Self, Cause> {
+        Ok(Self(Heap::parse_in_chunks(bytes, chunk_bytes, &())?))
+    }
+
+    /// Everything after the first pass.
+    pub fn report(&self) -> Result<Report, Cause> {
+        Ok(Report::new(snapshot_of(&self.0, &())?, DEFAULT_LONG_MS))
+    }
+
+    /// The ids of a class's instances.
+    pub fn instances(&self, class: &str) -> Vec<u64> {
+        self.0.instances(&[class]).iter().map(|object| object.id().get()).collect()
+    }
+
+    /// How many of these ids the index finds.
+    pub fn locate(&self, ids: &[u64]) -> usize {
+        ids.iter().filter_map(|&id| self.0.object(ObjectId::new(id)?)).count()
+    }
+
+    /// How many references to these ids a full pass finds.
+    pub fn referrers(&self, ids: &[u64]) -> usize {
+        self.0.referrers(&ids.iter().copied().filter_map(ObjectId::new).collect(), false).references.len()
+    }
+}
+
+/// The report again, with a thread dump joined.
+pub fn join_threads(report: &Report, thread_dump: &[u8]) -> Result<Report, Cause> {
+    let mut snapshot = report.snapshot.clone();
+    crate::join::join_thread_dump(&mut snapshot, thread_dump)?;
+    Ok(Report::new(snapshot, report.diagnosis.long_ms))
+}

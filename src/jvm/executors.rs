@@ -1,0 +1,101 @@
+//! `ThreadPoolExecutor`, Tomcat's copy of it, and the scheduler of virtual threads.
+
+use std::sync::OnceLock;
+
+use hashbrown::HashMap;
+
+use super::Jvm;
+use crate::heap::{Object, ObjectId, Read};
+use crate::snapshot::{Executor, Label, ResourceKind, State};
+
+/// Tasks further back in one queue than this are not traced to it, and count as unknown.
+const MAX_TASKS: usize = 200_000;
+
+pub struct ExecutorView<'h> {
+    pub facts: Executor,
+    queue: Option<Object<'h>>,
+}
+
+pub struct Executors<'h> {
+    pub all: Vec<ExecutorView<'h>>,
+    queued: OnceLock<HashMap<ObjectId, Label>>,
+}
+
+impl<'h> Executors<'h> {
+    /// One that cannot be read is left out, so that waits on it count as able to end.
+    pub fn read(jvm: &Jvm<'h>) -> Self {
+        let pools = jvm
+            .heap
+            .instances(&["ThreadPoolExecutor"])
+            .into_iter()
+            .filter_map(|executor| thread_pool(jvm, executor).ok());
+        let mut all: Vec<_> = pools.chain(scheduler(jvm)).filter(|view| !view.facts.workers.is_empty()).collect();
+        for (index, view) in all.iter_mut().enumerate() {
+            view.facts.label = Label::new(ResourceKind::Executor, index);
+        }
+        Self { all, queued: OnceLock::new() }
+    }
+
+    /// Each queued task, with the executor that has it.
+    pub fn queued_tasks(&self) -> &HashMap<ObjectId, Label> {
+        self.queued.get_or_init(|| {
+            let tasks = |view: &ExecutorView<'h>| {
+                view.queue.and_then(|queue| queue.element_ids(MAX_TASKS).ok()).unwrap_or_default()
+            };
+            self.all.iter().flat_map(|view| tasks(view).into_iter().map(|task| (task, view.facts.label))).collect()
+        })
+    }
+}
+
+fn thread_pool<'h>(jvm: &Jvm<'h>, executor: Object<'h>) -> Read<ExecutorView<'h>> {
+    let (mut workers, mut busy) = (Vec::new(), 0);
+    for worker in executor.get("workers")?.elements()? {
+        if let Some(thread) = worker.id_of("thread")?.and_then(|id| jvm.threads.get(id)) {
+            workers.push(thread.id().into());
+            busy += u32::from(worker.int("state")? == 1);
+        }
+    }
+    workers.sort_unstable();
+    let queue = executor.get("workQueue")?;
+    // It grows past its core size only when the queue refuses a task. A subclass, such as Tomcat's, may always refuse.
+    let never_refuses = match queue.class_name().strip_prefix("java.util.concurrent.") {
+        Some("LinkedBlockingQueue" | "LinkedBlockingDeque") => queue.int("capacity")? == i64::from(i32::MAX),
+        Some("ScheduledThreadPoolExecutor$DelayedWorkQueue" | "PriorityBlockingQueue" | "LinkedTransferQueue") => true,
+        _ => false,
+    };
+    let limit = executor.count(if never_refuses { "corePoolSize" } else { "maximumPoolSize" })?;
+    let hands_off = queue.is_a("java.util.concurrent.SynchronousQueue");
+    let queued = if hands_off { Some(0) } else { queue.size().ok() };
+    Ok(ExecutorView {
+        facts: Executor { busy, queued, ..facts(executor, limit, workers) },
+        queue: Some(queue).filter(|_| !hands_off),
+    })
+}
+
+fn scheduler<'h>(jvm: &Jvm<'h>) -> Option<ExecutorView<'h>> {
+    let scheduler = jvm.static_object("java.lang.VirtualThread", "DEFAULT_SCHEDULER")?;
+    let threads = || jvm.threads.all.iter().filter(|thread| thread.is_virtual);
+    let mounted = || threads().filter(|thread| thread.carrier().is_some());
+    let facts = Executor {
+        busy: mounted().filter(|thread| thread.pinned).count() as u32,
+        queued: Some(
+            threads().filter(|thread| thread.state == State::Runnable && thread.carrier().is_none()).count() as u32
+        ),
+        carries_virtual_threads: true,
+        ..facts(scheduler, scheduler.count("parallelism").ok()?, mounted().map(|thread| thread.id().into()).collect())
+    };
+    Some(ExecutorView { facts, queue: None })
+}
+
+fn facts(executor: Object<'_>, limit: u32, workers: Vec<crate::snapshot::Address>) -> Executor {
+    Executor {
+        label: Label::default(),
+        address: executor.id().into(),
+        class: executor.class_name().to_owned(),
+        limit: limit.max(workers.len() as u32),
+        workers,
+        busy: 0,
+        queued: None,
+        carries_virtual_threads: false,
+    }
+}

@@ -1,0 +1,67 @@
+//! `AbstractQueuedSynchronizer`: who is queued on a condition or a lock, and who holds it.
+//!
+//! JDK 14 (JDK-8229442) rewrote the nodes: `thread` became `waiter`, and `waitStatus` became `status`.
+
+use super::{JavaThread, Jvm};
+use crate::heap::{Object, ObjectId, Read};
+
+/// A thread in a lock's queue.
+pub struct Queued<'j, 'h> {
+    pub thread: &'j JavaThread<'h>,
+    /// It wants a read lock or a permit.
+    pub shared: bool,
+}
+
+impl<'h> Jvm<'h> {
+    /// The threads that still wait on a `Condition`. One that has been signalled looks the same in its
+    /// stack, but has left this queue for the lock's.
+    pub fn condition_waiters(&self, condition: Object<'h>) -> Read<Vec<&JavaThread<'h>>> {
+        let mut waiters = Vec::new();
+        for node in condition.chain("firstWaiter", "nextWaiter") {
+            let node = node?;
+            let on_condition =
+                if node.has("status") { node.int("status")? & 2 != 0 } else { node.int("waitStatus")? == -2 };
+            waiters.extend(self.parked_thread(node)?.filter(|_| on_condition));
+        }
+        Ok(waiters)
+    }
+
+    /// The threads queued for a lock or a semaphore, first in line first.
+    pub fn lock_queue(&self, sync: Object<'h>) -> Read<Vec<Queued<'_, 'h>>> {
+        let mut queue = Vec::new();
+        // From the tail, because `next` is set later than `prev`.
+        for node in sync.chain("tail", "prev") {
+            let node = node?;
+            let (cancelled, shared) = if node.has("status") {
+                (node.int("status")? < 0, node.class_name().ends_with("$SharedNode"))
+            } else {
+                (node.int("waitStatus")? > 0, node.id_of("nextWaiter")?.is_some())
+            };
+            queue.extend(self.parked_thread(node)?.filter(|_| !cancelled).map(|thread| Queued { thread, shared }));
+        }
+        queue.reverse();
+        Ok(queue)
+    }
+
+    /// The waiting thread that a node of any of the JDK's queues names.
+    pub fn parked_thread(&self, node: Object<'h>) -> Read<Option<&JavaThread<'h>>> {
+        Ok(node.id_of("waiter|thread")?.and_then(|id| self.threads.get(id)).filter(|thread| thread.is_waiting()))
+    }
+
+    /// The live threads that hold the read lock of a `ReentrantReadWriteLock`.
+    pub fn readers(&self, sync: Object<'h>) -> Read<Vec<ObjectId>> {
+        // The count is the upper half of `state`, an int until JDK 25 made it a long.
+        let shift = if sync.is_a("AbstractQueuedLongSynchronizer") { 32 } else { 16 };
+        if sync.int("state")? >> shift == 0 {
+            return Ok(Vec::new());
+        }
+        let (first, key) = (sync.id_of("firstReader")?, sync.id_of("readHolds")?);
+        let holds = |thread: &&JavaThread<'h>| {
+            let counter =
+                || thread.thread_locals().find(|entry| entry.0 == key).and_then(|entry| self.heap.object(entry.1?));
+            Some(thread.id()) == first
+                || counter().is_some_and(|counter| counter.int("count").is_ok_and(|count| count > 0))
+        };
+        Ok(self.threads.all.iter().filter(holds).map(JavaThread::id).collect())
+    }
+}

@@ -1,0 +1,37 @@
+//! Finds out, from a heap dump, why a Java service hangs on a connection pool.
+//!
+//! ```
+//! # let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/fixtures/pipeline-deadlock/heap.hprof.gz");
+//! use poolproof::{Format, Subject, Verdict};
+//!
+//! let report = poolproof::analyse(dump)?;
+//! assert_eq!(report.verdict(), Verdict::Deadlock);
+//! assert_eq!(report.stuck_threads().count(), 400);
+//! println!("{}", report.render(&Subject::Summary, Format::Markdown, false)?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The work runs on the current [rayon](https://docs.rs/rayon) thread pool, and its result does not depend on
+//! that pool's size. The file is memory-mapped, so it must not shrink while it is being read.
+#![deny(missing_docs, unsafe_code)]
+
+mod analysis;
+mod capture;
+mod diagnosis;
+mod heap;
+mod hprof;
+mod input;
+#[doc(hidden)]
+pub mod internals;
+mod join;
+mod jvm;
+mod pools;
+mod progress;
+mod report;
+mod snapshot;
+mod synth;
+
+pub use analysis::{Error, Options, analyse, analyse_with};
+pub use diagnosis::Verdict;
+pub use progress::Progress;
+pub use report::{Format, NotFound, Report, Subject};

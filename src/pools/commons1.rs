@@ -1,0 +1,150 @@
+//! Apache commons-pool 1.5 and 1.6, and DBCP 1.4 on it. Lent members are only counted, so they are found by class.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashSet;
+
+use super::facts::share_limit;
+use super::{Member, PoolFacts, PoolReader, jdbc};
+use crate::heap::{Object, ObjectId, Read};
+use crate::jvm::Jvm;
+use crate::snapshot::{Custody, Purpose, Role, is_jdk_class};
+
+const PLAIN: &str = "pool.impl.GenericObjectPool";
+const KEYED: &str = "pool.impl.GenericKeyedObjectPool";
+const WHEN_EXHAUSTED_GROW: i64 = 2;
+
+pub struct CommonsPool1;
+
+impl PoolReader for CommonsPool1 {
+    fn name(&self) -> &'static str {
+        "commons-pool 1.x (DBCP 1.4)"
+    }
+
+    fn anchors(&self) -> &'static [&'static str] {
+        &[PLAIN, KEYED]
+    }
+
+    fn bookkeeping(&self) -> &'static [&'static str] {
+        &["GenericKeyedObjectPool$ObjectTimestampPair"]
+    }
+
+    fn transit_frames(&self) -> &'static [&'static str] {
+        super::commons2::CommonsPool2.transit_frames()
+    }
+
+    fn creation_frames(&self) -> &'static [&'static str] {
+        &["*.makeObject"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+        let factory = pool.nullable("_factory")?;
+        if factory.is_some_and(|factory| factory.is_a("dbcp.PoolingConnection")) {
+            return Ok(Vec::new());
+        }
+        if pool.is_a(KEYED) {
+            let queues = pool.get("_poolMap")?.values()?;
+            let mut keys = queues.into_iter().map(|queue| read_queue(jvm, pool, queue)).collect::<Read<Vec<_>>>()?;
+            share_limit(
+                &mut keys,
+                pool,
+                "maxTotal",
+                Some(pool.int("_maxTotal")?).filter(|&total| total > 0).unwrap_or(-1),
+            );
+            return Ok(keys);
+        }
+        let mut facts = read_queue(jvm, pool, pool)?;
+        let idle: HashSet<ObjectId> = facts.idle_members.iter().copied().collect();
+        let all = match factory {
+            Some(factory) if factory.is_a("dbcp.PoolableConnectionFactory") => {
+                Some(dbcp_members(jvm, pool, factory, &mut facts))
+            }
+            _ if facts.pool.borrowed > 0 => members_by_class(jvm, pool),
+            _ => None,
+        };
+        if let Some(all) = all {
+            facts.missing = Custody::Lost;
+            facts.members = all.into_iter().filter(|member| !idle.contains(&member.id())).map(Member::new).collect();
+        }
+        Ok(vec![facts])
+    }
+}
+
+/// `queue` is the pool itself, or one key's `ObjectQueue`.
+fn read_queue<'h>(jvm: &Jvm<'h>, pool: Object<'h>, queue: Object<'h>) -> Read<PoolFacts> {
+    let mut facts = PoolFacts::new("commons-pool", Purpose::Other, pool);
+    facts.add_parts([queue]);
+    let grows = pool.int("_whenExhaustedAction")? == WHEN_EXHAUSTED_GROW;
+    facts.set_capacity("maxActive", if grows { -1 } else { pool.int("_maxActive")? });
+    facts.set(Role::WaitLimit, "maxWait", pool.int("_maxWait")?);
+    facts.set_idle(idle_members(queue)?);
+    facts.pool.borrowed = queue.count("_numActive|activeCount")?;
+    facts.pool.changing = queue.count("_numInternalProcessing|internalProcessingCount")?;
+    facts.pool.closed = pool.flag("closed")?;
+    facts.missing = Custody::Unknown;
+
+    // Each waiter has a latch of its own, which does not name it.
+    for latch in pool.get("_allocationQueue")?.elements()? {
+        let for_this_key = queue == pool || latch.id_of("_pool")? == Some(queue.id());
+        if for_this_key && latch.id_of("_pair")?.is_none() && !latch.flag("_mayCreate")? {
+            facts.add_parts([latch]);
+            facts.add_waiters(jvm.threads.with_local(latch.id()).filter(|thread| thread.is_waiting()));
+        }
+    }
+    Ok(facts)
+}
+
+fn idle_members(queue: Object<'_>) -> Read<Vec<ObjectId>> {
+    let list = queue.get("_pool|queue")?;
+    let nodes = list.chain("_head._next", "_next").take(list.count("_size")? as usize);
+    nodes.filter_map(|node| node.and_then(|node| node.id_of("_val.value")).transpose()).collect()
+}
+
+fn dbcp_members<'h>(jvm: &Jvm<'h>, pool: Object<'h>, factory: Object<'h>, facts: &mut PoolFacts) -> Vec<Object<'h>> {
+    facts.pool.library = "DBCP".into();
+    jdbc::describe(facts, factory.text("_connFactory._connectUri"));
+    jvm.pointing_at("dbcp.BasicDataSource", "connectionPool", pool)
+        .into_iter()
+        .for_each(|source| facts.known_as(source));
+    let members = jvm.pointing_at("dbcp.PoolableConnection", "_pool", pool);
+    members.into_iter().filter(|member| member.flag("_closed") != Ok(true)).collect()
+}
+
+/// The instances of the members' class that belong to this pool: those that point back at it, or all of
+/// them if no other pool has the same kind of factory. `None` if the class or the pool cannot be told.
+fn members_by_class<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Vec<Object<'h>>> {
+    let factory_of = |pool: &Object<'h>| pool.get("_factory").ok().map(Object::class_name);
+    let mut siblings = jvm.heap.instances(&[PLAIN]);
+    siblings.retain(|other| factory_of(other) == factory_of(&pool));
+    let idle = siblings.iter().find_map(|&sibling| jvm.heap.object(idle_members(sibling).ok()?.pop()?));
+    let class = idle
+        .map(Object::class_name)
+        .or_else(|| class_pointing_back(jvm, &siblings))
+        .filter(|class| !is_jdk_class(class))?;
+
+    let instances = jvm.heap.instances(&[class]);
+    let points_at = |member: &Object<'h>, pool: &Object<'h>| member.references().any(|(_, target)| target == pool.id());
+    if instances.iter().all(|member| siblings.iter().any(|sibling| points_at(member, sibling))) {
+        Some(instances.into_iter().filter(|member| points_at(member, &pool)).collect())
+    } else {
+        (siblings.len() == 1).then_some(instances)
+    }
+}
+
+/// With no idle member to look at: the one class that has as many instances pointing at a pool as it has lent.
+fn class_pointing_back<'h>(jvm: &Jvm<'h>, pools: &[Object<'h>]) -> Option<&'h str> {
+    let references = jvm.heap.referrers(&pools.iter().map(Object::id).collect(), true).references;
+    pools.iter().find_map(|pool| {
+        let mut counts = BTreeMap::<&str, u32>::new();
+        for referrer in references
+            .iter()
+            .filter(|reference| reference.to == pool.id())
+            .filter_map(|reference| jvm.heap.object(reference.from))
+        {
+            *counts.entry(referrer.class_name()).or_default() += 1;
+        }
+        let lent = pool.count("_numActive").ok().filter(|&lent| lent > 1)?;
+        counts.retain(|class, count| *count == lent && !is_jdk_class(class) && !class.contains("$$"));
+        counts.pop_first().filter(|_| counts.is_empty()).map(|(class, _)| class)
+    })
+}

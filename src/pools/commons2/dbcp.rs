@@ -1,0 +1,36 @@
+//! DBCP2, and Tomcat's relocated copy. The borrower's wrapper lets go of the member when it is closed.
+
+use super::{Client, PoolFacts};
+use crate::heap::Object;
+use crate::jvm::Jvm;
+use crate::pools::jdbc;
+use crate::snapshot::Role;
+
+pub struct Dbcp2;
+
+/// With `poolPreparedStatements`, each connection has a keyed pool of its statements.
+pub fn pools_statements(factory: Object<'_>) -> bool {
+    factory.is_a("dbcp2.PoolingConnection") || factory.is_a("cpdsadapter.PooledConnectionImpl")
+}
+
+impl Client for Dbcp2 {
+    fn made(&self, factory: Object<'_>, _: Option<Object<'_>>) -> bool {
+        factory.is_a("dbcp2.PoolableConnectionFactory")
+    }
+
+    fn describe<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) {
+        facts.pool.library = "DBCP2".into();
+        jdbc::describe(
+            facts,
+            pool.text("factory.connectionFactory|_connFactory.connectionString|connectionUri|_connectUri"),
+        );
+        if let Ok(wait) = pool.millis("maxWaitDuration|maxWait|maxWaitMillis") {
+            facts.set(Role::WaitLimit, "maxWaitMillis", wait);
+        }
+        for source in jvm.pointing_at("dbcp2.BasicDataSource", "connectionPool", pool) {
+            facts.known_as(source);
+        }
+        // Closing a connection detaches its wrapper, so only a bare member can be a stale reference.
+        facts.members.iter_mut().for_each(|member| member.fresh = true);
+    }
+}

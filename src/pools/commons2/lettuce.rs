@@ -1,0 +1,35 @@
+//! Lettuce's `ConnectionPoolSupport`, used directly or by Spring Data Redis.
+
+use super::{Client, PoolFacts};
+use crate::heap::Object;
+use crate::jvm::{Jvm, host_and_port};
+use crate::snapshot::{Custody, Purpose};
+
+pub struct Lettuce;
+
+impl Client for Lettuce {
+    fn made(&self, factory: Object<'_>, _: Option<Object<'_>>) -> bool {
+        factory.is_a("ConnectionPoolSupport$RedisPooledObjectFactory")
+    }
+
+    fn describe<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) {
+        (facts.pool.library, facts.pool.purpose) = ("Lettuce".into(), Purpose::Redis);
+        // The supplier is a lambda, which has the client somewhere in what it captured.
+        let uri = pool
+            .get("factory.connectionSupplier")
+            .ok()
+            .and_then(|supplier| supplier.nearest(5, |object| object.is_a("RedisURI")));
+        facts.pool.endpoint =
+            uri.and_then(|path| host_and_port(&path.last()?.text("host")?, path.last()?.int("port").ok()?));
+
+        for member in &mut facts.members {
+            let Some(connection) = jvm.heap.object(member.handles[0]) else { continue };
+            // Spring borrows one connection for all its non-blocking commands, and never gives it back.
+            if !jvm.pointing_at("LettuceConnectionFactory$SharedConnection", "connection", connection).is_empty() {
+                member.loan.custody = Custody::Dedicated;
+                member.handles.clear();
+                member.parts.clear();
+            }
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Apache commons-pool2, plain and keyed. The clients built on it add what they know in their own files.
+
+mod dbcp;
+mod jedis;
+mod lettuce;
+
+use super::facts::share_limit;
+use super::{Member, PoolFacts, PoolReader};
+use crate::heap::{Object, Read};
+use crate::jvm::Jvm;
+use crate::snapshot::{Counters, Frame, Purpose, Role};
+
+pub struct CommonsPool2;
+
+/// A library that keeps its connections in a commons-pool2 pool.
+trait Client: Sync {
+    fn made(&self, factory: Object<'_>, sample: Option<Object<'_>>) -> bool;
+
+    /// Adds the library's name, the endpoint, and whatever it knows of the members. Nothing here is
+    /// needed for a proof, so what cannot be read is left unsaid.
+    fn describe<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts);
+}
+
+const CLIENTS: [&dyn Client; 3] = [&jedis::Jedis, &dbcp::Dbcp2, &lettuce::Lettuce];
+
+impl PoolReader for CommonsPool2 {
+    fn name(&self) -> &'static str {
+        "commons-pool2 (Jedis, Lettuce, DBCP2, Carmine)"
+    }
+
+    fn anchors(&self) -> &'static [&'static str] {
+        &["impl.BaseGenericObjectPool"]
+    }
+
+    fn bookkeeping(&self) -> &'static [&'static str] {
+        &[
+            "impl.DefaultPooledObject",
+            "impl.BaseGenericObjectPool$IdentityWrapper",
+            "impl.GenericKeyedObjectPool$ObjectDeque",
+            // Lettuce's own plumbing reaches every connection, and so does Spring's record of where each came from.
+            "lettuce.core.AbstractRedisClient",
+            "lettuce.core.protocol.DefaultEndpoint",
+            "lettuce.core.ConnectionBuilder",
+            "LettucePoolingConnectionProvider",
+        ]
+    }
+
+    fn transit_frames(&self) -> &'static [&'static str] {
+        &[
+            "GenericObjectPool.borrowObject",
+            "GenericObjectPool.returnObject",
+            "GenericObjectPool.invalidateObject",
+            "GenericKeyedObjectPool.borrowObject",
+            "GenericKeyedObjectPool.returnObject",
+            "GenericKeyedObjectPool.invalidateObject",
+        ]
+    }
+
+    fn creation_frames(&self) -> &'static [&'static str] {
+        &["GenericObjectPool.create", "GenericKeyedObjectPool.create"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+        if !pool.has("poolMap") {
+            return Ok(vec![read_deque(jvm, pool, pool, "maxTotal")?]);
+        }
+        if dbcp::pools_statements(pool.get("factory")?) {
+            return Ok(Vec::new());
+        }
+        // A key is never printed: Carmine's holds the password.
+        let deques = pool.get("poolMap")?.values()?;
+        let mut keys =
+            deques.into_iter().map(|deque| read_deque(jvm, pool, deque, "maxTotalPerKey")).collect::<Read<Vec<_>>>()?;
+        share_limit(&mut keys, pool, "maxTotal", pool.int("maxTotal")?);
+        Ok(keys)
+    }
+}
+
+/// `store` is the pool itself, or one key's `ObjectDeque`. Their fields have the same names.
+fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &str) -> Read<PoolFacts> {
+    let mut facts = PoolFacts::new("commons-pool2", Purpose::Other, pool);
+    let (deque, all) = (store.get("idleObjects")?, store.get("allObjects")?);
+    let not_empty = deque.get("notEmpty")?;
+    facts.add_parts([store, deque, not_empty, deque.get("lock")?, deque.get("lock.sync")?, all]);
+    facts.set_capacity(limit, pool.int(limit)?);
+    facts.pool.idle = deque.count("count")?;
+    facts.pool.closed = pool.flag("closed")?;
+    facts.pool.name = jmx_name(pool);
+    let reclaims = read_settings(pool, &mut facts)?;
+
+    let (mut members, mut latest) = (Vec::new(), 0);
+    for pooled in all.values()? {
+        let borrowed_at = pooled.millis("lastBorrowInstant|lastBorrowTimeMillis|lastBorrowTime")?;
+        latest = latest.max(borrowed_at).max(pooled.millis("lastReturnInstant|lastReturnTimeMillis|lastReturnTime")?);
+        if pooled.constant("state")? != "ALLOCATED" {
+            facts.idle_members.extend(pooled.id_of("object")?);
+        } else {
+            let mut member = Member::new(pooled.get("object")?);
+            member.borrowed_at(jvm, borrowed_at);
+            member.parts.push(pooled.id());
+            member.fresh = pooled.int("borrowedCount") == Ok(1);
+            member.loan.reclaimable = reclaims;
+            member.loan.borrow_stack = borrow_stack(pooled);
+            members.push(member);
+        }
+    }
+    facts.set_members(members);
+    facts.pool.quiet_ms = jvm.since_wall_clock(latest);
+    facts.pool.changing =
+        store.count("createCount")?.saturating_sub(facts.pool.borrowed.saturating_add(facts.pool.idle));
+    facts.pool.counters = Some(Counters {
+        borrowed: pool.int("borrowedCount")? as u64,
+        created: pool.int("createdCount")? as u64,
+        destroyed: pool.int("destroyedCount")? as u64,
+        failed_validation: pool.int("destroyedByBorrowValidationCount")? as u64,
+        failing_now: false,
+    });
+
+    facts.add_waiters(jvm.condition_waiters(not_empty)?);
+    if store.int("makeObjectCount").is_ok_and(|running| running > 0) {
+        add_waiters_for_creation(jvm, store, &mut facts);
+    }
+
+    let factory = pool.get("factory")?;
+    let sample = facts
+        .members
+        .iter()
+        .map(|member| &member.handles[0])
+        .chain(&facts.idle_members)
+        .next()
+        .and_then(|&id| jvm.heap.object(id));
+    if let Some(client) = CLIENTS.iter().find(|client| client.made(factory, sample)) {
+        client.describe(jvm, pool, &mut facts);
+    }
+    Ok(facts)
+}
+
+/// Returns whether the evictor takes abandoned members back. `removeAbandonedOnBorrow` does not count:
+/// it needs a new borrower, and in a hang every thread is waiting already.
+fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
+    let wait = pool.field_name("maxWaitDuration|maxWait|maxWaitMillis")?;
+    facts.set(Role::WaitLimit, if wait == "maxWaitMillis" { wait } else { "maxWait" }, pool.millis(wait)?);
+    facts.set(Role::Validate, "testOnBorrow", pool.flag("testOnBorrow")?);
+    let min_idle = pool.field_name("minIdle|minIdlePerKey")?;
+    facts.set(Role::MinIdle, min_idle, pool.int(min_idle)?);
+    if !pool.has("abandonedConfig") {
+        return Ok(false);
+    }
+    let config = pool.nullable("abandonedConfig")?;
+    let flag = |name| config.map_or(Ok(false), |config| config.flag(name));
+    facts.set(Role::Reclaim, "removeAbandonedOnMaintenance", flag("removeAbandonedOnMaintenance")?);
+    facts.set(Role::TrackBorrows, "logAbandoned", flag("logAbandoned")?);
+    Ok(flag("removeAbandonedOnMaintenance")? && pool.id_of("evictor")?.is_some())
+}
+
+/// Since 2.4.3, a borrower that finds the pool full while a factory call runs stays in `create` until that
+/// call ends: in `Object.wait`, or since 2.12.1 in a busy loop if it has no time limit.
+fn add_waiters_for_creation<'h>(jvm: &Jvm<'h>, store: Object<'h>, facts: &mut PoolFacts) {
+    let waits_in_create = |frames: &[Frame]| {
+        let first_outside_jdk = frames.iter().find(|frame| !crate::snapshot::is_jdk_class(&frame.class));
+        first_outside_jdk.is_some_and(|frame| {
+            frame.is_any(CommonsPool2.creation_frames())
+                || frame.class.ends_with("GenericObjectPool")
+                    && frames.iter().take(6).any(|frame| frame.method == "create")
+        })
+    };
+    facts.add_waiters(jvm.threads.with_local(store.id()).filter(|thread| waits_in_create(jvm.threads.frames(thread))));
+}
+
+/// `borrowedBy` is an exception up to 2.4.2, and later has a snapshot: a throwable, or just the classes.
+fn borrow_stack(pooled: Object<'_>) -> Vec<Frame> {
+    let Ok(record) = pooled.get("borrowedBy.snapshot").or_else(|_| pooled.get("borrowedBy")) else { return Vec::new() };
+    let Ok(classes) = record.get("stack").and_then(Object::elements) else { return record.recorded_stack() };
+    let classes = classes.into_iter().filter_map(|weak| pooled.heap.classes.get(weak.id_of("referent").ok()??));
+    classes.map(|class| Frame { class: class.name.clone(), method: "?".into(), file: None, line: None }).collect()
+}
+
+/// The name under which the pool is registered, unless it is the default `pool`, `pool2` and so on.
+fn jmx_name(pool: Object<'_>) -> Option<String> {
+    let canonical = pool.text("objectName|oname._canonicalName")?;
+    let name = canonical.split([':', ',']).find_map(|property| property.strip_prefix("name="))?;
+    (name.trim_end_matches(|c: char| c.is_ascii_digit()) != "pool").then(|| name.to_owned())
+}

@@ -1,0 +1,86 @@
+//! Alibaba Druid. It counts its loans, and lists them only with `removeAbandoned`, so they are found by their wrappers.
+
+use super::{Member, PoolFacts, PoolReader, jdbc};
+use crate::heap::{Object, Read};
+use crate::jvm::Jvm;
+use crate::snapshot::{Purpose, Role};
+
+pub struct Druid;
+
+impl PoolReader for Druid {
+    fn name(&self) -> &'static str {
+        "Druid"
+    }
+
+    fn anchors(&self) -> &'static [&'static str] {
+        &["pool.DruidDataSource"]
+    }
+
+    fn bookkeeping(&self) -> &'static [&'static str] {
+        &["pool.DruidConnectionHolder"]
+    }
+
+    fn transit_frames(&self) -> &'static [&'static str] {
+        &["DruidDataSource.getConnectionInternal", "DruidDataSource.getConnectionDirect", "DruidDataSource.recycle"]
+    }
+
+    fn creation_frames(&self) -> &'static [&'static str] {
+        &["DruidAbstractDataSource.createPhysicalConnection"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+        let mut facts = PoolFacts::new(self.name(), Purpose::Database, pool);
+        let not_empty = pool.get("notEmpty")?;
+        facts.add_parts([not_empty, pool.get("activeConnections")?]);
+        jdbc::describe(&mut facts, pool.text("jdbcUrl"));
+        facts.pool.name = pool.text("name");
+        facts.pool.closed = pool.flag("closed")?;
+        let slots = pool.nullable("connections")?.into_iter().flat_map(Object::slots);
+        facts.set_idle(slots.take(pool.count("poolingCount")? as usize).flatten().collect());
+        facts.pool.borrowed = pool.count("activeCount")?;
+        facts.set_capacity("maxActive", pool.int("maxActive")?);
+        facts.set(Role::WaitLimit, "maxWait", pool.int("maxWait")?);
+        facts.set(Role::Reclaim, "removeAbandoned", pool.flag("removeAbandoned")?);
+        facts.add_waiters(jvm.condition_waiters(not_empty)?);
+        read_creator(jvm, pool, &mut facts)?;
+
+        let mut latest = 0;
+        for holder in jvm.pointing_at("pool.DruidConnectionHolder", "dataSource", pool) {
+            latest = latest.max(holder.int("lastActiveTimeMillis")?);
+            // Closing a wrapper clears its `holder`.
+            for wrapper in jvm.pointing_at("pool.DruidPooledConnection", "holder", holder) {
+                if !wrapper.flag("disable")? && !holder.flag("discard")? {
+                    let mut member = Member::behind(holder, &[wrapper]);
+                    member.borrowed_at(jvm, wrapper.int("connectedTimeMillis")?);
+                    member.loan.borrower = wrapper.text("ownerThread.name");
+                    member.loan.borrow_stack =
+                        wrapper.get("connectStackTrace").map(Object::as_stack).unwrap_or_default();
+                    member.loan.reclaimable = pool.flag("removeAbandoned")? && !wrapper.flag("running")?;
+                    latest = latest.max(wrapper.int("connectedTimeMillis")?);
+                    facts.members.push(member);
+                }
+            }
+        }
+        facts.pool.quiet_ms = jvm.since_wall_clock(latest);
+        Ok(vec![facts])
+    }
+}
+
+/// One thread creates every connection, unless a scheduler is set. Parked on `empty`, it is just idle.
+fn read_creator<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
+    facts.pool.changing = pool.count("creatingCount")?;
+    // `lastCreateError` stays for good, but a success clears `createError`.
+    facts.pool.failure = pool.nullable("createError")?.map(Object::as_failure);
+    let Some(creator) = pool.id_of("createConnectionThread")? else {
+        facts.pool.changing = facts.pool.changing.max(pool.count("createTaskCount")?);
+        return Ok(());
+    };
+    if jvm.threads.get(creator).is_none() {
+        facts.pool.creator_gone = !facts.pool.closed;
+    } else if !jvm.condition_waiters(pool.get("empty")?)?.iter().any(|idle| idle.id() == creator)
+        && !facts.pool.at_capacity()
+    {
+        facts.pool.changing = facts.pool.changing.max(1);
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! Apache HttpClient 5: the strict pool, with a total limit, and the lax one without.
+
+use super::facts::{route_limit, share_limit};
+use super::httpclient4::{endpoint, read_route};
+use super::{PoolFacts, PoolReader};
+use crate::heap::{Object, Read};
+use crate::jvm::Jvm;
+
+const LAX: &str = "pool.LaxConnPool";
+
+pub struct HttpClient5;
+
+impl PoolReader for HttpClient5 {
+    fn name(&self) -> &'static str {
+        "HttpClient 5"
+    }
+
+    /// The segmented pool of core 5.4 lists no loans. It is here so that it is reported as unread.
+    fn anchors(&self) -> &'static [&'static str] {
+        &["pool.StrictConnPool", LAX, "pool.RouteSegmentedConnPool"]
+    }
+
+    fn transit_frames(&self) -> &'static [&'static str] {
+        &["InternalExecRuntime.acquireEndpoint", "PoolingHttpClientConnectionManager.release"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+        let is_lax = pool.is_a(LAX);
+        let requests = if is_lax { Vec::new() } else { pool.get("pendingRequests|leasingRequests")?.elements()? };
+        let mut routes = Vec::new();
+        for (route, store) in pool.get("routeToPool")?.pairs()? {
+            let mut facts = read_route(jvm, self.name(), pool, store, route)?;
+            facts.set_capacity(
+                "maxPerRoute",
+                if is_lax { store.int("max")? } else { route_limit(pool, route, endpoint)? },
+            );
+            let for_this_route = |request: &&Object<'h>| {
+                request.get("route").is_ok_and(|wanted| endpoint(wanted) == facts.pool.endpoint)
+            };
+            let pending = if is_lax {
+                store.get("pending")?.elements()?
+            } else {
+                requests.iter().filter(for_this_route).copied().collect()
+            };
+            for request in pending {
+                add_request(jvm, request.get("future")?, &mut facts)?;
+            }
+            routes.push(facts);
+        }
+        if !is_lax {
+            share_limit(&mut routes, pool, "maxTotal", pool.int("maxTotal")?);
+        }
+        Ok(routes)
+    }
+}
+
+/// A thread waits on the future's monitor up to core 5.2, and later on its condition. An async client has none.
+fn add_request<'h>(jvm: &Jvm<'h>, future: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
+    if future.flag("completed")? {
+        return Ok(());
+    }
+    let waiters = match future.get("condition") {
+        Ok(condition) => jvm.condition_waiters(condition)?,
+        Err(_) => jvm.threads.with_local(future.id()).filter(|thread| thread.is_waiting()).collect(),
+    };
+    facts.pool.callbacks += u32::from(waiters.is_empty());
+    facts.add_waiters(waiters);
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! The MongoDB driver. It only counts its loans, so they are found by their wrappers.
+
+use super::{Member, PoolFacts, PoolReader};
+use crate::heap::{Object, Read};
+use crate::jvm::{Jvm, host_and_port};
+use crate::snapshot::{Purpose, Role};
+
+pub struct MongoDb;
+
+impl PoolReader for MongoDb {
+    fn name(&self) -> &'static str {
+        "MongoDB"
+    }
+
+    fn anchors(&self) -> &'static [&'static str] {
+        &["mongodb.internal.connection.DefaultConnectionPool"]
+    }
+
+    fn transit_frames(&self) -> &'static [&'static str] {
+        &["DefaultConnectionPool.get", "DefaultConnectionPool$PooledConnection.close"]
+    }
+
+    fn creation_frames(&self) -> &'static [&'static str] {
+        &["UsageTrackingInternalConnection.open"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, outer: Object<'h>) -> Read<Vec<PoolFacts>> {
+        let mut facts = PoolFacts::new(self.name(), Purpose::Mongodb, outer);
+        let (pool, address) = (outer.get("pool")?, outer.get("serverId.address")?);
+        facts.add_parts([pool]);
+        facts.pool.endpoint = address.text("host").and_then(|host| host_and_port(&host, address.int("port").ok()?));
+        facts.set_idle(pool.get("available")?.element_ids(usize::MAX)?);
+        facts.set_capacity("maxPoolSize", pool.int("maxSize")?);
+        facts.set(Role::WaitLimit, "waitQueueTimeoutMS", outer.int("settings.maxWaitTimeMS")?);
+        facts.name_setting(Role::ReadTimeout, "socketTimeoutMS");
+
+        // The first wait is for a permit: a semaphore up to 4.3, then a counter with a condition.
+        let free_permits = if let Ok(state) = pool.get("stateAndPermits") {
+            let condition = state.get("permitAvailableOrClosedOrPausedCondition")?;
+            facts.add_parts([condition]);
+            facts.add_waiters(jvm.condition_waiters(condition)?);
+            facts.pool.closed = state.flag("closed")?;
+            state.count("permits")?
+        } else {
+            let sync = pool.get("permits.sync")?;
+            facts.add_parts([sync]);
+            facts.add_waiters(jvm.lock_queue(sync)?.into_iter().map(|queued| queued.thread));
+            facts.pool.closed = pool.flag("closed")?;
+            sync.count("state")?
+        };
+        // The second, since 4.3, is for a turn to open a connection. Those who wait there have a permit.
+        if let Ok(condition) = outer.get("openConcurrencyLimiter.permitAvailableOrHandedOverOrClosedOrPausedCondition")
+        {
+            facts.add_parts([condition]);
+            facts.add_waiters(jvm.condition_waiters(condition)?);
+        }
+
+        let taken = pool.count("maxSize")?.saturating_sub(free_permits);
+        for wrapper in jvm.pointing_at("DefaultConnectionPool$PooledConnection", "this$0", outer) {
+            let connection = wrapper.get("wrapped")?;
+            if wrapper.flag("isClosed")? {
+                continue;
+            }
+            if connection.int("openedAt")? == i64::MAX {
+                facts.pool.changing += 1;
+            } else {
+                let mut member = Member::behind(connection, &[wrapper]);
+                member.loan.stamp = Some(connection.int("lastUsedAt")?.to_string());
+                member.loan.unreturned_ms = jvm.since_wall_clock(connection.int("lastUsedAt")?);
+                facts.members.push(member);
+            }
+        }
+        facts.pool.changing = facts.pool.changing.min(taken);
+        facts.pool.borrowed = taken - facts.pool.changing;
+        Ok(vec![facts])
+    }
+}

@@ -1,0 +1,58 @@
+//! reactor-pool, under Reactor Netty and R2DBC. Its borrowers are subscribers, so there are only counts.
+
+use super::{PoolFacts, PoolReader};
+use crate::heap::{Object, Read};
+use crate::jvm::Jvm;
+use crate::snapshot::{Custody, Purpose, Role};
+
+pub struct ReactorPool;
+
+impl PoolReader for ReactorPool {
+    fn name(&self) -> &'static str {
+        "reactor-pool (Reactor Netty, R2DBC)"
+    }
+
+    fn anchors(&self) -> &'static [&'static str] {
+        &["reactor.pool.SimpleDequePool"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+        let mut facts = PoolFacts::new("reactor-pool", Purpose::Other, pool);
+        let mut size_setting = "sizeBetween";
+        if let Some(r2dbc) = jvm.pointing_at("r2dbc.pool.ConnectionPool", "connectionPool", pool).pop() {
+            (facts.pool.library, facts.pool.purpose, size_setting) = ("R2DBC".into(), Purpose::Database, "maxSize");
+            facts.known_as(r2dbc);
+            facts.set(Role::WaitLimit, "maxAcquireTime", r2dbc.millis("maxAcquireTime")?);
+        } else if let Some((provider, key)) = netty_key(jvm, pool) {
+            (facts.pool.library, facts.pool.purpose, size_setting) =
+                ("Reactor Netty".into(), Purpose::Http, "maxConnections");
+            facts.pool.name = provider.text("name");
+            facts.pool.endpoint = key.get("holder").ok().and_then(Object::as_socket_address);
+            facts.set(
+                Role::WaitLimit,
+                "pendingAcquireTimeout",
+                provider.int("defaultPoolFactory.pendingAcquireTimeout")?,
+            );
+        }
+
+        let strategy = pool.get("poolConfig.allocationStrategy")?;
+        let strategy = strategy.get("delegate").unwrap_or(strategy);
+        let unbounded = strategy.is_a("AllocationStrategies$UnboundedAllocationStrategy");
+        facts.set_capacity(size_setting, if unbounded { -1 } else { strategy.int("max")? });
+        facts.pool.closed = pool.id_of("idleResources")?.is_none();
+        facts.pool.idle = pool.count("idleSize")?;
+        facts.pool.borrowed = pool.count("acquired")?;
+        facts.pool.callbacks = pool.count("pendingSize")?;
+        facts.missing = Custody::Async;
+        Ok(vec![facts])
+    }
+}
+
+/// The provider that has this pool, and the key that it has it under.
+fn netty_key<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<(Object<'h>, Object<'h>)> {
+    jvm.heap.instances(&["resources.PooledConnectionProvider"]).into_iter().find_map(|provider| {
+        let entries = provider.get("channelPools").and_then(Object::entries).ok()?;
+        let key = entries.into_iter().find(|entry| entry.value == Some(pool.id()))?.key?;
+        Some((provider, jvm.heap.object(key)?))
+    })
+}

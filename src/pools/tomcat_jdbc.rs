@@ -1,0 +1,81 @@
+//! Tomcat's JDBC pool.
+
+use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
+use crate::heap::{Object, Read};
+use crate::jvm::{JavaThread, Jvm};
+use crate::snapshot::{Purpose, Role, parse_frame};
+
+pub struct TomcatJdbc;
+
+impl PoolReader for TomcatJdbc {
+    fn name(&self) -> &'static str {
+        "Tomcat JDBC"
+    }
+
+    fn anchors(&self) -> &'static [&'static str] {
+        &["tomcat.jdbc.pool.ConnectionPool"]
+    }
+
+    fn transit_frames(&self) -> &'static [&'static str] {
+        &[
+            "pool.ConnectionPool.borrowConnection",
+            "pool.ConnectionPool.getConnection",
+            "pool.ConnectionPool.returnConnection",
+        ]
+    }
+
+    fn creation_frames(&self) -> &'static [&'static str] {
+        &["pool.ConnectionPool.createConnection"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+        let mut facts = PoolFacts::new(self.name(), Purpose::Database, pool);
+        let (properties, busy, idle) = (pool.get("poolProperties")?, pool.get("busy")?, pool.get("idle")?);
+        facts.add_parts([busy, idle]);
+        jvm.pointing_at("pool.DataSourceProxy", "pool", pool).into_iter().for_each(|source| facts.known_as(source));
+        jdbc::describe(&mut facts, properties.text("url"));
+        facts.pool.name = properties.text("name");
+        facts.pool.closed = pool.flag("closed")?;
+        facts.set_capacity("maxActive", properties.int("maxActive")?);
+        facts.set(Role::WaitLimit, "maxWait", properties.int("maxWait")?);
+        facts.set(Role::Reclaim, "removeAbandoned", properties.flag("removeAbandoned")?);
+        facts.set(Role::TrackBorrows, "logAbandoned", properties.flag("logAbandoned")?);
+
+        let reclaims = properties.flag("removeAbandoned")? && pool.id_of("poolCleaner")?.is_some();
+        let lent = |connection: Object<'h>| {
+            let mut member = Member::new(connection);
+            member.borrowed_at(jvm, connection.int("timestamp")?);
+            member.loan.reclaimable = reclaims;
+            member.loan.borrow_stack = connection
+                .text("abandonTrace")
+                .iter()
+                .flat_map(|trace| trace.lines().filter_map(parse_frame))
+                .collect();
+            // The facade lets go of the connection when it is closed.
+            member.fresh = properties.flag("useDisposableConnectionFacade")?;
+            Ok(member)
+        };
+        facts.set_members(busy.elements()?.into_iter().map(lent).collect::<Read<_>>()?);
+        facts.set_idle(if idle.has("waiters") { idle.get("items")? } else { idle }.element_ids(usize::MAX)?);
+        facts.pool.changing = pool.count("size")?.saturating_sub(facts.pool.idle + facts.pool.borrowed);
+
+        // An unlimited wait is a park for nearly `Long.MAX_VALUE`, so here the setting decides, not the state.
+        let timed = properties.int("maxWait")? > 0;
+        facts.add_waiters(waiters(jvm, idle)?.into_iter().map(|thread| Waiter { thread: thread.id(), timed }));
+        Ok(vec![facts])
+    }
+}
+
+fn waiters<'j, 'h>(jvm: &'j Jvm<'h>, idle: Object<'h>) -> Read<Vec<&'j JavaThread<'h>>> {
+    // With `fairQueue` off, it is one of the JDK's queues.
+    if !idle.has("waiters") {
+        return jvm.condition_waiters(idle.get("notEmpty")?);
+    }
+    let mut waiters = Vec::new();
+    for latch in idle.get("waiters")?.elements()? {
+        if latch.id_of("item")?.is_none() {
+            waiters.extend(jvm.lock_queue(latch.get("sync")?)?.into_iter().map(|queued| queued.thread));
+        }
+    }
+    Ok(waiters)
+}

@@ -1,0 +1,144 @@
+//! A document for a terminal.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use textwrap::{Options, WordSeparator, WordSplitter};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::document::{Block, Document, Fact, Table, Tone, plain};
+
+const MARGIN: usize = 10;
+const GAP: usize = 2;
+/// A column of names is not cut narrower than this.
+const NARROWEST: usize = 10;
+
+struct Screen {
+    out: String,
+    width: usize,
+    colour: bool,
+}
+
+pub fn write(document: &Document, width: usize, colour: bool) -> String {
+    let mut screen = Screen { out: String::new(), width: width.max(40), colour };
+    let mut after_heading = true;
+    for block in &document.blocks {
+        if !std::mem::replace(&mut after_heading, matches!(block, Block::Heading(_))) {
+            screen.out.push('\n');
+        }
+        match block {
+            Block::Headline { tone, title, text } => screen.headline(*tone, title, text),
+            Block::Heading(text) => screen.paragraph(Style::new().bold(), text),
+            Block::Table(table) => screen.table(table),
+            Block::Facts(facts) => facts.iter().for_each(|fact| screen.fact(fact)),
+            Block::Listing(lines) => {
+                lines.iter().for_each(|line| screen.line(Style::new(), &format!("  {}", plain(line)), ""))
+            }
+            Block::Aside(text) => screen.paragraph(Style::new().dimmed(), text),
+        }
+    }
+    screen.out
+}
+
+impl Screen {
+    /// A line whose start has a style.
+    fn line(&mut self, style: Style, start: &str, rest: &str) {
+        let style = if self.colour { style } else { Style::new() };
+        writeln!(self.out, "{style}{start}{style:#}{rest}").expect("a string takes any write");
+    }
+
+    /// Breaks only at spaces, so that a name can be copied and searched for.
+    fn wrap(&self, text: &str, indent: usize) -> Vec<String> {
+        let options = Options::new(self.width.saturating_sub(indent).max(20))
+            .break_words(false)
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation);
+        textwrap::wrap(&plain(text), options).into_iter().map(Into::into).collect()
+    }
+
+    fn paragraph(&mut self, style: Style, text: &str) {
+        self.wrap(text, 0).iter().for_each(|line| self.line(style, line, ""));
+    }
+
+    fn headline(&mut self, tone: Tone, title: &str, text: &str) {
+        let colour = match tone {
+            Tone::Bad => AnsiColor::Red,
+            Tone::Unsure => AnsiColor::Yellow,
+            Tone::Good => AnsiColor::Green,
+        };
+        let title = plain(title);
+        for (number, line) in self.wrap(&format!("{title}: {text}"), 0).iter().enumerate() {
+            match line.strip_prefix(&*title).filter(|_| number == 0) {
+                Some(rest) => self.line(colour.on_default().bold(), &title, rest),
+                None => self.line(Style::new(), line, ""),
+            }
+        }
+    }
+
+    fn fact(&mut self, fact: &Fact) {
+        let lead_width = fact
+            .lines
+            .iter()
+            .map(|line| line.lead.width())
+            .max()
+            .map_or(0, |widest| widest + widest.min(1) + usize::from(widest > 3));
+        let mut label = fact.label;
+        for line in &fact.lines {
+            let mut lead = line.lead.as_str();
+            for (number, text) in self.wrap(&line.text, MARGIN + lead_width + GAP).iter().enumerate() {
+                // Without a lead, only the indent tells a line's continuation from the next line.
+                let hang = if number > 0 && lead_width == 0 && fact.lines.len() > 1 { "  " } else { "" };
+                let (start, lead) = (format!("{:MARGIN$}", std::mem::take(&mut label)), std::mem::take(&mut lead));
+                self.line(Style::new().bold(), &start, &format!("{lead:lead_width$}{hang}{text}"));
+            }
+        }
+    }
+
+    fn table(&mut self, table: &Table) {
+        let titles: Vec<String> = table.columns.iter().map(|column| column.0.to_uppercase()).collect();
+        let widest = |column: usize| {
+            table.rows.iter().map(|row| plain(&row[column]).width()).fold(titles[column].width(), usize::max)
+        };
+        let mut widths: Vec<usize> = (0..titles.len()).map(widest).collect();
+        let mut excess = (widths.iter().sum::<usize>() + GAP * widths.len()).saturating_sub(self.width);
+        while let Some(width) =
+            widths.iter_mut().filter(|width| excess > 0 && **width > NARROWEST).max_by_key(|width| **width)
+        {
+            (*width, excess) = (*width - 1, excess - 1);
+        }
+        for (number, row) in std::iter::once(&titles).chain(&table.rows).enumerate() {
+            let cells = row
+                .iter()
+                .zip(&widths)
+                .zip(&table.columns)
+                .map(|((cell, &width), column)| fit(&plain(cell), width, column.1));
+            let line: String = cells.flat_map(|cell| [" ".repeat(GAP), cell]).collect();
+            self.line(if number == 0 { Style::new().dimmed() } else { Style::new() }, line.trim_end(), "");
+        }
+        for line in table.rest.iter().flat_map(|rest| self.wrap(rest, GAP)).collect::<Vec<_>>() {
+            self.line(Style::new().dimmed(), &format!("  {line}"), "");
+        }
+    }
+}
+
+/// Pads a cell to `width` columns, or cuts its middle: like names differ at the end.
+fn fit(cell: &str, width: usize, right: bool) -> String {
+    let cell = if cell.width() <= width {
+        cell.to_owned()
+    } else {
+        let head = take_columns(cell.chars(), (width - 1) / 2);
+        let tail = take_columns(cell.chars().rev(), width - 1 - (width - 1) / 2);
+        head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+    };
+    let padding = " ".repeat(width.saturating_sub(cell.width()));
+    if right { padding + &cell } else { cell + &padding }
+}
+
+fn take_columns(chars: impl Iterator<Item = char>, columns: usize) -> Vec<char> {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used <= columns
+    };
+    chars.take_while(fits).collect()
+}

@@ -1,0 +1,200 @@
+//! What follows the findings: executors, other waits, changes since an earlier dump, and what could not be read.
+
+use bytesize::ByteSize;
+
+use super::Words;
+use super::phrases::{agree, breakdown, count, duration, instant, list, simple_name, tally};
+use crate::report::document::{Block, Fact};
+use crate::snapshot::{Activity, Executor, Gap, Lock, Note};
+
+const TAKE_AGAIN: &str = "Take the dump with `jcmd PID GC.heap_dump FILE`";
+
+impl<'a> Words<'a> {
+    /// Those that have work; with `--all`, every one.
+    pub fn executors(&self) -> Fact {
+        let is_involved = |executor: &Executor| {
+            executor.workers.iter().any(|&id| self.snapshot.thread(id).wait.is_some() || !self.loans_of(id).is_empty())
+        };
+        let mut shown: Vec<&Executor> = self
+            .snapshot
+            .executors
+            .iter()
+            .filter(|executor| self.all || is_involved(executor) || executor.is_exhausted() && executor.limit > 1)
+            .collect();
+        shown.sort_by_key(|executor| std::cmp::Reverse(executor.busy));
+        Fact::new(
+            "Executor",
+            self.cut(shown.into_iter().map(|executor| self.executor_line(executor)).collect(), 3, "executors"),
+        )
+    }
+
+    pub fn executor_line(&self, executor: &'a Executor) -> String {
+        let busy = self.threads(&executor.workers).filter(|worker| worker.activity != Activity::Idle);
+        let state = |worker: &crate::snapshot::Thread| {
+            if worker.wait.is_some_and(|wait| wait.on.is_pool()) {
+                "waiting for a pool".into()
+            } else {
+                self.doing(worker)
+            }
+        };
+        let doing = Some(breakdown(busy.map(state)))
+            .filter(|doing| !doing.is_empty())
+            .map_or(String::new(), |doing| format!("; {doing}"));
+        let queued = executor.queued.map_or("queue unknown".into(), |queued| format!("{queued} queued"));
+        let busy = if executor.carries_virtual_threads { "pinned" } else { "busy" };
+        let exhausted = if executor.is_exhausted() { " (exhausted)" } else { "" };
+        format!(
+            "{} {}: {}/{} {busy}{exhausted}, {queued}{doing}",
+            executor.label,
+            self.title(executor.label),
+            executor.busy,
+            executor.limit
+        )
+    }
+
+    /// Locks that no finding has named, if a holder or several threads wait for them.
+    pub fn other_waits(&self) -> Fact {
+        let is_culprit = |id| {
+            self.diagnosis.findings.iter().any(|finding| {
+                (finding.proof.is_some() || !finding.loans.is_empty()) && finding.culprits.binary_search(&id).is_ok()
+            })
+        };
+        let matters = |lock: &Lock| {
+            self.all || lock.waiters.len() > 2 || lock.waiters.iter().any(|&id| !self.loans_of(id).is_empty())
+        };
+        let mut locks: Vec<&Lock> = self
+            .snapshot
+            .locks
+            .iter()
+            .filter(|lock| matters(lock) && !self.owners(lock.label).into_iter().any(is_culprit))
+            .collect();
+        locks.sort_by_key(|lock| std::cmp::Reverse(lock.waiters.len()));
+        Fact::new("Also", self.cut(locks.into_iter().map(|lock| self.lock_line(lock.label)).collect(), 3, "locks"))
+    }
+
+    /// Subscribers and blocking pops.
+    pub fn listeners(&self) -> Fact {
+        let listening = self
+            .snapshot
+            .threads
+            .iter()
+            .filter(|thread| thread.activity == Activity::Listening && !self.loans_of(thread.id).is_empty());
+        let line = |thread: &crate::snapshot::Thread| {
+            let deaf = thread.socket.as_ref().is_some_and(|socket| socket.timeout_ms == Some(0));
+            format!(
+                "{} is {}{}",
+                thread.name,
+                self.doing(thread),
+                if deaf { ", so it would not notice a dead peer" } else { "" }
+            )
+        };
+        Fact::new("By design", self.cut(listening.map(line).collect(), 3, "listeners"))
+    }
+
+    pub fn is_compared(&self) -> bool {
+        self.interval_ms().is_some()
+    }
+
+    fn interval_ms(&self) -> Option<u64> {
+        self.snapshot
+            .notes
+            .iter()
+            .find_map(|note| if let Note::Compared { interval_ms } = note { Some(*interval_ms) } else { None })
+    }
+
+    pub fn changes(&self) -> Fact {
+        let Some(interval) = self.interval_ms() else { return Fact::new("Unmoved", None) };
+        let snapshot = self.snapshot;
+        let mut lines = Vec::new();
+        for pool in snapshot
+            .pools
+            .iter()
+            .filter(|pool| pool.borrowed > 0 || pool.members_gained.is_some_and(|gained| gained < 0))
+        {
+            let unmoved = pool.loans.iter().filter(|loan| loan.unmoved).count();
+            let loans = match pool.loans.iter().any(|loan| loan.stamp.is_none()) {
+                true if unmoved == 0 => "its loans cannot be told apart".into(),
+                _ => format!(
+                    "{unmoved} of {} {} already out",
+                    count(pool.loans.len(), "loan"),
+                    agree(unmoved, "was", "were")
+                ),
+            };
+            let lost = pool
+                .members_gained
+                .filter(|&gained| gained < 0)
+                .map_or(String::new(), |gained| format!("; it has lost {}", count(-gained as usize, "member")));
+            lines.push(format!("{}: {loans}{lost}", pool.label));
+        }
+        let involved = || {
+            snapshot.threads.iter().filter(|thread| {
+                thread.wait.is_some_and(|wait| wait.on.is_pool() || self.snapshot.waiters(wait.on).len() > 1)
+                    || !self.loans_of(thread.id).is_empty()
+            })
+        };
+        let same = involved().filter(|thread| thread.unmoved).count();
+        let first = format!(
+            "in {}, {same} of the {} that hold or wait kept the same stack",
+            duration(interval),
+            count(involved().count(), "thread")
+        );
+        Fact::new("Unmoved", std::iter::once(first).chain(self.cut(lines, 4, "pools")))
+    }
+
+    pub fn gaps(&self) -> Fact {
+        let lines = tally(self.snapshot.gaps.iter().map(|gap| (describe(gap), ()))).into_iter().map(|group| group.key);
+        Fact::new("Not read", self.cut(lines.collect(), 4, "gaps"))
+    }
+
+    pub fn notes(&self) -> Fact {
+        let note = |note: &Note| match *note {
+            Note::SeveralHeaps { used, of } => {
+                Some(format!("the file holds {of} heaps; number {used}, the last whole one, was read"))
+            }
+            Note::GarbagePools { pools } => Some(format!(
+                "{} that nothing refers to any more {} left out",
+                count(pools as usize, "pool"),
+                agree(pools as usize, "was", "were")
+            )),
+            Note::ThreadDump { used, of, joined, changed } => {
+                let which = if of > 1 { format!("thread dump {used} of {of}") } else { "the thread dump".into() };
+                Some(format!(
+                    "{which} was joined for {}; {changed} had moved on and were ignored",
+                    count(joined as usize, "thread")
+                ))
+            }
+            Note::Compared { .. } => None,
+        };
+        Fact::new("Note", self.snapshot.notes.iter().filter_map(note))
+    }
+
+    pub fn footer(&self) -> Block {
+        let dump = &self.snapshot.dump;
+        let java = dump.java_version.as_ref().map_or(String::new(), |version| format!(", Java {version}"));
+        let (version, threads) = (env!("CARGO_PKG_VERSION"), count(self.snapshot.threads.len(), "thread"));
+        Block::Aside(format!(
+            "Dump of {}{java}, {}, {threads}. poolproof {version}",
+            instant(dump.taken_at_ms),
+            ByteSize(dump.bytes)
+        ))
+    }
+}
+
+fn describe(gap: &Gap) -> String {
+    match gap {
+            Gap::CutShort { at, roots_lost } => {
+                let lost = if *roots_lost { "The threads' stacks and locals were lost, and perhaps objects" } else { "Objects after that point were lost" };
+                format!("the dump is cut short at byte {at}. {lost}. Copy it again, or check that the JVM's disk had room.")
+            }
+            Gap::Damaged { bytes: 0, .. } => "the dump is damaged: its segments do not fit their lengths. Copy it again.".into(),
+            Gap::Damaged { at, bytes } => format!("the dump is damaged at byte {at}, and {} after it cannot be parsed. Copy it again.", ByteSize(*bytes)),
+            Gap::NoFrameRoots => format!("the dump records no local variables, so holders cannot be found; jhsdb and old JVMs write it so. {TAKE_AGAIN}."),
+            Gap::Redacted { numbers_intact: true } => "the dump is redacted: its strings are blank, so names and endpoints are missing. Run `poolproof export` on the original, and share that.".into(),
+            Gap::Redacted { .. } => "the dump is redacted: its numbers or class names are overwritten, so no pool can be read. Run `poolproof export` on the original, and share that.".into(),
+            Gap::HiddenStacks { threads } => {
+                format!("JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them.", count(*threads as usize, "unmounted virtual thread"))
+            }
+            Gap::Unreadable { class, address, cause } => format!("{} {address} has a layout that is not known: {cause}.", simple_name(class)),
+            Gap::NoKnownPool { looked_for } => format!("no pool was found. Looked for: {}.", list(looked_for)),
+        }
+}

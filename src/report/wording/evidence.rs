@@ -1,0 +1,245 @@
+//! What a finding rests on: the user's own frames, the paths, and the clues to a culprit.
+
+use super::Words;
+use super::phrases::{agree, breakdown, count, instant, labels, list, simple_name, span, tally, who};
+use super::places::site;
+use crate::diagnosis::{Finding, Grade, Verdict};
+use crate::report::document::Fact;
+use crate::snapshot::{Custody, Doubt, Label, Loan, Origin, Pool, ResourceKind};
+
+impl<'a> Words<'a> {
+    pub fn evidence(&self, finding: &'a Finding) -> Vec<Fact> {
+        let culprits = || self.threads(&finding.culprits);
+        let places = Fact::new("Where", self.sites(culprits()));
+        let holds = finding
+            .loans
+            .iter()
+            .flat_map(|&at| self.loan(at).paths.first().filter(|_| self.loan(at).custody <= Custody::Queued));
+        let held = Fact::new("Held", self.routes(holds));
+        let waiting = |label| Fact::new(label, self.sites(self.threads(&finding.victims)));
+        let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
+        match finding.kind {
+            Verdict::Deadlock | Verdict::TimedDeadlock => vec![places, held, self.locks(finding), self.doubts(finding)],
+            Verdict::Leak => vec![self.lost(finding), self.kept(finding), self.clues(finding), waiting("Victims")],
+            Verdict::HolderBlockedOnIo | Verdict::HolderSleeping => {
+                vec![places, held, self.locks(finding), waiting("Waiting")]
+            }
+            Verdict::DatabaseDeadlock => {
+                vec![places, held, Fact::new("Holders", self.holders(all_loans())), waiting("Waiting")]
+            }
+            Verdict::ValidationFailing => {
+                vec![Fact::new("Counters", self.pools(finding).filter_map(counters).take(self.limit(3)))]
+            }
+            Verdict::CreatorStuck => {
+                let creators =
+                    culprits().take(self.limit(2)).map(|thread| format!("{} is {}", thread.name, self.doing(thread)));
+                vec![
+                    Fact::new("Creator", creators),
+                    places,
+                    Fact::new("Failure", self.pools(finding).find_map(failure)),
+                    waiting("Waiting"),
+                ]
+            }
+            Verdict::StrandedWaiters => vec![
+                Fact::new("Counters", self.pools(finding).filter_map(counters).take(self.limit(3))),
+                waiting("Waiting"),
+            ],
+            Verdict::CarriersPinned => {
+                vec![Fact::new("Pinned", [breakdown(culprits().map(|thread| self.doing(thread)))]), places]
+            }
+            Verdict::Saturated | Verdict::Inconclusive | Verdict::Healthy => {
+                let holders = all_loans().flat_map(|loan| &loan.holders).map(|&id| self.snapshot.thread(id));
+                vec![
+                    Fact::new("Holders", self.holders(all_loans())),
+                    Fact::new("Where", self.sites(holders)),
+                    waiting("Waiting"),
+                ]
+            }
+        }
+    }
+
+    /// What has each loan, or what its holder is doing.
+    pub fn holders(&self, loans: impl Iterator<Item = &'a Loan>) -> Option<String> {
+        let state = |loan: &Loan| match loan.holders[..] {
+            [holder] => self.doing(self.snapshot.thread(holder)),
+            [_, _, ..] => "with several possible holders".into(),
+            [] => custody(loan).into(),
+        };
+        Some(breakdown(loans.map(state))).filter(|line| !line.is_empty())
+    }
+
+    /// The locks that culprits own and others want.
+    fn locks(&self, finding: &'a Finding) -> Fact {
+        let owned = |lock: &&crate::snapshot::Lock| {
+            self.owners(lock.label).iter().any(|owner| finding.culprits.binary_search(owner).is_ok())
+        };
+        let lines = self.snapshot.locks.iter().filter(owned).map(|lock| self.lock_line(lock.label));
+        Fact::new("Lock", self.cut(lines.collect(), 2, "locks"))
+    }
+
+    pub fn lock_line(&self, label: Label) -> String {
+        let lock = &self.snapshot.locks[label.index()];
+        let name = |id| &self.snapshot.thread(id).name;
+        let owner = match (lock.owner, lock.guessed_owner) {
+            (Some(owner), _) => format!("held by {}", name(owner)),
+            (_, Some(guess)) => format!("held by {} (a guess; --threads would confirm it)", name(guess)),
+            _ if !lock.readers.is_empty() => format!("read-locked by {}", who(self.threads(&lock.readers))),
+            _ => "with no known owner".into(),
+        };
+        let place = self
+            .threads(&lock.waiters)
+            .next()
+            .and_then(|waiter| self.snapshot.stack(waiter).iter().find(|frame| frame.is_own()));
+        let place = place.map_or(String::new(), |frame| format!(" at {}", super::places::call(frame)));
+        format!("{}, {owner}, blocks {}{place}", self.noun(label), who(self.threads(&lock.waiters)))
+    }
+
+    fn doubts(&self, finding: &'a Finding) -> Fact {
+        if finding.grade != Grade::Suspected {
+            return Fact::new("Doubt", None);
+        }
+        let loans = || self.pools(finding).flat_map(|pool| &pool.loans);
+        let mut lines: Vec<String> = tally(loans().filter_map(|loan| Some((doubt(loan)?, ()))))
+            .iter()
+            .map(|group| format!("{}: {}", count(group.size, "loan"), group.key))
+            .collect();
+        lines.extend(
+            self.routes(
+                loans()
+                    .filter(|loan| doubt(loan).is_some())
+                    .flat_map(|loan| &loan.paths)
+                    .filter(|path| path.origin.thread().is_none()),
+            ),
+        );
+        let resources = finding.proof.iter().flat_map(|proof| &proof.mutual_exclusion).copied();
+        let guessed: Vec<Label> = resources
+            .filter(|label| {
+                label.kind == ResourceKind::Lock && self.snapshot.locks[label.index()].guessed_owner.is_some()
+            })
+            .collect();
+        lines.extend((!guessed.is_empty()).then(|| {
+            format!("a heap dump does not record who owns {}. Add a thread dump with --threads.", labels(&guessed))
+        }));
+        Fact::new("Doubt", lines)
+    }
+
+    fn leaked(&self, finding: &'a Finding) -> impl Iterator<Item = &'a Loan> + Clone {
+        finding.loans.iter().map(|&at| self.loan(at))
+    }
+
+    fn lost(&self, finding: &'a Finding) -> Fact {
+        let ages = self.leaked(finding).filter_map(|loan| loan.age_ms);
+        let first = ages.clone().max().map(|oldest| instant(self.snapshot.dump.taken_at_ms.saturating_sub(oldest)));
+        let when =
+            span(ages).zip(first).map(|(span, first)| format!("borrowed {span} before the dump, the first at {first}"));
+        let lost = self.leaked(finding).filter(|loan| loan.custody == Custody::Lost).count();
+        let gone = (lost > 0).then(|| {
+            format!(
+                "the application has no reference to {}, so nothing can return {}",
+                count(lost, "connection"),
+                agree(lost, "it", "them")
+            )
+        });
+        Fact::new("Leaked", gone.into_iter().chain(when))
+    }
+
+    fn kept(&self, finding: &'a Finding) -> Fact {
+        let paths =
+            || self.leaked(finding).filter(|loan| loan.custody == Custody::Kept).filter_map(|loan| loan.paths.first());
+        let idle: Vec<_> = paths().filter_map(|path| path.origin.thread()).map(|id| self.snapshot.thread(id)).collect();
+        let whose = (!idle.is_empty()).then(|| format!("left behind in {}, now idle", who(idle.into_iter())));
+        Fact::new("Kept by", self.routes(paths()).into_iter().chain(whose))
+    }
+
+    fn clues(&self, finding: &'a Finding) -> Fact {
+        let commonest = |clue: &dyn Fn(&'a Loan) -> Option<String>| {
+            let groups = tally(self.leaked(finding).filter_map(|loan| Some((clue(loan)?, ()))));
+            Some(list(
+                &groups
+                    .iter()
+                    .take(self.limit(3))
+                    .map(|group| format!("{} ({})", group.key, count(group.size, "loan")))
+                    .collect::<Vec<_>>(),
+            ))
+            .filter(|line| !line.is_empty())
+        };
+        let dropped = |loan: &'a Loan| {
+            loan.paths.iter().find(|path| path.origin == Origin::Garbage).map(|path| self.route(path, false))
+        };
+        let raced = self.leaked(finding).filter(|loan| loan.closed_but_not_returned).count();
+        let clues = [
+            (raced > 0).then(|| {
+                format!(
+                    "{} closed but never returned: the race in Jedis.close of 2.9.1 to 2.10.1 and 3.0.0",
+                    count(raced, "connection")
+                )
+            }),
+            commonest(&|loan| site(&loan.borrow_stack)).map(|sites| format!("borrowed at {sites}")),
+            commonest(&|loan| loan.last_command.clone()).map(|verbs| format!("the last command sent was {verbs}")),
+            commonest(&dropped).map(|wrappers| format!("in the garbage: {wrappers}")),
+            commonest(&|loan| loan.borrower.as_deref().map(|name| super::phrases::family(name).to_owned()))
+                .map(|names| format!("borrowed by {names}")),
+        ];
+        Fact::new("Clue", clues.into_iter().flatten())
+    }
+
+    pub fn ruled_out(&self, finding: &Finding) -> Fact {
+        let reason = |kind: &Verdict| match kind {
+            Verdict::Deadlock => "a deadlock (no holder waits for a pool)",
+            Verdict::Leak => "a leak (every loan has an owner)",
+            Verdict::HolderBlockedOnIo => "a dead peer (no holder is in an endless read)",
+            _ => "exhaustion (the pool has room)",
+        };
+        let reasons: Vec<String> = finding.ruled_out.iter().map(|kind| reason(kind).to_owned()).collect();
+        Fact::new("Ruled out", (!reasons.is_empty()).then(|| list(&reasons)))
+    }
+}
+
+pub fn custody(loan: &Loan) -> &'static str {
+    match loan.custody {
+        Custody::Held => "held",
+        Custody::Queued => "with a queued task",
+        Custody::Async => "with an asynchronous request",
+        Custody::Dedicated => "shared by design",
+        Custody::Kept => "kept, with no working holder",
+        Custody::Unknown => "with an unknown holder",
+        Custody::Lost => "lost",
+    }
+}
+
+fn doubt(loan: &Loan) -> Option<&'static str> {
+    Some(match loan.doubt {
+        Some(Doubt::AlsoKept) => {
+            "the holder's variable may be left over, and a shared structure also has the connection"
+        }
+        Some(Doubt::SharedObject) => "the holders reach the connection only through an object that they share",
+        Some(Doubt::UnseenReferences) => {
+            "the holder's variable may be left over, and not every other reference can be seen"
+        }
+        Some(Doubt::CountMismatch) => "more connections look lent than the pool counts",
+        None if loan.custody == Custody::Kept => {
+            "kept by a shared structure, from which some thread could still return it"
+        }
+        None => return None,
+    })
+}
+
+fn counters(pool: &Pool) -> Option<String> {
+    let counters = pool.counters?;
+    Some(format!(
+        "{}: {} created, {} destroyed, {} of those for a failed check; {} successful borrows",
+        pool.label, counters.created, counters.destroyed, counters.failed_validation, counters.borrowed
+    ))
+}
+
+pub fn failure(pool: &Pool) -> Option<String> {
+    let failure = pool.failure.as_ref()?;
+    let exception = failure.exception.as_deref().map(|class| simple_name(class).to_owned());
+    Some(
+        exception
+            .into_iter()
+            .chain(failure.code.as_ref().map(|code| format!("code {code}")))
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
+}

@@ -1,0 +1,225 @@
+//! What to change, by the library's own name for each setting and with its present value.
+
+use super::Words;
+use super::phrases::{count, list, tally};
+use crate::diagnosis::{Finding, Proof, Reason, Verdict};
+use crate::snapshot::{Custody, Gap, Pool, Purpose, ResourceKind, Role, Setting};
+
+const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
+
+impl<'a> Words<'a> {
+    pub fn fixes(&self, finding: &'a Finding) -> Vec<String> {
+        let text = |text: &str| Some(text.to_owned());
+        let with = |role, before: &str, after: &str| {
+            self.setting(finding, role).map(|setting| format!("{before} {setting}{after}"))
+        };
+        let peer = self.threads(&finding.culprits).find_map(|thread| thread.socket.as_ref()?.peer.clone());
+        let peer =
+            peer.or_else(|| self.pools(finding).find_map(|pool| pool.endpoint.clone())).unwrap_or("the server".into());
+        let read_timeout = self.setting(finding, Role::ReadTimeout).unwrap_or("a socket read time-out".into());
+        let steps = match finding.kind {
+            Verdict::Deadlock | Verdict::TimedDeadlock => {
+                vec![finding.proof.as_ref().map(|proof| self.break_cycle(finding, proof)), self.wait_limit(finding)]
+            }
+            Verdict::Leak => self.stop_leak(finding),
+            Verdict::DatabaseDeadlock => vec![
+                text("Look for blocked sessions in the database, to confirm it."),
+                text(
+                    "Do not borrow a second connection inside a transaction that holds locks. Set a lock time-out in the database.",
+                ),
+            ],
+            Verdict::HolderBlockedOnIo => vec![
+                Some(format!(
+                    "Set {read_timeout}, so that a silent peer ends the call. Then find out why {peer} does not answer."
+                )),
+                text("Do not hold a lock across a network call.").filter(|_| {
+                    self.threads(&finding.victims).any(|victim| victim.wait.is_some_and(|wait| !wait.on.is_pool()))
+                }),
+                self.wait_limit(finding),
+            ],
+            Verdict::HolderSleeping => vec![
+                text(
+                    "Return the connection before sleeping, and borrow again for the next try. Better, schedule the retry.",
+                ),
+                self.wait_limit(finding),
+            ],
+            Verdict::ValidationFailing => vec![
+                Some(format!(
+                    "Repair {peer}: {}",
+                    server_advice(self.pools(finding).find_map(|pool| pool.failure.as_ref()?.code.as_deref()))
+                )),
+                with(
+                    Role::Validate,
+                    "A larger pool will not help.",
+                    " only hides the server's error behind \"could not get a resource\".",
+                ),
+            ],
+            Verdict::CreatorStuck => vec![
+                Some(format!("Check that {peer} accepts connections from this host, with these credentials.")),
+                if self.pools(finding).any(|pool| pool.creator_gone) {
+                    text(
+                        "Do not let the pool give up after failures (breakAfterAcquireFailure), or interrupt its creator.",
+                    )
+                } else {
+                    Some(format!("Set a connect time-out and {read_timeout}, so that an attempt cannot hang."))
+                },
+                self.wait_limit(finding),
+            ],
+            Verdict::StrandedWaiters => vec![
+                self.wait_limit(finding),
+                with(
+                    Role::MinIdle,
+                    "Upgrade the pool library, and set",
+                    " above 0 with an evictor running, which refills the pool.",
+                ),
+            ],
+            Verdict::CarriersPinned => vec![text(
+                "Do not block inside `synchronized` on a virtual thread: use a ReentrantLock, or move to JDK 24 or later.",
+            )],
+            Verdict::Saturated => vec![
+                with(
+                    self.binding_limit(finding),
+                    "Hold connections for less time, or raise",
+                    " if the server can take more.",
+                ),
+                self.wait_limit(finding),
+                text(SECOND_DUMP).filter(|_| !self.is_compared()),
+            ],
+            Verdict::Inconclusive | Verdict::Healthy => vec![self.next_step(finding.reason), self.wait_limit(finding)],
+        };
+        steps.into_iter().flatten().collect()
+    }
+
+    fn setting(&self, finding: &'a Finding, role: Role) -> Option<String> {
+        setting_of(self.pools(finding), role)
+    }
+
+    fn binding_limit(&self, finding: &'a Finding) -> Role {
+        if self.pools(finding).any(|pool| pool.is_dry() && !pool.at_capacity()) {
+            Role::TotalCapacity
+        } else {
+            Role::Capacity
+        }
+    }
+
+    /// Only where somebody waits without one.
+    fn wait_limit(&self, finding: &'a Finding) -> Option<String> {
+        let is_endless =
+            |pool: &&'a Pool| self.threads(&pool.waiters).any(|waiter| waiter.wait.is_some_and(|wait| !wait.timed));
+        let setting = setting_of(self.pools(finding).filter(is_endless), Role::WaitLimit)?;
+        Some(format!("Set {setting}, so that a request fails instead of hanging."))
+    }
+
+    fn break_cycle(&self, finding: &'a Finding, proof: &Proof) -> String {
+        let has = |kind| proof.mutual_exclusion.iter().any(|label| label.kind == kind);
+        let paths = || finding.loans.iter().flat_map(|&at| &self.loan(at).paths).flat_map(|path| &path.steps);
+        if let Some(safe) = finding.safe_size {
+            let advice = if paths().any(|step| step.class.ends_with("$SuspendedResourcesHolder")) {
+                "Join the outer transaction, or run the inner one after it ends."
+            } else {
+                "Return the first connection before borrowing the next, or pass it down."
+            };
+            let size = self.setting(finding, Role::Capacity).unwrap_or("the pool's size".into());
+            format!(
+                "{advice} Else {size} must be {}, for {} that each need {} at once.",
+                safe.size,
+                count(safe.threads as usize, "thread"),
+                safe.needed
+            )
+        } else if has(ResourceKind::Executor) {
+            "Do not wait for a task on the executor that must run it. Give the inner tasks their own executor, or chain them.".into()
+        } else if has(ResourceKind::Future) && has(ResourceKind::Pool) {
+            "Return the connection before waiting for a task that needs one, or pass it to the task.".into()
+        } else if has(ResourceKind::Future) {
+            "Do not wait for a task while holding something that it needs.".into()
+        } else if has(ResourceKind::Lock) && has(ResourceKind::Pool) {
+            "Take the lock and the connection in the same order everywhere, or do not borrow under the lock.".into()
+        } else if has(ResourceKind::Lock) {
+            "Take the locks in the same order everywhere.".into()
+        } else if self.binding_limit(finding) == Role::TotalCapacity {
+            let total = self.setting(finding, Role::TotalCapacity).unwrap_or("the total limit".into());
+            format!("Return one connection before borrowing the next. Raising {total} only makes this rarer.")
+        } else {
+            "Borrow from the pools in one fixed order, or one at a time. Larger pools only make this rarer.".into()
+        }
+    }
+
+    fn stop_leak(&self, finding: &'a Finding) -> Vec<Option<String>> {
+        let loans = || finding.loans.iter().map(|&at| self.loan(at));
+        let what =
+            if self.pools(finding).any(|pool| pool.purpose == Purpose::Http) { "response" } else { "connection" };
+        let first = if loans().any(|loan| loan.closed_but_not_returned) {
+            "Upgrade Jedis to 2.10.2, 3.0.1 or later.".to_owned()
+        } else if loans().all(|loan| loan.custody == Custody::Kept) {
+            format!("Close each {what} and remove it from there when its work ends, on every path.")
+        } else {
+            format!(
+                "Close the {what} on every path (try-with-resources) where it is borrowed. The waiters' code is the victim, and need not be that place."
+            )
+        };
+        let untraced = loans()
+            .all(|loan| loan.borrow_stack.is_empty() && loan.custody == Custody::Lost && !loan.closed_but_not_returned);
+        let tracking = self.setting(finding, Role::TrackBorrows).or_else(|| self.setting(finding, Role::Reclaim));
+        let trace = tracking.map_or("take the next dump with -all, which keeps what was dropped".into(), |setting| {
+            format!("set {setting}")
+        });
+        vec![Some(first), untraced.then(|| format!("To find the place, {trace}.")), self.wait_limit(finding)]
+    }
+
+    fn next_step(&self, reason: Option<Reason>) -> Option<String> {
+        let hidden = self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::HiddenStacks { .. }));
+        let step = match reason? {
+            Reason::Suspended => "Resume the pool (resumePool in its MBean).",
+            Reason::UnknownHolders if hidden => {
+                "Take the dump on JDK 22 or later, which records what unmounted virtual threads hold."
+            }
+            Reason::UnknownHolders => {
+                "Take a whole dump of live objects with `jcmd PID GC.heap_dump FILE`, and look at the loans with --pool."
+            }
+            Reason::HoldersWaitElsewhere => {
+                "Look at a holder with --thread, and find who should release what it waits for."
+            }
+            Reason::OldOrNewFailures | Reason::WaitersDespiteRoom => SECOND_DUMP,
+        };
+        Some(step.into())
+    }
+}
+
+/// `maxWaitMillis (now -1)`, once for each different setting among the pools.
+fn setting_of<'a>(pools: impl Iterator<Item = &'a Pool>, role: Role) -> Option<String> {
+    let name = |setting: &Setting| {
+        setting.value.as_ref().map_or(setting.name.clone(), |value| format!("{} (now {value})", setting.name))
+    };
+    let groups = tally(pools.filter_map(|pool| Some((name(pool.setting(role)?), ()))));
+    Some(list(&groups.into_iter().take(3).map(|group| group.key).collect::<Vec<_>>())).filter(|names| !names.is_empty())
+}
+
+fn server_advice(code: Option<&str>) -> &'static str {
+    match code {
+        Some("MISCONF") => {
+            "it cannot save to disk, and refuses commands. Free its disk, or fix the folder's permissions."
+        }
+        Some("NOAUTH" | "WRONGPASS" | "NOPERM") => "it rejects these credentials.",
+        Some("LOADING") => "it is still loading its data.",
+        Some("BUSY") => "a script is blocking it.",
+        _ => "run the pool's check against it by hand (PING, or the validation query) to see its answer.",
+    }
+}
+
+pub fn restart(finding: &Finding) -> Option<String> {
+    let answer = match finding.kind {
+        Verdict::Deadlock | Verdict::DatabaseDeadlock | Verdict::CarriersPinned => {
+            "clears it, until the same timing comes again"
+        }
+        Verdict::TimedDeadlock => "is not needed, and would not keep it from coming back",
+        Verdict::Leak => "helps until the pool has drained again",
+        Verdict::HolderBlockedOnIo => "frees the threads, and helps if the peer is back",
+        Verdict::HolderSleeping => "helps only until the retries pile up again",
+        Verdict::ValidationFailing => "does not help: the fault is in the server",
+        Verdict::CreatorStuck => "helps only if the server can be reached again",
+        Verdict::StrandedWaiters => "clears it",
+        Verdict::Saturated => "does not help",
+        Verdict::Inconclusive | Verdict::Healthy => return None,
+    };
+    Some(answer.into())
+}

@@ -1,0 +1,166 @@
+//! The one sentence that a tired person reads.
+
+use super::Words;
+use super::phrases::{agree, count, labels, list, span, which_pools, who};
+use crate::diagnosis::{Finding, Grade, Proof, Reason, Verdict};
+use crate::report::document::{Block, Tone};
+use crate::snapshot::{Gap, ResourceKind};
+
+impl<'a> Words<'a> {
+    pub fn headline(&self, finding: &'a Finding, also: bool) -> Block {
+        let name = finding.kind.name().replace('-', " ").replace(" io", " I/O");
+        let text = self.statement(finding);
+        let (tone, title, text) = match (finding.grade, finding.kind) {
+            (_, Verdict::Inconclusive | Verdict::Saturated) => (Tone::Unsure, name.to_uppercase(), text),
+            (Grade::Suspected, _) => (Tone::Unsure, format!("INCONCLUSIVE ({name} suspected)"), text),
+            (Grade::Likely, _) => (Tone::Bad, format!("{} (likely)", name.to_uppercase()), text),
+            (Grade::Proved, _) => (Tone::Bad, format!("{} (proved)", name.to_uppercase()), text),
+        };
+        Block::Headline { tone, title: if also { format!("ALSO {title}") } else { title }, text }
+    }
+
+    pub fn headline_without_finding(&self) -> Block {
+        let pools = self.snapshot.pools.len();
+        if self.diagnosis.verdict == Verdict::Healthy {
+            let text = format!("no thread waits for a connection, and nothing is wrong in {}.", count(pools, "pool"));
+            return Block::Headline { tone: Tone::Good, title: "HEALTHY".into(), text };
+        }
+        let text = if self.snapshot.is_partial() {
+            "part of the dump is missing, and the rest proves no fault. That does not mean that there is none."
+        } else if self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::NoKnownPool { .. })) {
+            "the dump has no connection pool of a known library, and no deadlock among locks, futures and executors."
+        } else {
+            "a pool could not be read, and the fault may be in it."
+        };
+        Block::Headline { tone: Tone::Unsure, title: "INCONCLUSIVE".into(), text: text.into() }
+    }
+
+    fn statement(&self, finding: &'a Finding) -> String {
+        let pools = which_pools(self.pools(finding));
+        let sum =
+            |of: fn(&crate::snapshot::Pool) -> u32| self.pools(finding).map(|pool| of(pool) as usize).sum::<usize>();
+        let (lent, loans, culprits) = (sum(|pool| pool.borrowed), finding.loans.len(), finding.culprits.len());
+        let share = if loans == lent && lent > 1 {
+            format!("all {lent} connections")
+        } else {
+            format!("{loans} of the {}", count(lent, "connection"))
+        };
+        let by = who(self.threads(&finding.culprits));
+        let have = agree(finding.pools.len(), "has", "have");
+        let cause = match finding.kind {
+            Verdict::Deadlock | Verdict::TimedDeadlock => {
+                return finding.proof.as_ref().map_or(String::new(), |proof| self.circular_wait(finding, proof));
+            }
+            Verdict::Leak => {
+                format!("{share} lent by {pools} {} held by no working thread.", agree(loans, "is", "are"))
+            }
+            Verdict::DatabaseDeadlock => format!(
+                "{by} {} a second connection from {pools} while the other holders wait on the database, likely for its locks. \
+                 A heap dump cannot prove that.",
+                agree(culprits, "wants", "want")
+            ),
+            Verdict::HolderBlockedOnIo => {
+                let doing = self.threads(&finding.culprits).next().map_or(String::new(), |thread| self.doing(thread));
+                let ages = finding.loans.iter().filter_map(|&at| self.loan(at).age_ms.or(self.loan(at).unreturned_ms));
+                let time = span(ages).map_or(String::new(), |span| format!(" for {span}"));
+                format!(
+                    "{by} {} {doing}, and {} had {share} lent by {pools}{time}.",
+                    agree(culprits, "is", "are"),
+                    agree(culprits, "has", "have")
+                )
+            }
+            Verdict::HolderSleeping => {
+                format!("{by} {} while holding {share} lent by {pools}.", agree(culprits, "sleeps", "sleep"))
+            }
+            Verdict::ValidationFailing => {
+                let code = self.pools(finding).find_map(|pool| pool.failure.as_ref()?.code.as_ref());
+                let answer = code.map_or(String::new(), |code| format!(" The server answers {code}."));
+                format!(
+                    "{pools} {} empty, not exhausted: each new connection fails its check.{answer}",
+                    agree(finding.pools.len(), "is", "are")
+                )
+            }
+            Verdict::CreatorStuck => {
+                let why = match self.pools(finding).next() {
+                    Some(pool) if pool.creator_gone => "the thread that opens connections has ended",
+                    Some(pool) if pool.failure.is_some() => "opening a connection keeps failing",
+                    _ => "opening a connection hangs",
+                };
+                format!("{pools} {have} room, but {why}.")
+            }
+            Verdict::StrandedWaiters => {
+                format!("{pools} {have} room, but nothing will wake the waiters: no connection is on its way back.")
+            }
+            Verdict::CarriersPinned => {
+                format!("every carrier has a pinned virtual thread ({culprits} in all), so no other can run.")
+            }
+            Verdict::Saturated if self.pools(finding).all(|pool| pool.is_dry()) => {
+                format!("{pools} {have} no free connection, and the holders are at work.")
+            }
+            Verdict::Saturated => format!("{pools} {have} more requests than open connections just now."),
+            Verdict::Inconclusive | Verdict::Healthy => unexplained(finding.reason, &pools),
+        };
+        let victims = (!finding.victims.is_empty()).then(|| who(self.threads(&finding.victims)));
+        let callbacks = Some(sum(|pool| pool.callbacks))
+            .filter(|&number| number > 0)
+            .map(|number| count(number, "asynchronous request"));
+        let waiting: Vec<String> = victims.into_iter().chain(callbacks).collect();
+        let number = finding.victims.len() + sum(|pool| pool.callbacks);
+        let for_ever = if !finding.victims.is_empty() && finding.victims.iter().all(|&id| self.is_stuck(id)) {
+            " for ever"
+        } else {
+            ""
+        };
+        if number == 0 {
+            cause
+        } else {
+            format!("{cause} {} {}{for_ever}.", list(&waiting), agree(number, "waits", "wait"))
+        }
+    }
+
+    fn circular_wait(&self, finding: &'a Finding, proof: &Proof) -> String {
+        let number = finding.culprits.len() + finding.victims.len();
+        let threads = who(self.threads(&finding.culprits).chain(self.threads(&finding.victims)));
+        let of_kind = |kind| proof.mutual_exclusion.iter().copied().filter(move |label| label.kind == kind);
+        let mut things: Vec<String> =
+            (!finding.pools.is_empty()).then(|| which_pools(self.pools(finding))).into_iter().collect();
+        for (kind, plural) in [(ResourceKind::Lock, "locks"), (ResourceKind::Future, "futures")] {
+            match of_kind(kind).collect::<Vec<_>>()[..] {
+                [] => {}
+                [one] => things.push(self.noun(one)),
+                ref several => things.push(format!("{} {plural}", several.len())),
+            }
+        }
+        let executors: Vec<_> = of_kind(ResourceKind::Executor).collect();
+        let whose = if executors.is_empty() {
+            String::new()
+        } else {
+            format!(", with the work queued behind them in executor {}", labels(&executors))
+        };
+        let outlook = match (finding.grade, finding.kind) {
+            (Grade::Suspected, _) => "The dump does not prove it.",
+            (_, Verdict::Deadlock) => "It will not recover.",
+            _ if proof.no_preemption.timed_waits > 0 => "Only a time-out will break it, and it will recur.",
+            _ => "Only reclaiming or a time-out will break it, and it will recur.",
+        };
+        format!("{threads} {} on {}{whose}. {outlook}", agree(number, "waits", "wait"), list(&things))
+    }
+}
+
+fn unexplained(reason: Option<Reason>, pools: &str) -> String {
+    match reason {
+        Some(Reason::Suspended) => format!("{pools} has been suspended, and lends nothing until it is resumed."),
+        Some(Reason::HoldersWaitElsewhere) => {
+            format!("the holders of {pools} wait for something whose owner the dump does not show.")
+        }
+        Some(Reason::WaitersDespiteRoom) => {
+            format!("{pools} has waiters although it has room, and nothing is being opened.")
+        }
+        Some(Reason::OldOrNewFailures) => {
+            format!("{pools} is empty and connections have failed their check, but the dump does not say when.")
+        }
+        Some(Reason::UnknownHolders) | None => {
+            format!("the dump does not show who has some of the connections of {pools}.")
+        }
+    }
+}

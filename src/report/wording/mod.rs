@@ -1,0 +1,147 @@
+//! Every sentence of a report. It counts and groups for display, and decides nothing.
+
+mod context;
+mod drill;
+mod evidence;
+mod fixes;
+mod headline;
+pub mod phrases;
+mod places;
+mod proof;
+mod tables;
+
+use hashbrown::HashMap;
+
+pub use places::full_frame;
+pub use tables::in_use;
+
+use super::Report;
+use super::document::{Block, Document, Fact};
+use crate::diagnosis::{Diagnosis, Finding, LoanRef, Verdict};
+use crate::snapshot::{Address, Label, Loan, Pool, ResourceKind, Snapshot, Thread};
+
+const FINDINGS_SHOWN: usize = 6;
+
+pub struct Words<'a> {
+    pub snapshot: &'a Snapshot,
+    pub diagnosis: &'a Diagnosis,
+    /// Cut no list.
+    all: bool,
+    loans_by_holder: HashMap<Address, Vec<LoanRef>>,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(report: &'a Report, all: bool) -> Self {
+        let mut loans_by_holder: HashMap<Address, Vec<LoanRef>> = HashMap::new();
+        for pool in &report.snapshot.pools {
+            for (loan, index) in pool.loans.iter().zip(0..) {
+                loan.holders.iter().for_each(|&holder| {
+                    loans_by_holder.entry(holder).or_default().push(LoanRef { pool: pool.label, index })
+                });
+            }
+        }
+        Self { snapshot: &report.snapshot, diagnosis: &report.diagnosis, all, loans_by_holder }
+    }
+
+    /// The first screen has the verdict, the user's own frame and the fix. The rest follows it.
+    pub fn summary(&self) -> Document {
+        let mut document = Document::default();
+        let findings = &self.diagnosis.findings;
+        let first_is_verdict = findings
+            .first()
+            .is_some_and(|first| first.kind != Verdict::Saturated || self.diagnosis.verdict == first.kind);
+        let mut gaps_shown = false;
+        if !first_is_verdict {
+            document.push(self.headline_without_finding());
+            document.blocks.extend(self.pool_table(&[]).filter(|_| findings.is_empty()));
+            document.facts([self.gaps()]);
+            gaps_shown = true;
+        }
+        for (number, finding) in findings.iter().take(self.limit(FINDINGS_SHOWN)).enumerate() {
+            document.push(self.headline(finding, number > 0 || !first_is_verdict));
+            document.blocks.extend(self.pool_table(&finding.pools).filter(|_| !finding.pools.is_empty()));
+            document.facts(self.evidence(finding));
+            document.facts(finding.proof.as_ref().map(|proof| self.proof(finding, proof)));
+            document.facts([
+                Fact::numbered("Fix", self.fixes(finding)),
+                Fact::new("Restart", fixes::restart(finding)),
+                self.ruled_out(finding),
+            ]);
+        }
+        if findings.len() > self.limit(FINDINGS_SHOWN) {
+            document
+                .push(Block::Aside(format!("{} more findings; --all shows them.", findings.len() - FINDINGS_SHOWN)));
+        }
+        document.facts(
+            [self.executors(), self.other_waits(), self.listeners(), self.changes()]
+                .into_iter()
+                .chain((!gaps_shown).then(|| self.gaps()))
+                .chain([self.notes()]),
+        );
+        document.push(self.footer());
+        document
+    }
+
+    pub fn limit(&self, shown: usize) -> usize {
+        if self.all { usize::MAX } else { shown }
+    }
+
+    pub fn loan(&self, at: LoanRef) -> &'a Loan {
+        &self.snapshot.pool(at.pool).loans[at.index as usize]
+    }
+
+    pub fn loans_of(&self, holder: Address) -> &[LoanRef] {
+        self.loans_by_holder.get(&holder).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_stuck(&self, thread: Address) -> bool {
+        self.diagnosis.stuck.binary_search(&thread).is_ok()
+    }
+
+    /// The threads whose progress a resource depends on, once for each unit that they have.
+    pub fn owners(&self, label: Label) -> Vec<Address> {
+        let (snapshot, index) = (self.snapshot, label.index());
+        match label.kind {
+            ResourceKind::Pool => snapshot.pools[index]
+                .loans
+                .iter()
+                .flat_map(|loan| &loan.holders)
+                .chain(&snapshot.pools[index].creators)
+                .copied()
+                .collect(),
+            ResourceKind::Lock => {
+                let lock = &snapshot.locks[index];
+                lock.owner.or(lock.guessed_owner).into_iter().chain(lock.readers.iter().copied()).collect()
+            }
+            ResourceKind::Future => {
+                let future = &snapshot.futures[index];
+                future
+                    .runners
+                    .iter()
+                    .copied()
+                    .chain(future.queued_in.iter().flat_map(|&executor| self.owners(executor)))
+                    .collect()
+            }
+            ResourceKind::Executor => snapshot.executors[index].workers.clone(),
+        }
+    }
+
+    fn threads(&self, ids: &'a [Address]) -> impl Iterator<Item = &'a Thread> + Clone + use<'a> {
+        let snapshot = self.snapshot;
+        ids.iter().map(|&id| snapshot.thread(id))
+    }
+
+    fn pools(&self, finding: &'a Finding) -> impl Iterator<Item = &'a Pool> + Clone + use<'a> {
+        let snapshot = self.snapshot;
+        finding.pools.iter().map(|&label| snapshot.pool(label))
+    }
+
+    /// The first few lines, and how many more there are.
+    fn cut(&self, mut lines: Vec<String>, shown: usize, noun: &str) -> Vec<String> {
+        if lines.len() > self.limit(shown + 1) {
+            let rest = lines.split_off(shown).len();
+            lines.push(format!("and {rest} more {noun} (--all)"));
+        }
+        lines
+    }
+}

@@ -1,0 +1,184 @@
+//! Where a thread is, what it is doing, and how a member is reached.
+
+use super::Words;
+use super::phrases::{count, duration, pool_title, simple_name, tally};
+use crate::snapshot::{Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread, is_jdk_class};
+
+const OWN_FRAMES_SHOWN: usize = 2;
+const PLACES_SHOWN: usize = 2;
+
+/// `Pipelines.query(Pipelines.java:40)`.
+pub fn call(frame: &Frame) -> String {
+    let class = simple_name(&frame.class);
+    match (frame.method.as_str(), &frame.file, frame.line) {
+        ("?", ..) => class.to_owned(),
+        (method, Some(file), Some(line)) if frame.is_own() => format!("{class}.{method}({file}:{line})"),
+        (method, ..) => format!("{class}.{method}"),
+    }
+}
+
+/// A frame as Java prints it.
+pub fn full_frame(frame: &Frame) -> String {
+    let line = frame.line.map_or(String::new(), |line| format!(":{line}"));
+    format!("{}.{}({}{line})", frame.class, frame.method, frame.file.as_deref().unwrap_or("Unknown Source"))
+}
+
+/// The innermost of the application's frames, outermost first, and the call that leaves them.
+pub fn site(stack: &[Frame]) -> Option<String> {
+    let shown: Vec<&Frame> = match stack.iter().position(Frame::is_own) {
+        Some(depth) => {
+            let callee = stack[..depth].iter().rev().find(|frame| !frame.class.contains("$$Lambda"));
+            callee
+                .into_iter()
+                .chain(stack[depth..].iter().filter(|frame| frame.is_own()).take(OWN_FRAMES_SHOWN))
+                .collect()
+        }
+        None => stack.iter().filter(|frame| !is_jdk_class(&frame.class)).take(OWN_FRAMES_SHOWN).collect(),
+    };
+    (!shown.is_empty()).then(|| shown.into_iter().rev().map(call).collect::<Vec<_>>().join(" > "))
+}
+
+impl<'a> Words<'a> {
+    /// The commonest sites of these threads, each with a count if there are several.
+    pub fn sites(&self, threads: impl Iterator<Item = &'a Thread>) -> Vec<String> {
+        let by_stack = tally(threads.map(|thread| (thread.stack, thread)));
+        let sites: Vec<_> =
+            by_stack.iter().filter_map(|group| Some((site(self.snapshot.stack(group.first))?, group.size))).collect();
+        let groups = tally(sites.iter().flat_map(|(site, size)| std::iter::repeat_n((site, ()), *size)));
+        let line = |site: &String, size| {
+            if groups.len() > 1 { format!("{site} ({})", count(size, "thread")) } else { site.clone() }
+        };
+        self.cut(groups.iter().map(|group| line(group.key, group.size)).collect(), PLACES_SHOWN, "places")
+    }
+
+    /// One example of each shape of path.
+    pub fn routes(&self, paths: impl Iterator<Item = &'a Path>) -> Vec<String> {
+        let groups = tally(paths.map(|path| (self.route(path, false), path)));
+        let line = |path, size| {
+            if groups.len() > 1 {
+                format!("{} ({})", self.route(path, true), count(size, "loan"))
+            } else {
+                self.route(path, true)
+            }
+        };
+        self.cut(groups.iter().map(|group| line(group.first, group.size)).collect(), PLACES_SHOWN, "paths")
+    }
+
+    /// `local Pipeline 0x6ac40c088 > poolToJedisMap > Jedis, in Games.query(Games.java:40)`: the objects that
+    /// the user knows, without the insides of the JDK's collections.
+    pub fn route(&self, path: &Path, with_address: bool) -> String {
+        let (start, starts_at_own) = match &path.origin {
+            Origin::Local { .. } => ("local".to_owned(), false),
+            Origin::ThreadLocal { .. } => ("thread-local".to_owned(), true),
+            Origin::ThreadField { .. } => ("the thread's".to_owned(), true),
+            Origin::Queue { executor } => (format!("task queued in {executor}:"), true),
+            Origin::Static { class, field } => (format!("static {}.{field}:", simple_name(class)), false),
+            Origin::Shared => ("shared".to_owned(), false),
+            Origin::Garbage => ("dropped".to_owned(), false),
+        };
+        let skip_thread = usize::from(matches!(path.origin, Origin::ThreadLocal { .. }));
+        let first_own =
+            path.steps.iter().skip(skip_thread).position(|step| !is_jdk_class(&step.class)).map(|at| at + skip_thread);
+        let steps = &path.steps[first_own.filter(|_| starts_at_own).unwrap_or(0)..];
+        let Some((first, last)) = steps.first().zip(steps.last()) else { return start };
+
+        let noun = |class: &str| {
+            if class.contains("$$Lambda") {
+                format!("lambda of {}", simple_name(class))
+            } else {
+                simple_name(class).to_owned()
+            }
+        };
+        let address = if with_address { format!(" {}", first.address) } else { String::new() };
+        let mut parts = vec![format!("{start} {}{address}", noun(&first.class))];
+        for (at, step) in steps.iter().enumerate().filter(|(_, step)| !is_jdk_class(&step.class)) {
+            let out_of_container = at > 0 && is_jdk_class(&steps[at - 1].class);
+            parts.extend(
+                step.field.iter().map(|field| {
+                    if out_of_container { format!("{}.{field}", noun(&step.class)) } else { field.clone() }
+                }),
+            );
+        }
+        parts.extend((steps.len() > 1).then(|| noun(&last.class)));
+        let runs = parts
+            .chunk_by(|a, b| a == b)
+            .map(|run| if run.len() > 1 { format!("{} ×{}", run[0], run.len()) } else { run[0].clone() });
+        runs.collect::<Vec<_>>().join(" > ") + &self.holding_frame(path)
+    }
+
+    fn holding_frame(&self, path: &Path) -> String {
+        if path.steps.iter().any(|step| step.class.ends_with("$SuspendedResourcesHolder")) {
+            return ", the outer transaction that REQUIRES_NEW has suspended".into();
+        }
+        let Origin::Local { thread, frame: Some(depth) } = path.origin else { return String::new() };
+        let frame = self.snapshot.stack(self.snapshot.thread(thread)).get(depth as usize);
+        frame
+            .filter(|frame| !frame.is_generated() && !is_jdk_class(&frame.class))
+            .map_or(String::new(), |frame| format!(", in {}", call(frame)))
+    }
+
+    /// `waiting for P1`, `reading from db:5432 with no time-out`.
+    pub fn doing(&self, thread: &Thread) -> String {
+        let socket = thread.socket.as_ref();
+        let peer = socket.and_then(|socket| socket.peer.as_deref()).unwrap_or("a socket");
+        let limit = match socket.and_then(|socket| socket.timeout_ms) {
+            Some(0) => " with no time-out".to_owned(),
+            Some(ms) => format!(" with a time-out of {}", duration(ms.into())),
+            None => String::new(),
+        };
+        match (thread.wait, thread.activity) {
+            (Some(wait), _) if wait.on.kind == ResourceKind::Future => "waiting for a future".into(),
+            (Some(wait), _) => format!("waiting for {}", self.noun(wait.on)),
+            (_, Activity::Working) if thread.state == State::Unknown => "in an unknown state".into(),
+            (_, Activity::Working) => "running".into(),
+            (_, Activity::Idle) => "idle".into(),
+            (_, Activity::Sleeping) => "sleeping".into(),
+            (_, Activity::Reading) => format!("reading from {peer}{limit}"),
+            (_, Activity::Listening) => format!("listening to {peer}{limit}"),
+            (_, Activity::Writing) => format!("writing to {peer}"),
+            (_, Activity::Connecting) => format!("connecting to {peer}"),
+            (_, Activity::Waiting) if thread.state == State::TimedWaiting => "in a timed wait".into(),
+            (_, Activity::Waiting) => "waiting for something with no owner".into(),
+        }
+    }
+
+    /// `P1`, `monitor L2`, `executor E1`.
+    pub fn noun(&self, label: Label) -> String {
+        let kind = match label.kind {
+            ResourceKind::Pool => return label.to_string(),
+            ResourceKind::Future
+                if !self.snapshot.futures[label.index()].class.contains("Future")
+                    && !self.snapshot.futures[label.index()].class.contains("Task") =>
+            {
+                "join"
+            }
+            ResourceKind::Future => "future",
+            ResourceKind::Executor => "executor",
+            ResourceKind::Lock => match self.snapshot.locks[label.index()].kind {
+                LockKind::Reentrant => "lock",
+                LockKind::ReadWrite => "read-write lock",
+                LockKind::Monitor => "monitor",
+                LockKind::Semaphore => "semaphore",
+                LockKind::Latch => "latch",
+            },
+        };
+        format!("{kind} {label}")
+    }
+
+    /// What a label stands for, beyond its kind.
+    pub fn title(&self, label: Label) -> String {
+        let (snapshot, index) = (self.snapshot, label.index());
+        match label.kind {
+            ResourceKind::Pool => pool_title(&snapshot.pools[index]),
+            ResourceKind::Lock => snapshot.locks[index].address.map_or(String::new(), |address| address.to_string()),
+            ResourceKind::Future => simple_name(&snapshot.futures[index].class).to_owned(),
+            ResourceKind::Executor if snapshot.executors[index].carries_virtual_threads => {
+                "carriers of virtual threads".into()
+            }
+            ResourceKind::Executor => snapshot.executors[index]
+                .workers
+                .first()
+                .map_or(String::new(), |&id| super::phrases::family(&snapshot.thread(id).name).to_owned()),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The table of pools.
+
+use super::Words;
+use super::phrases::{agree, duration, pool_title};
+use crate::report::document::{Block, Table};
+use crate::snapshot::{Label, Pool, Role};
+
+const POOLS_SHOWN: usize = 6;
+
+impl<'a> Words<'a> {
+    /// The pools that are `wanted`, or with none wanted the busiest of all.
+    pub fn pool_table(&self, wanted: &[Label]) -> Option<Block> {
+        let all = &self.snapshot.pools;
+        let mut pools: Vec<&'a Pool> = if wanted.is_empty() {
+            all.iter().collect()
+        } else {
+            wanted.iter().map(|&label| self.snapshot.pool(label)).collect()
+        };
+        if pools.len() > self.limit(POOLS_SHOWN) {
+            pools.sort_by_key(|pool| std::cmp::Reverse((pool.waiters.len() + pool.callbacks as usize, pool.borrowed)));
+            pools.truncate(POOLS_SHOWN);
+            pools.sort_by_key(|pool| pool.label);
+        }
+        let others = all.len() - pools.len();
+        let with_waiters =
+            all.iter().filter(|pool| pool.has_demand()).count() - pools.iter().filter(|pool| pool.has_demand()).count();
+        let rest = match with_waiters {
+            _ if others == 0 => None,
+            0 => Some(format!("({others} more {} no waiters)", agree(others, "pool has", "pools have"))),
+            _ => Some(format!("({others} more {}, {with_waiters} with waiters)", agree(others, "pool", "pools"))),
+        };
+        let columns = vec![
+            ("Pool", false),
+            ("Endpoint", false),
+            ("Library", false),
+            ("In use", true),
+            ("Idle", true),
+            ("Waiting", true),
+            ("Oldest", true),
+            ("Wait limit", false),
+        ];
+        (!pools.is_empty()).then(|| {
+            Block::Table(Table { columns, rows: pools.into_iter().map(|pool| self.pool_row(pool)).collect(), rest })
+        })
+    }
+
+    fn pool_row(&self, pool: &'a Pool) -> Vec<String> {
+        vec![
+            pool.label.to_string(),
+            pool_title(pool),
+            pool.library.clone(),
+            in_use(pool),
+            pool.idle.to_string(),
+            (pool.waiters.len() + pool.callbacks as usize).to_string(),
+            pool.loans.iter().filter_map(|loan| loan.age_ms).max().map_or("-".into(), duration),
+            self.limit_of_waits(pool),
+        ]
+    }
+
+    /// What the waiters show counts for more than the setting, since a caller can pass its own limit.
+    fn limit_of_waits(&self, pool: &'a Pool) -> String {
+        let configured = pool.setting(Role::WaitLimit).and_then(|setting| setting.value.as_ref()?.parse::<i64>().ok());
+        let timed = self.threads(&pool.waiters).filter(|waiter| waiter.wait.is_some_and(|wait| wait.timed)).count();
+        match configured {
+            _ if timed < pool.waiters.len() => "none".into(),
+            Some(ms @ 1..) => duration(ms as u64),
+            Some(..0) if timed == 0 => "none".into(),
+            Some(0) if timed == 0 => "0".into(),
+            _ => "per call".into(),
+        }
+    }
+}
+
+pub fn in_use(pool: &Pool) -> String {
+    format!("{}/{}", pool.borrowed, pool.capacity.map_or("∞".into(), |capacity| capacity.to_string()))
+}

@@ -1,0 +1,100 @@
+//! A thread, and what it is doing.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Address, Label};
+
+/// A live thread.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Thread {
+    /// The address of its `Thread` object.
+    pub id: Address,
+    /// Its name. A virtual thread that has none is `virtual-` and its number.
+    pub name: String,
+    /// `Thread.getId()`, the number after `#` in a thread dump.
+    pub number: Option<i64>,
+    /// The JVM's own structure for it, `tid=` in a thread dump.
+    pub native: Option<Address>,
+    /// It is a virtual thread.
+    #[serde(rename = "virtual")]
+    pub is_virtual: bool,
+    /// As the JVM has it.
+    pub state: State,
+    /// As its stack shows.
+    pub activity: Activity,
+    /// The socket that it is blocked on.
+    pub socket: Option<Socket>,
+    /// The pool, lock or future that it is queued for.
+    pub wait: Option<Wait>,
+    /// A position in `stacks`; null where the dump omits it.
+    pub stack: Option<u32>,
+    /// Its stack was the same in the earlier dump.
+    pub unmoved: bool,
+}
+
+/// `Thread.State`, for a live thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    /// Running, or in native code such as a socket read.
+    Runnable,
+    /// Entering a monitor.
+    Blocked,
+    /// Parked or in `Object.wait`, with no limit.
+    Waiting,
+    /// The same with a limit, or asleep.
+    TimedWaiting,
+    /// The dump does not say.
+    #[default]
+    Unknown,
+}
+
+/// What a thread is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Activity {
+    /// Running.
+    #[default]
+    Working,
+    /// An executor's worker between tasks.
+    Idle,
+    /// In `Thread.sleep`.
+    Sleeping,
+    /// In a socket read.
+    Reading,
+    /// In a socket write.
+    Writing,
+    /// Opening a socket.
+    Connecting,
+    /// In a read that is meant to last: a subscription or a blocking pop.
+    Listening,
+    /// Parked, blocked or in `Object.wait`.
+    Waiting,
+}
+
+/// The socket that a thread is blocked on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Socket {
+    /// `host:port`.
+    pub peer: Option<String>,
+    /// 0 for none; null if unknown.
+    pub timeout_ms: Option<u32>,
+}
+
+/// A thread's place in a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Wait {
+    /// What it waits for.
+    pub on: Label,
+    /// A time-out will end the wait.
+    pub timed: bool,
+}
+
+impl Thread {
+    /// In a socket call that only the peer can end. A write never has a time-out.
+    pub fn in_endless_io(&self) -> bool {
+        let untimed = self.socket.as_ref().is_some_and(|socket| socket.timeout_ms == Some(0));
+        self.activity == Activity::Writing || self.activity == Activity::Reading && untimed
+    }
+}

@@ -1,0 +1,196 @@
+//! The classes and objects of a ring of exhausted pools.
+
+use super::Recipe;
+use super::writer::Value::{Flag, Int, Long, Ref};
+use super::writer::{Number, Object, OwnedObject, Value};
+
+pub const TAKEN_AT_MS: i64 = 1_700_000_000_000;
+const QUEUED_PER_HOLDER: u32 = 3;
+const PARKED: i32 = 0x291;
+const ON_CONDITION: i32 = -2;
+
+/// In the order of [`CLASSES`].
+#[derive(Clone, Copy)]
+pub enum Class {
+    ObjectArray,
+    String,
+    Thread,
+    Map,
+    MapNode,
+    List,
+    Lock,
+    Condition,
+    WaitNode,
+    BasePool,
+    Pool,
+    Deque,
+    Pooled,
+    State,
+    Connection,
+    Pipeline,
+    Link,
+    Cache,
+    Order,
+}
+
+pub struct Definition {
+    pub name: &'static str,
+    pub superclass: Option<Class>,
+    /// Names, each with `:` and Java's letter for its type unless it is a reference.
+    fields: &'static str,
+}
+
+const fn class(name: &'static str, fields: &'static str) -> Definition {
+    Definition { name, superclass: None, fields }
+}
+
+pub const CLASSES: [Definition; 19] = [
+    class("[Ljava/lang/Object;", ""),
+    class("java/lang/String", "value hash:I coder:Z"),
+    class("java/lang/Thread", "name tid:J threadStatus:I parkBlocker"),
+    class("java/util/HashMap", "table"),
+    class("java/util/HashMap$Node", "hash:I key value next"),
+    class("java/util/ArrayList", "elementData size:I"),
+    class("java/util/concurrent/locks/ReentrantLock", "sync"),
+    class("java/util/concurrent/locks/AbstractQueuedSynchronizer$ConditionObject", "firstWaiter"),
+    class("java/util/concurrent/locks/AbstractQueuedSynchronizer$Node", "thread waitStatus:I nextWaiter"),
+    class(
+        "org/apache/commons/pool2/impl/BaseGenericObjectPool",
+        "maxTotal:I maxWaitMillis:J closed:Z testOnBorrow:Z borrowedCount:J createdCount:J destroyedCount:J destroyedByBorrowValidationCount:J",
+    ),
+    Definition {
+        superclass: Some(Class::BasePool),
+        ..class(
+            "org/apache/commons/pool2/impl/GenericObjectPool",
+            "idleObjects allObjects factory createCount:J minIdle:I",
+        )
+    },
+    class("org/apache/commons/pool2/impl/LinkedBlockingDeque", "count:I lock notEmpty"),
+    class("org/apache/commons/pool2/impl/DefaultPooledObject", "object state lastBorrowTime:J lastReturnTime:J"),
+    class("org/apache/commons/pool2/PooledObjectState", ""),
+    class("app/Connection", "pool"),
+    class("app/Pipeline", "connections"),
+    class("app/Link", "next"),
+    class("app/Cache", "table more"),
+    class("app/Order", "id:J price:J count:I customer items"),
+];
+
+/// Every worker's stack.
+pub const FRAMES: [(Class, &str); 4] =
+    [(Class::Condition, "await"), (Class::Pool, "borrowObject"), (Class::Pipeline, "query"), (Class::Thread, "run")];
+
+impl Definition {
+    /// Each field's name and HPROF type.
+    pub fn fields(&self) -> impl Iterator<Item = (&'static str, u8)> {
+        self.fields.split_whitespace().map(|field| match field.split_once(':') {
+            Some((name, "Z")) => (name, 4),
+            Some((name, "I")) => (name, 10),
+            Some((name, _)) => (name, 11),
+            None => (field, 2),
+        })
+    }
+}
+
+pub struct PlantedThread {
+    pub object: Number,
+    /// Each with the depth of its frame.
+    pub locals: Vec<(u32, Number)>,
+}
+
+#[derive(Default)]
+pub struct Incident {
+    pub objects: Vec<OwnedObject>,
+    pub threads: Vec<PlantedThread>,
+}
+
+impl Incident {
+    pub fn plant(recipe: &Recipe) -> Self {
+        let mut incident = Self::default();
+        let allocated = incident.instance(Class::State, &[]);
+        incident.add(Object::Bytes(recipe.payload.clone()));
+        // What every worker reaches: all the pools, and the ballast, which starts right after these objects.
+        let beans = incident.reserve();
+        let pools: Vec<(Number, Number)> =
+            (0..recipe.pools).map(|_| (incident.reserve(), incident.reserve())).collect();
+        for (&(pool, condition), &(next_pool, next_condition)) in pools.iter().zip(pools.iter().cycle().skip(1)) {
+            let connections: Vec<Number> =
+                (0..recipe.capacity).map(|_| incident.instance(Class::Connection, &[Ref(pool)])).collect();
+            incident.pool(pool, condition, &connections, allocated);
+            let held = connections.iter().map(|&connection| Some((pool, connection)));
+            let mut first_waiter = 0;
+            for held in held.chain((0..recipe.capacity * QUEUED_PER_HOLDER).map(|_| None)) {
+                let thread = incident.worker(held, recipe.depth, next_condition, [next_pool, beans]);
+                first_waiter = incident.instance(Class::WaitNode, &[Ref(thread), Int(ON_CONDITION), Ref(first_waiter)]);
+            }
+            incident.set(next_condition, Object::Instance(Class::Condition, vec![Ref(first_waiter)]));
+        }
+        let ballast = incident.objects.len() as Number + 1;
+        incident.set(beans, Object::Array(pools.iter().map(|pool| pool.0).chain([ballast]).collect()));
+        incident
+    }
+
+    fn pool(&mut self, pool: Number, condition: Number, connections: &[Number], allocated: Number) {
+        let borrowed_at = Long(TAKEN_AT_MS - 600_000);
+        let mut pooled = |&connection| {
+            (
+                self.instance(Class::Link, &[Ref(0)]),
+                self.instance(Class::Pooled, &[Ref(connection), Ref(allocated), borrowed_at, borrowed_at]),
+            )
+        };
+        let entries: Vec<_> = connections.iter().map(&mut pooled).collect();
+        let (all, sync, size) = (self.map(&entries), self.instance(Class::Link, &[Ref(0)]), connections.len() as i64);
+        let lock = self.instance(Class::Lock, &[Ref(sync)]);
+        let deque = self.instance(Class::Deque, &[Int(0), Ref(lock), Ref(condition)]);
+        let own = [Ref(deque), Ref(all), Ref(sync), Long(size), Int(0)];
+        let inherited =
+            [Int(size as i32), Long(-1), Flag(false), Flag(false), Long(size), Long(size), Long(0), Long(0)];
+        self.set(pool, Object::Instance(Class::Pool, [&own[..], &inherited].concat()));
+    }
+
+    fn worker(
+        &mut self,
+        held: Option<(Number, Number)>,
+        depth: u32,
+        condition: Number,
+        [wanted, beans]: [Number; 2],
+    ) -> Number {
+        let number = self.threads.len() + 1;
+        let text = self.add(Object::Bytes(format!("worker-{number}").into_bytes()));
+        let name = self.instance(Class::String, &[Ref(text), Int(0), Flag(false)]);
+        let thread = self.instance(Class::Thread, &[Ref(name), Long(number as i64), Int(PARKED), Ref(condition)]);
+        let map = self.map(held.as_slice());
+        let connections = (0..depth).fold(map, |next, _| self.instance(Class::Link, &[Ref(next)]));
+        let pipeline = self.instance(Class::Pipeline, &[Ref(connections)]);
+        self.threads.push(PlantedThread {
+            object: thread,
+            locals: vec![(0, condition), (1, wanted), (2, pipeline), (2, beans), (3, thread)],
+        });
+        thread
+    }
+
+    fn map(&mut self, entries: &[(Number, Number)]) -> Number {
+        let nodes = entries
+            .iter()
+            .map(|&(key, value)| self.instance(Class::MapNode, &[Int(0), Ref(key), Ref(value), Ref(0)]))
+            .collect();
+        let table = self.add(Object::Array(nodes));
+        self.instance(Class::Map, &[Ref(table)])
+    }
+
+    fn instance(&mut self, class: Class, values: &[Value]) -> Number {
+        self.add(Object::Instance(class, values.to_vec()))
+    }
+
+    fn reserve(&mut self) -> Number {
+        self.add(Object::Array(Vec::new()))
+    }
+
+    fn add(&mut self, object: OwnedObject) -> Number {
+        self.objects.push(object);
+        self.objects.len() as Number
+    }
+
+    fn set(&mut self, number: Number, object: OwnedObject) {
+        self.objects[number as usize - 1] = object;
+    }
+}
