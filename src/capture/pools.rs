@@ -1,5 +1,7 @@
 //! Runs every reader, and adds what all libraries have in common: threads in transit, creators and endpoints.
 
+use std::ops::Range;
+
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -12,6 +14,8 @@ use crate::snapshot::{Gap, Part, scrub};
 const MAX_LOANS: u32 = 1_000_000;
 /// From a member through its driver's layers to its socket.
 const SOCKET_DEPTH: usize = 5;
+/// The frame that knows the pool may be a few calls further out than the one that creates.
+const CALLERS_OF_CREATION: usize = 6;
 
 #[derive(Default)]
 pub struct Found {
@@ -26,6 +30,7 @@ pub struct Found {
 
 pub fn read(jvm: &Jvm<'_>, gaps: &mut Vec<Gap>) -> Found {
     let mut found = Found::default();
+    let mut libraries = Vec::new();
     for &reader in READERS {
         let anchors = jvm.heap.instances(reader.anchors());
         if anchors.is_empty() {
@@ -33,40 +38,31 @@ pub fn read(jvm: &Jvm<'_>, gaps: &mut Vec<Gap>) -> Found {
         }
         found.anchors += anchors.len();
         found.bookkeeping.extend(jvm.heap.classes.matching(&[reader.anchors(), reader.bookkeeping()].concat()));
-        let mut pools = Vec::new();
-        for (anchor, read) in
-            anchors.iter().zip(anchors.par_iter().map(|&anchor| read_one(jvm, reader, anchor)).collect::<Vec<_>>())
-        {
+        let first = found.pools.len();
+        for read in anchors.par_iter().map(|&anchor| read_one(jvm, reader, anchor)).collect::<Vec<_>>() {
             match read {
-                Ok(read) => pools.extend(read),
-                Err(cause) => gaps.push(Gap::Unreadable {
-                    class: anchor.class_name().to_owned(),
-                    address: anchor.id().into(),
-                    cause,
-                }),
+                Ok(pools) => found.pools.extend(pools),
+                Err(gap) => gaps.push(gap),
             }
         }
-        add_threads_inside(jvm, reader, &mut pools, &mut found.wait_depths);
-        found.pools.extend(pools);
+        libraries.push((reader, first..found.pools.len()));
     }
+    add_threads_inside(jvm, &libraries, &mut found);
     found.pools.par_iter_mut().for_each(|facts| add_sockets(jvm, facts));
     found.pools.sort_by_cached_key(|facts| {
         let pool = &facts.pool;
-        (
-            pool.library.clone(),
-            pool.endpoint.clone(),
-            pool.name.clone(),
-            pool.parts.iter().map(|part| part.address).collect::<Vec<_>>(),
-        )
+        let parts: Vec<_> = pool.parts.iter().map(|part| part.address).collect();
+        (pool.library.clone(), pool.endpoint.clone(), pool.name.clone(), parts)
     });
     found
 }
 
-fn read_one<'h>(jvm: &Jvm<'h>, reader: &dyn PoolReader, anchor: Object<'h>) -> Result<Vec<PoolFacts>, String> {
-    let mut pools = reader.read(jvm, anchor).map_err(|cause| cause.to_string())?;
+fn read_one<'h>(jvm: &Jvm<'h>, reader: &dyn PoolReader, anchor: Object<'h>) -> Result<Vec<PoolFacts>, Gap> {
+    let gap = |cause| Gap::Unreadable { class: anchor.class_name().to_owned(), address: anchor.id().into(), cause };
+    let mut pools = reader.read(jvm, anchor).map_err(|cause| gap(cause.to_string()))?;
     for facts in &mut pools {
         if facts.pool.borrowed > MAX_LOANS {
-            return Err(format!("it counts {} loans, and the limit is {MAX_LOANS}", facts.pool.borrowed));
+            return Err(gap(format!("it counts {} loans, and the limit is {MAX_LOANS}", facts.pool.borrowed)));
         }
         facts.pool.name = facts.pool.name.as_deref().map(scrub);
         facts.members.iter_mut().for_each(|member| member.loan.borrower = member.loan.borrower.as_deref().map(scrub));
@@ -74,43 +70,46 @@ fn read_one<'h>(jvm: &Jvm<'h>, reader: &dyn PoolReader, anchor: Object<'h>) -> R
     Ok(pools)
 }
 
-/// Sorts the threads in one library's code into waiters, creators and those in transit.
-fn add_threads_inside<'h>(
-    jvm: &Jvm<'h>,
-    reader: &dyn PoolReader,
-    pools: &mut [PoolFacts],
-    wait_depths: &mut HashMap<ObjectId, usize>,
-) {
+/// Sorts the threads in each library's code into waiters, creators and those in transit.
+fn add_threads_inside<'h>(jvm: &Jvm<'h>, libraries: &[(&dyn PoolReader, Range<usize>)], found: &mut Found) {
+    let Found { pools, wait_depths, .. } = found;
     let waiters: HashSet<ObjectId> =
         pools.iter().flat_map(|facts| &facts.waiters).map(|waiter| waiter.thread).collect();
     let mut by_part: HashMap<u64, Vec<usize>> = HashMap::new();
     for (index, facts) in pools.iter().enumerate() {
         facts.pool.parts.iter().for_each(|part| by_part.entry(part.address.0).or_default().push(index));
     }
-    // A thread is at work on the pool that its innermost such local belongs to, and to the fewest others.
+    // Of the locals in these frames, the one that belongs to the fewest pools says best which it is.
     let pools_of = |thread: &JavaThread<'h>, depth: usize| {
         let locals = thread.locals.iter().filter(|local| local.depth.is_some_and(|at| at as usize <= depth));
         locals.filter_map(|local| by_part.get(&local.object.get())).min_by_key(|pools| pools.len())
     };
 
-    let mut unplaced = 0;
-    for (thread, depth) in jvm.threads.inside(reader.transit_frames()) {
-        if waiters.contains(&thread.id()) {
-            let innermost = jvm.threads.frames(thread).iter().position(|frame| frame.is_any(reader.transit_frames()));
-            wait_depths.insert(thread.id(), innermost.unwrap_or(depth));
-        } else if let Some(indices) = pools_of(thread, depth) {
-            indices.iter().for_each(|&index| pools[index].pool.in_transit += 1);
-        } else {
-            // Compiled frames may not show which pool it is, so it counts for all.
-            unplaced += 1;
+    for (reader, own) in libraries {
+        let mut unplaced = 0;
+        for (thread, depth) in jvm.threads.inside(reader.transit_frames()) {
+            if waiters.contains(&thread.id()) {
+                let innermost =
+                    jvm.threads.frames(thread).iter().position(|frame| frame.is_any(reader.transit_frames()));
+                wait_depths.insert(thread.id(), innermost.unwrap_or(depth));
+            } else if let Some(indices) = pools_of(thread, depth) {
+                indices.iter().filter(|index| own.contains(index)).for_each(|&index| pools[index].pool.in_transit += 1);
+            } else {
+                // Compiled frames may not show which pool it is, so it counts for all.
+                unplaced += 1;
+            }
         }
-    }
-    pools.iter_mut().for_each(|facts| facts.pool.in_transit += unplaced);
+        pools[own.clone()].iter_mut().for_each(|facts| facts.pool.in_transit += unplaced);
 
-    for (thread, depth) in jvm.threads.inside(reader.creation_frames()) {
-        let only_pool = (pools.len() == 1).then(|| vec![0]);
-        let indices = pools_of(thread, depth + 1).or(only_pool.as_ref()).filter(|_| !waiters.contains(&thread.id()));
-        indices.into_iter().flatten().for_each(|&index| pools[index].pool.creators.push(thread.id().into()));
+        let only_pool = (own.len() == 1).then(|| vec![own.start]);
+        for (thread, depth) in jvm.threads.inside(reader.creation_frames()) {
+            let indices = pools_of(thread, depth + CALLERS_OF_CREATION).or(only_pool.as_ref());
+            for &index in
+                indices.into_iter().flatten().filter(|index| own.contains(index) && !waiters.contains(&thread.id()))
+            {
+                pools[index].pool.creators.push(thread.id().into());
+            }
+        }
     }
 }
 

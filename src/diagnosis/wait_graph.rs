@@ -19,8 +19,10 @@ pub struct Rules {
 pub enum Node {
     Thread(Address),
     Resource(Label),
-    /// The loans of one pool, or of all the pools under a shared limit.
-    Loans,
+    /// The loans of one pool.
+    Loans(Label),
+    /// The loans of all the pools under one limit.
+    SharedLimit,
 }
 
 pub struct WaitGraph<'a> {
@@ -65,7 +67,8 @@ impl<'a> WaitGraph<'a> {
         needs.extend(snapshot.pools.iter().map(|pool| graph.loans(pool)));
         needs.extend(groups.into_iter().map(Need::Any));
 
-        graph.nodes.resize(needs.len(), Node::Loans);
+        graph.nodes.extend(snapshot.pools.iter().map(|pool| Node::Loans(pool.label)));
+        graph.nodes.resize(needs.len(), Node::SharedLimit);
         graph.stuck = reduction::stuck(&needs);
         graph.needs = needs;
         graph

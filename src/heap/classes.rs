@@ -136,6 +136,10 @@ impl<'a> Class<'a> {
         has_suffix(&self.name, suffix)
     }
 
+    pub fn has_fields(&self) -> bool {
+        !self.declared.is_empty()
+    }
+
     pub fn static_value(&self, field: &str) -> Option<Value> {
         self.statics.iter().find(|(name, _)| name == field).map(|(_, value)| *value)
     }

@@ -17,7 +17,7 @@ pub use object::{LayoutError, Object, Read, Value};
 pub use referrers::Reference;
 
 pub use crate::hprof::ObjectId;
-use crate::hprof::{Body, ClassDump, FormatError, Heaps, Loss, Outline, Root, walk_in_parallel};
+use crate::hprof::{Body, ClassDump, FormatError, Heaps, Loss, Outline, Root, Trust, walk_in_parallel};
 use crate::progress::Progress;
 use index::Index;
 use scan::Scan;
@@ -57,8 +57,22 @@ impl<'a> Heap<'a> {
         chunk_bytes: usize,
         progress: &'a dyn Progress,
     ) -> Result<Self, FormatError> {
+        let heap = Self::parse_trusting(Trust::SegmentsRunToTheEnd, bytes, chunk_bytes, progress)?;
+        if heap.losses.is_empty() && !heap.straddles || !heap.outline.heap.ended {
+            return Ok(heap);
+        }
+        drop(heap);
+        Self::parse_trusting(Trust::Nothing, bytes, chunk_bytes, progress)
+    }
+
+    fn parse_trusting(
+        trust: Trust,
+        bytes: &'a [u8],
+        chunk_bytes: usize,
+        progress: &'a dyn Progress,
+    ) -> Result<Self, FormatError> {
         progress.begin("outline", None);
-        let outline = Outline::read(bytes)?;
+        let outline = Outline::read(bytes, trust)?;
         let heaps = Heaps { bytes, ids: outline.ids };
         progress.begin("index", Some(bytes.len() as u64));
         let (mut scans, losses) = walk_in_parallel(&outline, chunk_bytes, |heaps, span| {
@@ -66,13 +80,13 @@ impl<'a> Heap<'a> {
             Scan::of(heaps, span)
         });
 
-        let headers_met: usize = scans.iter().map(|scan| scan.segment_headers).sum();
+        let claimed_bytes: u64 = scans.iter().map(|scan| scan.claimed_bytes).sum();
         let dumps = scans.par_iter().flat_map(|scan| &scan.classes).filter_map(|&at| ClassDump::parse(at)).collect();
         Ok(Self {
             classes: Classes::new(&outline, dumps),
             roots: scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.roots)).collect(),
             objects: scans.iter().map(|scan| scan.objects).sum(),
-            straddles: outline.heap.segments.is_some_and(|listed| listed != headers_met),
+            straddles: outline.heap.claimed_bytes.is_some_and(|expected| expected != claimed_bytes),
             zones: scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.zones)).collect(),
             index: Index::new(scans.into_iter().map(|scan| scan.index).collect()),
             outlooks: OnceLock::new(),
@@ -118,7 +132,7 @@ impl<'a> Heap<'a> {
     pub fn may_straddle(&self) -> bool {
         let heap = &self.outline.heap;
         let only_cut = !heap.ended && self.losses.iter().all(|loss| self.runs_past_end(loss.start));
-        heap.segments.is_some_and(|segments| segments > 1) && (self.straddles || !self.losses.is_empty() && !only_cut)
+        heap.claimed_bytes.is_some() && (self.straddles || !self.losses.is_empty() && !only_cut)
     }
 
     /// Whether the sub-record that cannot be parsed at `offset` may be sound, and only lack its end.

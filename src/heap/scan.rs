@@ -12,7 +12,8 @@ const SEEN_BITS: u32 = 10;
 #[derive(Default)]
 pub struct Scan<'a> {
     pub objects: u64,
-    pub segment_headers: usize,
+    /// The sizes that the segment headers claim.
+    pub claimed_bytes: u64,
     pub classes: Vec<Cursor<'a>>,
     pub roots: Vec<Root>,
     pub zones: Vec<Zone>,
@@ -63,7 +64,7 @@ impl<'a> Scan<'a> {
                     }
                     SubRecord::Class(at) => self.classes.push(at),
                     SubRecord::Root(root) => self.roots.push(root),
-                    SubRecord::SegmentHeader => self.segment_headers += 1,
+                    SubRecord::SegmentHeader { claimed_bytes } => self.claimed_bytes += claimed_bytes,
                     SubRecord::Nothing => {}
                 }
                 if count == BLOCK { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

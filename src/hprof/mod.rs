@@ -8,7 +8,7 @@ mod sub_record;
 use std::num::NonZeroU64;
 
 pub use cursor::{Cursor, IdSize};
-pub use outline::{Outline, RawFrame};
+pub use outline::{Outline, RawFrame, Trust};
 pub use split::{Loss, Walked, walk_in_parallel};
 pub use sub_record::{Body, ClassDump, Heaps, RawObject, Root, RootKind, SubRecord, Type};
 

@@ -19,6 +19,15 @@ const WHOLE_HEAP: u8 = 0x0C;
 const SEGMENT: u8 = 0x1C;
 const END: u8 = 0x2C;
 
+/// How far to go by the usual shape of a dump.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// Nothing but segments lies between the first one and the end mark. Hopping from header to header
+    /// would be a serial pass over the file, so the parallel pass confirms this instead.
+    SegmentsRunToTheEnd,
+    Nothing,
+}
+
 /// Adjacent segments, headers included.
 pub struct Region {
     pub span: Range<usize>,
@@ -32,8 +41,8 @@ const BOUNDARY_SPACING: usize = 64 << 10;
 #[derive(Default)]
 pub struct HeapLayout {
     pub regions: Vec<Region>,
-    /// How many segment headers a walk should meet, unless a length had to be ignored.
-    pub segments: Option<usize>,
+    /// What the segment headers that a walk meets should add up to, unless a length had to be ignored.
+    pub claimed_bytes: Option<u64>,
     /// The heap's last record is there, whole.
     pub ended: bool,
 }
@@ -64,12 +73,26 @@ pub struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub fn read(bytes: &'a [u8]) -> Result<Self, FormatError> {
+    pub fn read(bytes: &'a [u8], trust: Trust) -> Result<Self, FormatError> {
         let mut outline = Self::from_header(bytes)?;
         let mut heaps: Vec<HeapLayout> = Vec::new();
         let mut at = HEADER;
         while let Some((tag, body)) = record_at(bytes, at) {
             at = match tag {
+                SEGMENT
+                    if trust == Trust::SegmentsRunToTheEnd
+                        && heaps.is_empty()
+                        && bytes[body.start..].ends_with(&END_RECORD) =>
+                {
+                    let span = at..bytes.len() - END_RECORD.len();
+                    let claimed_bytes = Some(span.len() as u64);
+                    heaps.push(HeapLayout {
+                        regions: vec![Region { span, boundaries: vec![at] }],
+                        claimed_bytes,
+                        ended: true,
+                    });
+                    break;
+                }
                 WHOLE_HEAP | SEGMENT => add_segment(&mut heaps, bytes, tag, body),
                 END => {
                     heaps.last_mut().into_iter().for_each(|heap| heap.ended = true);
@@ -191,16 +214,16 @@ fn record_at(bytes: &[u8], at: usize) -> Option<(u8, Range<usize>)> {
 /// Adds a heap record to the open heap, and returns where the next record starts.
 fn add_segment(heaps: &mut Vec<HeapLayout>, bytes: &[u8], tag: u8, body: Range<usize>) -> usize {
     if heaps.last().is_none_or(|heap| heap.ended) {
-        heaps.push(HeapLayout { segments: Some(0), ..HeapLayout::default() });
+        heaps.push(HeapLayout { claimed_bytes: Some(0), ..HeapLayout::default() });
     }
     let heap = heaps.last_mut().expect("one was just pushed");
     let header = body.start - SEGMENT_HEADER;
     let end = if length_is_wrong(bytes, &body) {
-        heap.segments = None;
+        heap.claimed_bytes = None;
         heap.ended = tag == WHOLE_HEAP && !body.is_empty() || bytes.ends_with(&END_RECORD);
         bytes.len()
     } else {
-        heap.segments = heap.segments.map(|count| count + 1);
+        heap.claimed_bytes = heap.claimed_bytes.map(|sum| sum + (body.end - header) as u64);
         heap.ended = tag == WHOLE_HEAP && body.end <= bytes.len();
         body.end.min(bytes.len())
     };

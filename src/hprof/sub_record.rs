@@ -85,8 +85,10 @@ pub enum SubRecord<'a> {
     Class(Cursor<'a>),
     Root(Root),
     /// The header of the next segment. No sub-record has its tag, so a walk steps over it and a run of
-    /// segments reads as one, whatever their lengths claim.
-    SegmentHeader,
+    /// segments reads as one, whatever size each claims.
+    SegmentHeader {
+        claimed_bytes: u64,
+    },
     /// The end mark, or a root of null.
     Nothing,
 }
@@ -207,7 +209,9 @@ fn other(tag: u8, mut cursor: Cursor<'_>) -> Option<(SubRecord<'_>, &[u8])> {
             class(&mut cursor, |_, _, _| {}, |_, _| {})?;
             SubRecord::Class(start)
         }
-        0x0C | 0x1C => cursor.take(8).map(|_| SubRecord::SegmentHeader)?,
+        0x0C | 0x1C => cursor
+            .u64()
+            .map(|time_and_length| SubRecord::SegmentHeader { claimed_bytes: 9 + (time_and_length & 0xFFFF_FFFF) })?,
         0x2C => cursor.take(8).map(|_| SubRecord::Nothing)?,
         _ => {
             let object = ObjectId::new(cursor.id()?);

@@ -18,6 +18,9 @@ impl Bytes {
         // SAFETY: the map is read-only, and every read of it is bounds-checked. Another process
         // can still shrink the file; `exit_if_a_mapped_file_shrinks` turns that into an error.
         let map = unsafe { Mmap::map(file) }?;
+        // What is not cached yet is then read in large pieces, which are also quicker to map. It is only advice.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
         Ok(Self { range: 0..map.len(), map })
     }
 
@@ -26,6 +29,20 @@ impl Bytes {
         let within = |offset: u64| self.range.start + offset.min(self.range.len() as u64) as usize;
         self.range = within(start)..within(start.saturating_add(length));
         self
+    }
+}
+
+/// Unmapping gigabytes of small pages takes a tenth of a run, and the kernel does it on one core.
+#[cfg(target_os = "linux")]
+impl Drop for Bytes {
+    fn drop(&mut self) {
+        use rayon::prelude::*;
+        const PIECE: usize = 64 << 20;
+        (0..self.map.len() / PIECE).into_par_iter().for_each(|piece| {
+            // SAFETY: nothing borrows the map any more, and its pages stay in the file.
+            let _ =
+                unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, piece * PIECE, PIECE) };
+        });
     }
 }
 

@@ -62,6 +62,11 @@ fn host(address: Object<'_>) -> Option<String> {
 }
 
 impl Object<'_> {
+    /// An object with the fields `host` and `port`, as `host:port`.
+    pub fn as_endpoint(self) -> Option<String> {
+        host_and_port(&self.text("host")?, self.int("port").ok()?)
+    }
+
     /// An `InetSocketAddress` as `host:port`.
     pub fn as_socket_address(self) -> Option<String> {
         let holder = self.get("holder").ok()?;

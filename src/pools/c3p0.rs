@@ -36,9 +36,13 @@ impl PoolReader for C3p0 {
         let mut facts = PoolFacts::new(self.name(), Purpose::Database, outer);
         let pool = outer.get("rp")?;
         facts.add_parts([pool]);
-        let source =
-            pool.get("mgr").ok().and_then(|manager| manager.nearest(2, |object| object.has("nestedDataSource")));
-        jdbc::describe(&mut facts, source.and_then(|path| path.last()?.text("nestedDataSource.jdbcUrl")));
+        let source = data_source(jvm, outer);
+        source.into_iter().for_each(|source| facts.known_as(source));
+        facts.pool.name = source.and_then(|source| source.text("dataSourceName"));
+        jdbc::describe(
+            &mut facts,
+            source.and_then(|source| source.text("connectionPoolDataSource.nestedDataSource.jdbcUrl")),
+        );
         facts.pool.closed = pool.flag("broken")?;
         facts.pool.changing = pool.count("pending_acquires")?;
         facts.set_capacity("maxPoolSize", pool.int("max")?);
@@ -79,7 +83,14 @@ fn member<'h>(jvm: &Jvm<'h>, pool: Object<'h>, connection: Object<'h>, card: Obj
     member.loan.borrow_stack = card.get("checkoutStackTraceException").map(Object::recorded_stack).unwrap_or_default();
     // With no proxy it has been closed, and its check-in waits for a helper thread.
     if proxy.is_none() {
-        member.loan.custody = Custody::Queued;
+        member.unreferenced = Custody::Queued;
     }
     Ok(member)
+}
+
+/// A data source has one pool for each user, under keys that hold their passwords.
+fn data_source<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Object<'h>> {
+    jvm.heap.instances(&["impl.AbstractPoolBackedDataSource"]).into_iter().find(|source| {
+        source.get("poolManager.authsToPools").and_then(Object::values).is_ok_and(|pools| pools.contains(&pool))
+    })
 }

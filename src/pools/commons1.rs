@@ -54,6 +54,7 @@ impl PoolReader for CommonsPool1 {
             return Ok(keys);
         }
         let mut facts = read_queue(jvm, pool, pool)?;
+        facts.add_parts(factory);
         let idle: HashSet<ObjectId> = facts.idle_members.iter().copied().collect();
         let all = match factory {
             Some(factory) if factory.is_a("dbcp.PoolableConnectionFactory") => {
@@ -119,6 +120,7 @@ fn members_by_class<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Vec<Object<'h
     let idle = siblings.iter().find_map(|&sibling| jvm.heap.object(idle_members(sibling).ok()?.pop()?));
     let class = idle
         .map(Object::class_name)
+        .or_else(|| class_named_by(jvm, factory_of(&pool)?))
         .or_else(|| class_pointing_back(jvm, &siblings))
         .filter(|class| !is_jdk_class(class))?;
 
@@ -131,7 +133,19 @@ fn members_by_class<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Vec<Object<'h
     }
 }
 
-/// With no idle member to look at: the one class that has as many instances pointing at a pool as it has lent.
+/// With no idle member to look at: a `SessionFactory` makes the `Session` of its own package.
+fn class_named_by<'h>(jvm: &Jvm<'h>, factory: &str) -> Option<&'h str> {
+    let (package, name) = factory.rsplit_once('.')?;
+    let stem = name.rsplit('$').next()?.strip_suffix("Factory")?.trim_end_matches("Object").replace("Poolable", "");
+    let is_it = |class: &str| {
+        class.rsplit_once('.').is_some_and(|(theirs, name)| theirs == package && name.rsplit('$').next() == Some(&stem))
+    };
+    // An interface has no fields, and no instances to find.
+    let mut classes = jvm.heap.classes.all().iter().filter(|class| is_it(&class.name) && class.has_fields());
+    classes.next().map(|class| class.name.as_str())
+}
+
+/// Or else the one class that has as many instances pointing at a pool as that has members.
 fn class_pointing_back<'h>(jvm: &Jvm<'h>, pools: &[Object<'h>]) -> Option<&'h str> {
     let references = jvm.heap.referrers(&pools.iter().map(Object::id).collect(), true).references;
     pools.iter().find_map(|pool| {
@@ -143,8 +157,9 @@ fn class_pointing_back<'h>(jvm: &Jvm<'h>, pools: &[Object<'h>]) -> Option<&'h st
         {
             *counts.entry(referrer.class_name()).or_default() += 1;
         }
-        let lent = pool.count("_numActive").ok().filter(|&lent| lent > 1)?;
-        counts.retain(|class, count| *count == lent && !is_jdk_class(class) && !class.contains("$$"));
+        let lent = pool.count("_numActive").ok()?;
+        let members = lent.max(2)..=lent.saturating_add(pool.count("_numInternalProcessing").ok()?);
+        counts.retain(|class, count| members.contains(count) && !is_jdk_class(class) && !class.contains("$$"));
         counts.pop_first().filter(|_| counts.is_empty()).map(|(class, _)| class)
     })
 }

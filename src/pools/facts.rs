@@ -25,6 +25,8 @@ pub struct Member {
     pub parts: Vec<ObjectId>,
     /// No reference to a handle can be left over from an earlier loan.
     pub fresh: bool,
+    /// Who has it if nothing refers to it.
+    pub unreferenced: Custody,
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +59,7 @@ impl Member {
             handles: wrappers.iter().map(Object::id).collect(),
             parts: vec![member.id()],
             fresh: !wrappers.is_empty(),
+            unreferenced: Custody::Lost,
         }
     }
 

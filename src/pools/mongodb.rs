@@ -1,8 +1,8 @@
 //! The MongoDB driver. It only counts its loans, so they are found by their wrappers.
 
 use super::{Member, PoolFacts, PoolReader};
-use crate::heap::{Object, Read};
-use crate::jvm::{Jvm, host_and_port};
+use crate::heap::{Object, ObjectId, Read};
+use crate::jvm::Jvm;
 use crate::snapshot::{Purpose, Role};
 
 pub struct MongoDb;
@@ -28,8 +28,8 @@ impl PoolReader for MongoDb {
         let mut facts = PoolFacts::new(self.name(), Purpose::Mongodb, outer);
         let (pool, address) = (outer.get("pool")?, outer.get("serverId.address")?);
         facts.add_parts([pool]);
-        facts.pool.endpoint = address.text("host").and_then(|host| host_and_port(&host, address.int("port").ok()?));
-        facts.set_idle(pool.get("available")?.element_ids(usize::MAX)?);
+        facts.pool.endpoint = address.as_endpoint();
+        facts.set_idle(idle_members(pool.get("available")?)?);
         facts.set_capacity("maxPoolSize", pool.int("maxSize")?);
         facts.set(Role::WaitLimit, "waitQueueTimeoutMS", outer.int("settings.maxWaitTimeMS")?);
         facts.name_setting(Role::ReadTimeout, "socketTimeoutMS");
@@ -74,4 +74,12 @@ impl PoolReader for MongoDb {
         facts.pool.borrowed = taken - facts.pool.changing;
         Ok(vec![facts])
     }
+}
+
+/// 3.x has a deque of its own, whose nodes are atomic references to the next.
+fn idle_members(deque: Object<'_>) -> Read<Vec<ObjectId>> {
+    if !deque.has("header") {
+        return deque.element_ids(usize::MAX);
+    }
+    deque.chain("header", "value").filter_map(|node| node.and_then(|node| node.id_of("element")).transpose()).collect()
 }

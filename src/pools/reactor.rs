@@ -22,6 +22,8 @@ impl PoolReader for ReactorPool {
         if let Some(r2dbc) = jvm.pointing_at("r2dbc.pool.ConnectionPool", "connectionPool", pool).pop() {
             (facts.pool.library, facts.pool.purpose, size_setting) = ("R2DBC".into(), Purpose::Database, "maxSize");
             facts.known_as(r2dbc);
+            let config = r2dbc.get("factory")?.nearest(5, |object| object.has("host") && object.has("port"));
+            facts.pool.endpoint = config.and_then(|path| path.last()?.as_endpoint());
             facts.set(Role::WaitLimit, "maxAcquireTime", r2dbc.millis("maxAcquireTime")?);
         } else if let Some((provider, key)) = netty_key(jvm, pool) {
             (facts.pool.library, facts.pool.purpose, size_setting) =

@@ -2,7 +2,7 @@
 
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
-use crate::jvm::{Jvm, host_and_port};
+use crate::jvm::Jvm;
 use crate::snapshot::{Custody, Purpose};
 
 pub struct Redisson;
@@ -21,8 +21,7 @@ impl PoolReader for Redisson {
         let holder = entry.get("connectionsHolder")?;
         let semaphore = holder.get("freeConnectionsCounter")?;
         facts.add_parts([holder, semaphore]);
-        let uri = entry.get("client.uri")?;
-        facts.pool.endpoint = uri.text("host").and_then(|host| host_and_port(&host, uri.int("port").ok()?));
+        facts.pool.endpoint = entry.get("client.uri")?.as_endpoint();
 
         let is_master = entry.constant("nodeType")? == "MASTER";
         let setting = if is_master { "masterConnectionPoolSize" } else { "slaveConnectionPoolSize" };

@@ -168,7 +168,7 @@ impl Judge<'_, '_> {
             None if !loan.queued_in.is_empty() => Custody::Queued,
             None if unseen => Custody::Unknown,
             None if !keeping.is_empty() => Custody::Kept,
-            None => Custody::Lost,
+            None => member.unreferenced,
         };
         if loan.custody == Custody::Held {
             let holds: Vec<&Hold> = holds.into_values().filter(|hold| !self.owners.is_idle(hold.grip.owner)).collect();

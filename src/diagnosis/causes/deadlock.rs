@@ -65,7 +65,8 @@ fn knots(graph: &WaitGraph<'_>) -> Vec<Knot> {
 
 fn explain(case: &Case<'_>, graph: &WaitGraph<'_>, knot: &Knot) -> Finding {
     let snapshot = case.snapshot;
-    let ((core, resources), (victims, behind)) = (split(graph, &knot.core), split(graph, &knot.behind));
+    let ((core, resources), (victims, mut behind)) = (split(graph, &knot.core), split(graph, &knot.behind));
+    behind.retain(|label| resources.binary_search(label).is_err());
     let pools: Vec<Label> = resources.iter().copied().filter(|label| label.is_pool()).collect();
     let all_loans = || {
         pools.iter().flat_map(|&pool| {
@@ -101,10 +102,12 @@ fn split(graph: &WaitGraph<'_>, nodes: &[usize]) -> (Vec<Address>, Vec<Label>) {
     for &node in nodes {
         match graph.nodes[node] {
             Node::Thread(id) => threads.push(id),
-            Node::Resource(label) => resources.push(label),
-            Node::Loans => {}
+            Node::Resource(label) | Node::Loans(label) => resources.push(label),
+            Node::SharedLimit => {}
         }
     }
+    resources.sort_unstable();
+    resources.dedup();
     (threads, resources)
 }
 

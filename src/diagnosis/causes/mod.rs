@@ -11,6 +11,7 @@ mod sleeping;
 mod stranded;
 mod validation;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
@@ -51,28 +52,36 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
     let rest = pools().filter(|pool| !explained.contains(&pool.label));
     findings.extend(merge(case, rest.filter_map(|pool| Some((pool, remainder::find(case, pool)?)))));
 
+    let cycles = findings.iter().filter(|finding| finding.proof.is_some());
+    let deadlocked: HashSet<Label> = cycles.flat_map(|cycle| cycle.pools.clone()).collect();
     for finding in &mut findings {
-        finding.ruled_out = ruled_out(case, finding);
+        finding.ruled_out = ruled_out(case, finding, &deadlocked);
     }
-    let deadlocked: HashSet<Label> =
-        findings.iter().filter(|finding| finding.proof.is_some()).flat_map(|cycle| cycle.pools.clone()).collect();
     findings.sort_by_cached_key(|finding| {
-        let comes_before_deadlock = finding.kind == Verdict::Leak && leak::causes_deadlock(case, finding, &deadlocked);
-        let hurts_now =
-            !finding.victims.is_empty() || finding.proof.is_some() || finding.kind == Verdict::ValidationFailing;
-        let is_unsure = finding.grade == Grade::Suspected;
-        (
-            finding.kind == Verdict::Saturated,
-            finding.kind == Verdict::Inconclusive,
-            !hurts_now,
-            is_unsure,
-            !comes_before_deadlock,
-            finding.kind,
-            finding.grade,
-            usize::MAX - finding.victims.len(),
-        )
+        let is_root_of_deadlock = finding.kind == Verdict::Leak && leak::causes_deadlock(case, finding, &deadlocked);
+        (urgency(finding), !is_root_of_deadlock, finding.kind, finding.grade, Reverse(finding.victims.len()))
     });
     findings
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    HurtsNow,
+    MayHurtNow,
+    WillHurt,
+    Unexplained,
+    Busy,
+}
+
+fn urgency(finding: &Finding) -> Urgency {
+    let hurts = !finding.victims.is_empty() || finding.proof.is_some() || finding.kind == Verdict::ValidationFailing;
+    match finding.kind {
+        Verdict::Saturated => Urgency::Busy,
+        Verdict::Inconclusive => Urgency::Unexplained,
+        _ if !hurts => Urgency::WillHurt,
+        _ if finding.grade == Grade::Suspected => Urgency::MayHurtNow,
+        _ => Urgency::HurtsNow,
+    }
 }
 
 /// Makes one finding of the same cause in several pools of one library, and finds its victims.
@@ -99,29 +108,26 @@ fn merge<'a>(case: &Case<'_>, per_pool: impl Iterator<Item = (&'a Pool, Finding)
     merged.into_values().map(complete).collect()
 }
 
-fn ruled_out(case: &Case<'_>, finding: &Finding) -> Vec<Verdict> {
+fn ruled_out(case: &Case<'_>, finding: &Finding, deadlocked: &HashSet<Label>) -> Vec<Verdict> {
     let snapshot = case.snapshot;
-    if snapshot.is_partial() || finding.pools.is_empty() || finding.kind == Verdict::Inconclusive {
+    if snapshot.is_partial()
+        || finding.pools.is_empty()
+        || matches!(finding.kind, Verdict::Inconclusive | Verdict::CarriersPinned)
+    {
         return Vec::new();
     }
     let pools = || finding.pools.iter().map(|&label| snapshot.pool(label));
     let loans = || pools().flat_map(|pool| &pool.loans);
     let holders = || loans().flat_map(|loan| &loan.holders).map(|&holder| case.behind(holder));
     let all_known = loans().all(|loan| loan.custody != Custody::Unknown);
+    let has_waiters = pools().any(|pool| !pool.waiters.is_empty());
+    let none_in_io = holders().all(|holder| !holder.in_endless_io() && holder.activity != Activity::Listening);
+    let may_be_circular =
+        finding.kind == Verdict::DatabaseDeadlock || pools().any(|pool| deadlocked.contains(&pool.label));
     let tests = [
-        (
-            Verdict::Deadlock,
-            finding.proof.is_none()
-                && all_known
-                && holders().all(|holder| !holder.wait.is_some_and(|wait| wait.on.is_pool())),
-        ),
-        (Verdict::Leak, loans().all(|loan| loan.custody < Custody::Kept)),
-        (
-            Verdict::HolderBlockedOnIo,
-            all_known
-                && holders().next().is_some()
-                && holders().all(|holder| !holder.in_endless_io() && holder.activity != Activity::Listening),
-        ),
+        (Verdict::Deadlock, all_known && has_waiters && !may_be_circular),
+        (Verdict::Leak, loans().next().is_some() && loans().all(|loan| loan.custody < Custody::Kept)),
+        (Verdict::HolderBlockedOnIo, all_known && holders().next().is_some() && none_in_io),
         (Verdict::Saturated, finding.proof.is_none() && pools().all(|pool| !pool.is_dry())),
     ];
     tests.into_iter().filter(|&(kind, excluded)| excluded && kind != finding.kind).map(|(kind, _)| kind).collect()

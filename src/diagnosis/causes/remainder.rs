@@ -8,8 +8,7 @@ pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
     if let Some(reason) = unexplained(case, pool) {
         return Some(Finding { reason: Some(reason), ..Finding::new(Verdict::Inconclusive, Grade::Likely) });
     }
-    let culprits = pool.loans.iter().flat_map(|loan| loan.holders.clone()).collect();
-    pool.has_demand().then(|| Finding { culprits, ..Finding::new(Verdict::Saturated, Grade::Proved) })
+    pool.has_demand().then(|| Finding::new(Verdict::Saturated, Grade::Proved))
 }
 
 fn unexplained(case: &Case<'_>, pool: &Pool) -> Option<Reason> {

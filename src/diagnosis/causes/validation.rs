@@ -16,9 +16,13 @@ pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
     }
     let otherwise_destroyed = counters.destroyed.saturating_sub(counters.failed_validation);
     let mostly_failures = counters.failed_validation > otherwise_destroyed;
-    if otherwise_destroyed == 0 && pool.borrowed == 0 {
+    let last_one_failed = otherwise_destroyed == 0 && pool.borrowed == 0;
+    if last_one_failed && counters.failing_now {
         Some(Finding::new(Verdict::ValidationFailing, Grade::Proved))
-    } else if counters.failing_now || pool.borrowed > 0 && counters.failed_validation > counters.borrowed {
+    } else if last_one_failed
+        || counters.failing_now
+        || pool.borrowed > 0 && counters.failed_validation > counters.borrowed
+    {
         Some(Finding::new(Verdict::ValidationFailing, Grade::Likely))
     } else if mostly_failures && pool.borrowed == 0 {
         Some(Finding { reason: Some(Reason::OldOrNewFailures), ..Finding::new(Verdict::Inconclusive, Grade::Likely) })

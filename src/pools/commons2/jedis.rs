@@ -6,7 +6,7 @@
 use super::{Client, Member, PoolFacts};
 use crate::heap::Object;
 use crate::hprof::Type;
-use crate::jvm::{Jvm, host_and_port};
+use crate::jvm::Jvm;
 use crate::snapshot::{Failure, Purpose, Role};
 
 const VERBS: &str = "APPEND BITCOUNT BLMOVE BLMPOP BLPOP BRPOP BRPOPLPUSH BZMPOP BZPOPMAX BZPOPMIN CLUSTER CONFIG DBSIZE DECR \
@@ -81,8 +81,7 @@ fn socket_factory(owner: Object<'_>) -> Object<'_> {
 
 fn endpoint(owner: Object<'_>) -> Option<String> {
     let holder = socket_factory(owner);
-    let address = holder.get("hostAndPort.value").or_else(|_| holder.get("hostAndPort")).unwrap_or(holder);
-    host_and_port(&address.text("host")?, address.int("port").ok()?)
+    holder.get("hostAndPort.value").or_else(|_| holder.get("hostAndPort")).unwrap_or(holder).as_endpoint()
 }
 
 /// An error reply that is still in the heap, which in a dump of live objects is rare. A discarded connection's

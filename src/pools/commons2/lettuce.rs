@@ -2,7 +2,7 @@
 
 use super::{Client, PoolFacts};
 use crate::heap::Object;
-use crate::jvm::{Jvm, host_and_port};
+use crate::jvm::Jvm;
 use crate::snapshot::{Custody, Purpose};
 
 pub struct Lettuce;
@@ -19,13 +19,13 @@ impl Client for Lettuce {
             .get("factory.connectionSupplier")
             .ok()
             .and_then(|supplier| supplier.nearest(5, |object| object.is_a("RedisURI")));
-        facts.pool.endpoint =
-            uri.and_then(|path| host_and_port(&path.last()?.text("host")?, path.last()?.int("port").ok()?));
+        facts.pool.endpoint = uri.and_then(|path| path.last()?.as_endpoint());
 
         for member in &mut facts.members {
             let Some(connection) = jvm.heap.object(member.handles[0]) else { continue };
             // Spring borrows one connection for all its non-blocking commands, and never gives it back.
-            if !jvm.pointing_at("LettuceConnectionFactory$SharedConnection", "connection", connection).is_empty() {
+            let sharers = ["LettuceConnectionFactory$SharedConnection", "LettuceConnectionFactory"];
+            if sharers.into_iter().any(|class| !jvm.pointing_at(class, "connection", connection).is_empty()) {
                 member.loan.custody = Custody::Dedicated;
                 member.handles.clear();
                 member.parts.clear();

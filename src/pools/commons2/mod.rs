@@ -40,7 +40,10 @@ impl PoolReader for CommonsPool2 {
             // Lettuce's own plumbing reaches every connection, and so does Spring's record of where each came from.
             "lettuce.core.AbstractRedisClient",
             "lettuce.core.protocol.DefaultEndpoint",
+            "lettuce.core.protocol.ReconnectionHandler",
             "lettuce.core.ConnectionBuilder",
+            "lettuce.core.ConnectionEventTrigger",
+            "lettuce.core.CloseEvents",
             "LettucePoolingConnectionProvider",
         ]
     }
@@ -121,7 +124,9 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
         add_waiters_for_creation(jvm, store, &mut facts);
     }
 
+    // A factory may keep a list of all that it has made.
     let factory = pool.get("factory")?;
+    facts.add_parts([factory]);
     let sample = facts
         .members
         .iter()

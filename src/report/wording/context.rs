@@ -142,7 +142,10 @@ impl<'a> Words<'a> {
     }
 
     pub fn gaps(&self) -> Fact {
-        let lines = tally(self.snapshot.gaps.iter().map(|gap| (describe(gap), ()))).into_iter().map(|group| group.key);
+        let matters = |gap: &&Gap| self.diagnosis.findings.is_empty() || !matches!(gap, Gap::NoKnownPool { .. });
+        let lines = tally(self.snapshot.gaps.iter().filter(matters).map(|gap| (describe(gap), ())))
+            .into_iter()
+            .map(|group| group.key);
         Fact::new("Not read", self.cut(lines.collect(), 4, "gaps"))
     }
 

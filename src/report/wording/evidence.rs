@@ -185,7 +185,7 @@ impl<'a> Words<'a> {
 
     pub fn ruled_out(&self, finding: &Finding) -> Fact {
         let reason = |kind: &Verdict| match kind {
-            Verdict::Deadlock => "a deadlock (no holder waits for a pool)",
+            Verdict::Deadlock => "a deadlock (there is no closed circle of waits)",
             Verdict::Leak => "a leak (every loan has an owner)",
             Verdict::HolderBlockedOnIo => "a dead peer (no holder is in an endless read)",
             _ => "exhaustion (the pool has room)",

@@ -70,7 +70,7 @@ impl<'a> Words<'a> {
                 with(
                     Role::MinIdle,
                     "Upgrade the pool library, and set",
-                    " above 0 with an evictor running, which refills the pool.",
+                    " higher, with an evictor running to refill the pool.",
                 ),
             ],
             Verdict::CarriersPinned => vec![text(
@@ -85,7 +85,7 @@ impl<'a> Words<'a> {
                 self.wait_limit(finding),
                 text(SECOND_DUMP).filter(|_| !self.is_compared()),
             ],
-            Verdict::Inconclusive | Verdict::Healthy => vec![self.next_step(finding.reason), self.wait_limit(finding)],
+            Verdict::Inconclusive | Verdict::Healthy => vec![self.next_step(finding), self.wait_limit(finding)],
         };
         steps.into_iter().flatten().collect()
     }
@@ -166,12 +166,17 @@ impl<'a> Words<'a> {
         vec![Some(first), untraced.then(|| format!("To find the place, {trace}.")), self.wait_limit(finding)]
     }
 
-    fn next_step(&self, reason: Option<Reason>) -> Option<String> {
+    fn next_step(&self, finding: &'a Finding) -> Option<String> {
+        let only_counted = !self.snapshot.is_partial()
+            && self.pools(finding).flat_map(|pool| &pool.loans).all(|loan| loan.member.is_none());
         let hidden = self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::HiddenStacks { .. }));
-        let step = match reason? {
+        let step = match finding.reason? {
             Reason::Suspended => "Resume the pool (resumePool in its MBean).",
             Reason::UnknownHolders if hidden => {
                 "Take the dump on JDK 22 or later, which records what unmounted virtual threads hold."
+            }
+            Reason::UnknownHolders if only_counted => {
+                "This pool only counts its loans. Take the dump again with -all, which keeps dropped members."
             }
             Reason::UnknownHolders => {
                 "Take a whole dump of live objects with `jcmd PID GC.heap_dump FILE`, and look at the loans with --pool."

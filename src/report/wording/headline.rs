@@ -52,7 +52,7 @@ impl<'a> Words<'a> {
                 return finding.proof.as_ref().map_or(String::new(), |proof| self.circular_wait(finding, proof));
             }
             Verdict::Leak => {
-                format!("{share} lent by {pools} {} held by no working thread.", agree(loans, "is", "are"))
+                format!("{share} lent by {pools} {} no working holder.", agree(loans, "has", "have"))
             }
             Verdict::DatabaseDeadlock => format!(
                 "{by} {} a second connection from {pools} while the other holders wait on the database, likely for its locks. \

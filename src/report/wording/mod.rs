@@ -20,7 +20,8 @@ use super::document::{Block, Document, Fact};
 use crate::diagnosis::{Diagnosis, Finding, LoanRef, Verdict};
 use crate::snapshot::{Address, Label, Loan, Pool, ResourceKind, Snapshot, Thread};
 
-const FINDINGS_SHOWN: usize = 6;
+const FINDINGS_IN_FULL: usize = 3;
+const HEADLINES_SHOWN: usize = 24;
 
 pub struct Words<'a> {
     pub snapshot: &'a Snapshot,
@@ -57,8 +58,11 @@ impl<'a> Words<'a> {
             document.facts([self.gaps()]);
             gaps_shown = true;
         }
-        for (number, finding) in findings.iter().take(self.limit(FINDINGS_SHOWN)).enumerate() {
+        for (number, finding) in findings.iter().take(self.limit(HEADLINES_SHOWN)).enumerate() {
             document.push(self.headline(finding, number > 0 || !first_is_verdict));
+            if number >= self.limit(FINDINGS_IN_FULL) {
+                continue;
+            }
             document.blocks.extend(self.pool_table(&finding.pools).filter(|_| !finding.pools.is_empty()));
             document.facts(self.evidence(finding));
             document.facts(finding.proof.as_ref().map(|proof| self.proof(finding, proof)));
@@ -68,9 +72,8 @@ impl<'a> Words<'a> {
                 self.ruled_out(finding),
             ]);
         }
-        if findings.len() > self.limit(FINDINGS_SHOWN) {
-            document
-                .push(Block::Aside(format!("{} more findings; --all shows them.", findings.len() - FINDINGS_SHOWN)));
+        if findings.len() > self.limit(FINDINGS_IN_FULL) {
+            document.push(Block::Aside(format!("--all shows all {} findings in full.", findings.len())));
         }
         document.facts(
             [self.executors(), self.other_waits(), self.listeners(), self.changes()]

@@ -98,7 +98,7 @@ pub fn who<'a>(threads: impl Iterator<Item = &'a Thread>) -> String {
     }
 }
 
-/// `HikariCP pool "orders"`, or `5 Redis pools`.
+/// `database pool P1 (orders)`, or `5 Redis pools`.
 pub fn which_pools<'a>(pools: impl Iterator<Item = &'a Pool>) -> String {
     let pools: Vec<&Pool> = pools.collect();
     let kind = match pools
@@ -113,7 +113,11 @@ pub fn which_pools<'a>(pools: impl Iterator<Item = &'a Pool>) -> String {
         Some(Purpose::Other) | None => "",
     };
     match pools[..] {
-        [pool] => format!("{kind}pool {}", pool.label),
+        [pool] => format!(
+            "{kind}pool {}{}",
+            pool.label,
+            pool.name.as_ref().map_or(String::new(), |name| format!(" ({name})"))
+        ),
         _ => format!("{} {kind}pools", pools.len()),
     }
 }

@@ -9,7 +9,7 @@ import org.apache.commons.pool.impl.GenericObjectPool;
 /** commons-pool 1.x by itself, lending objects of the application's own class. 1.5 has no generics. */
 @SuppressWarnings({"rawtypes", "unchecked"})
 public final class CommonsPool1 extends BlockingPool<CommonsPool1.Session> {
-    private final GenericObjectPool pool = new GenericObjectPool(new Factory(), CAPACITY);
+    private final GenericObjectPool pool = new GenericObjectPool(new SessionFactory(), CAPACITY);
 
     public CommonsPool1(String name) {
         super(name);
@@ -37,7 +37,7 @@ public final class CommonsPool1 extends BlockingPool<CommonsPool1.Session> {
         }
     }
 
-    private final class Factory extends BasePoolableObjectFactory {
+    private final class SessionFactory extends BasePoolableObjectFactory {
         @Override
         public Object makeObject() {
             return new Session(pool);
