@@ -115,10 +115,12 @@ fn add_threads_inside<'h>(jvm: &Jvm<'h>, libraries: &[(&dyn PoolReader, Range<us
 
 /// A frame that has a member's socket, or a layer on the way to it, is using that member.
 fn add_sockets(jvm: &Jvm<'_>, facts: &mut PoolFacts) {
+    // Through the pool it would be the way to some other member's socket.
+    let in_pool = |id: ObjectId| facts.pool.parts.iter().any(|part| part.address == id.into());
+    let has_sockets = jvm.heap.classes.named("java.net.Socket").next().is_some();
     let way_to_socket = |member: ObjectId| {
-        let way = jvm.heap.object(member)?.nearest(SOCKET_DEPTH, |object| object.is_a("java.net.Socket"))?;
-        // Through the pool it would be the way to some other member's socket.
-        way.iter().all(|step| facts.pool.parts.iter().all(|part| part.address != step.id().into())).then_some(way)
+        let member = jvm.heap.object(member).filter(|_| has_sockets)?;
+        member.nearest_avoiding(SOCKET_DEPTH, |object| object.is_a("java.net.Socket"), in_pool)
     };
     let ways: Vec<_> = facts.members.iter().map(|member| way_to_socket(*member.parts.first()?)).collect();
     let peer = |way: &Vec<Object<'_>>| socket_state(*way.last()?)?.peer;

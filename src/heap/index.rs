@@ -11,7 +11,7 @@ use std::ops::{ControlFlow, Range};
 use rayon::prelude::*;
 
 use super::scatter;
-use crate::hprof::{Heaps, ObjectId, RawObject};
+use crate::hprof::{Heaps, ObjectId, RawObject, SubRecord};
 
 pub const BLOCK: usize = 64;
 /// The widest range of addresses that a tight block may cover.
@@ -56,11 +56,11 @@ pub struct IndexBuilder {
 }
 
 impl IndexBuilder {
-    pub fn add_block(&mut self, span: Range<usize>, ids: &[u64]) {
+    pub fn add_block(&mut self, offset: usize, ids: &[u64]) {
         let Some(&first) = ids.first() else { return };
         let (lowest, highest) = ids.iter().fold((first, first), |(low, high), &id| (low.min(id), high.max(id)));
         if highest - lowest <= TIGHT {
-            self.index.tight.push(TightBlock { lowest, packed: (span.start as u64) << 16 | (highest - lowest) });
+            self.index.tight.push(TightBlock { lowest, packed: (offset as u64) << 16 | (highest - lowest) });
             return;
         }
         let table = &mut self.index.table;
@@ -80,7 +80,7 @@ impl IndexBuilder {
         }
         let block = table.blocks.len() as u32;
         self.pending.extend(runs[..count].iter().map(|&granule| (scatter(granule), block)));
-        table.blocks.push(span.start);
+        table.blocks.push(offset);
     }
 
     /// Sorts the scattered entries into buckets, by counting.
@@ -173,12 +173,17 @@ impl Index {
 
 fn search_block(heaps: Heaps<'_>, offset: usize, id: ObjectId) -> Option<RawObject<'_>> {
     let (mut found, mut left) = (None, BLOCK);
-    heaps.objects(offset..heaps.bytes.len(), |object| {
-        left -= 1;
-        if object.id == id {
-            found = Some(object);
-        }
-        if found.is_some() || left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    let _ = heaps.walk(offset..heaps.bytes.len(), |_, record| {
+        left = match record {
+            SubRecord::Object(object) if object.id == id => {
+                found = Some(object);
+                0
+            }
+            SubRecord::Object(_) => left - 1,
+            SubRecord::SegmentHeader { .. } => left,
+            _ => 0,
+        };
+        if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     found
 }

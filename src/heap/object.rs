@@ -212,6 +212,10 @@ impl<'h> Object<'h> {
     /// The way to the nearest instance that is `wanted`, through at most `depth` fields and no array.
     /// It starts with this object. The search is small, and gives up rather than wander.
     pub fn nearest(self, depth: usize, wanted: impl Fn(Self) -> bool) -> Option<Vec<Self>> {
+        self.nearest_avoiding(depth, wanted, |_| false)
+    }
+
+    pub fn nearest_avoiding(self, depth: usize, wanted: impl Fn(Self) -> bool, avoid: impl Fn(ObjectId) -> bool) -> Option<Vec<Self>> {
         const BUDGET: usize = 160;
         // Each object with its depth and the position of the one that led to it.
         let mut seen = vec![(self, 0, None::<usize>)];
@@ -222,7 +226,7 @@ impl<'h> Object<'h> {
                 return Some(way_back.map(|at| seen[at].0).collect::<Vec<_>>().into_iter().rev().collect());
             }
             for (_, id) in object.references().take(if level < depth { BUDGET.saturating_sub(seen.len()) } else { 0 }) {
-                let is_new = seen.iter().all(|known| known.0.id() != id);
+                let is_new = !avoid(id) && seen.iter().all(|known| known.0.id() != id);
                 let child = is_new.then(|| self.heap.object(id)).flatten();
                 let child = child.filter(|child| !child.is_array() && child.class_name() != "java.lang.String");
                 seen.extend(child.map(|child| (child, level + 1, Some(next))));

@@ -29,11 +29,10 @@ impl<'a> Scan<'a> {
         while let Some(zone_start) = end.ok().filter(|&at| at < span.end) {
             for _ in 0..BLOCKS_IN_ZONE {
                 let Some(start) = end.ok().filter(|&at| at < span.end) else { break };
-                let mut ids = [0; BLOCK];
-                let count;
-                (count, end) = scan.block(heaps, start..span.end, &mut ids, &mut classes);
-                scan.objects += count as u64;
-                index.add_block(start..end.unwrap_or_else(|fault| fault), &ids[..count]);
+                let mut block = Block { start, ids: [0; BLOCK], count: 0 };
+                end = scan.fill(&mut block, heaps, span.end, &mut classes);
+                scan.objects += block.count as u64;
+                index.add_block(block.start, &block.ids[..block.count]);
             }
             scan.zones.push(Zone { span: zone_start..end.unwrap_or_else(|fault| fault), classes: classes.take() });
         }
@@ -41,37 +40,54 @@ impl<'a> Scan<'a> {
         (scan, end)
     }
 
-    /// Walks until `ids` is full, and returns how many it got.
-    fn block(
-        &mut self,
-        heaps: Heaps<'a>,
-        span: Range<usize>,
-        ids: &mut [u64; BLOCK],
-        classes: &mut ClassesSeen,
-    ) -> Walked<usize> {
-        let mut count = 0;
+    /// Walks until the block is full, or a class or a root ends it. There can be a million of those in a row,
+    /// and a look-up must not have to step over them.
+    fn fill(&mut self, block: &mut Block, heaps: Heaps<'a>, stop: usize, classes: &mut ClassesSeen) -> Result<usize, usize> {
+        let (mut count, mut start) = (0, block.start);
         let end = heaps.walk(
-            span,
+            start..stop,
             #[inline(always)]
-            |_, record| {
-                match record {
+            |at, record| {
+                let is_over = match record {
                     SubRecord::Object(object) => {
                         if let Body::Instance { class, .. } = object.body {
                             classes.add(class);
                         }
-                        ids[count % BLOCK] = object.id.get();
+                        start = if count == 0 { at } else { start };
+                        block.ids[count % BLOCK] = object.id.get();
                         count += 1;
+                        count == BLOCK
                     }
-                    SubRecord::Class(at) => self.classes.push(at),
-                    SubRecord::Root(root) => self.roots.push(root),
-                    SubRecord::SegmentHeader { claimed_bytes } => self.claimed_bytes += claimed_bytes,
-                    SubRecord::Nothing => {}
-                }
-                if count == BLOCK { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                    SubRecord::SegmentHeader { claimed_bytes } => {
+                        self.claimed_bytes += claimed_bytes;
+                        false
+                    }
+                    other => {
+                        self.note(other);
+                        count > 0
+                    }
+                };
+                if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             },
         );
-        (count, end)
+        (block.count, block.start) = (count, start);
+        end
     }
+
+    fn note(&mut self, record: SubRecord<'a>) {
+        match record {
+            SubRecord::Class(at) => self.classes.push(at),
+            SubRecord::Root(root) => self.roots.push(root),
+            _ => {}
+        }
+    }
+}
+
+struct Block {
+    /// The offset of its first object.
+    start: usize,
+    ids: [u64; BLOCK],
+    count: usize,
 }
 
 /// The classes of one zone, behind a cache that answers "seen already" in one comparison.
