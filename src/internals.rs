@@ -21,6 +21,11 @@ impl<'a> Parsed<'a> {
         Ok(Report::new(snapshot_of(&self.0, &())?, DEFAULT_LONG_MS))
     }
 
+    /// Every byte of the heap was parsed.
+    pub fn is_whole(&self) -> bool {
+        self.0.losses.is_empty()
+    }
+
     /// The ids of a class's instances.
     pub fn instances(&self, class: &str) -> Vec<u64> {
         self.0.instances(&[class]).iter().map(|object| object.id().get()).collect()

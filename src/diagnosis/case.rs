@@ -88,7 +88,7 @@ impl<'a> Case<'a> {
             Some(wait) if !graph.needs[graph.resource(wait.on)].nodes().is_empty() || wait.on.is_pool() => {
                 !graph.stuck[graph.resource(wait.on)]
             }
-            _ => thread.state != State::Waiting,
+            _ => thread.state == State::TimedWaiting,
         }
     }
 

@@ -215,7 +215,12 @@ impl<'h> Object<'h> {
         self.nearest_avoiding(depth, wanted, |_| false)
     }
 
-    pub fn nearest_avoiding(self, depth: usize, wanted: impl Fn(Self) -> bool, avoid: impl Fn(ObjectId) -> bool) -> Option<Vec<Self>> {
+    pub fn nearest_avoiding(
+        self,
+        depth: usize,
+        wanted: impl Fn(Self) -> bool,
+        avoid: impl Fn(ObjectId) -> bool,
+    ) -> Option<Vec<Self>> {
         const BUDGET: usize = 160;
         // Each object with its depth and the position of the one that led to it.
         let mut seen = vec![(self, 0, None::<usize>)];

@@ -42,7 +42,13 @@ impl<'a> Scan<'a> {
 
     /// Walks until the block is full, or a class or a root ends it. There can be a million of those in a row,
     /// and a look-up must not have to step over them.
-    fn fill(&mut self, block: &mut Block, heaps: Heaps<'a>, stop: usize, classes: &mut ClassesSeen) -> Result<usize, usize> {
+    fn fill(
+        &mut self,
+        block: &mut Block,
+        heaps: Heaps<'a>,
+        stop: usize,
+        classes: &mut ClassesSeen,
+    ) -> Result<usize, usize> {
         let (mut count, mut start) = (0, block.start);
         let end = heaps.walk(
             start..stop,

@@ -92,14 +92,16 @@ fn replace_guesses(snapshot: &mut Snapshot, unchanged: &[(usize, &DumpedThread)]
     }
     for ((token, class), waiters) in wanted {
         let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
+        let owner = owners.get(token).copied();
+        let guess = snapshot.threads[waiters[0]].wait.and_then(|wait| snapshot.locks[wait.on.index()].guessed_owner);
         waiters.iter().for_each(|&index| snapshot.threads[index].wait = Some(Wait { on: label, timed: false }));
         snapshot.locks.push(Lock {
             label,
             kind: LockKind::Monitor,
             address: None,
             class: class.clone(),
-            owner: owners.get(token).copied(),
-            guessed_owner: None,
+            owner,
+            guessed_owner: guess.filter(|_| owner.is_none()),
             readers: Vec::new(),
             waiters: Vec::new(),
         });
