@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use poolproof::{Format, Report, Subject};
 
 static REPORT: LazyLock<Report> = LazyLock::new(|| {
-    poolproof::analyse(concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/fixtures/monitor-and-pool/heap.hprof.zst")).unwrap()
+    poolproof::analyse(concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/fixtures/monitor-and-pool/heap.hprof.zst"))
+        .unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

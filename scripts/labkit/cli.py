@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from labkit import dumps, fixtures, host, jvm, recipes, record
+from labkit import compare, dumps, fixtures, host, jvm, recipes, record
 
 UNITS = {"K": 10**3, "M": 10**6, "G": 10**9}
 
@@ -38,6 +38,13 @@ def _run(name: str, out: Path | None, **changes: object) -> None:
     out = out or host.CACHE / "cases" / name
     record.record(recipes.pick(known, name).varied(changes), out)
     print(out)
+
+
+def _check(cases: list[Path], binary: Path) -> None:
+    wrong = [case for case in cases if not compare.agrees(binary.resolve(), case)]
+    print(f"{len(cases) - len(wrong)} passed, {len(wrong)} failed")
+    if wrong:
+        raise host.LabError("poolproof disagrees with the program's own record")
 
 
 def _fixtures(names: list[str], jobs: int) -> None:
@@ -102,6 +109,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--threads", action="append", choices=dumps.THREAD_FILES, help="take a thread dump first")
     add("--later", action="store_true", help="take a second heap dump 10 s later")
     add("--dumps", type=int, metavar="N", help="record N cases at random moments")
+
+    check = commands.add_parser("check", help="compare poolproof's answers with recorded cases")
+    check.set_defaults(command=_check)
+    check.add_argument("cases", nargs="+", type=Path, metavar="CASE", help="a case's folder")
+    check.add_argument(
+        "--binary", type=Path, default=compare.BINARY, help="default: the release build"
+    )
 
     again = commands.add_parser("fixtures", help="record committed fixtures again")
     again.set_defaults(command=_fixtures)

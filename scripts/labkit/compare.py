@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import host
+from labkit import host
 
 Json = dict[str, Any]
 

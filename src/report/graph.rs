@@ -104,7 +104,8 @@ impl Graph {
             let at = graph.nodes.len();
             let names = || members.iter().map(|&id| snapshot.thread(id).name.as_str());
             let first = names().next().unwrap_or_default();
-            let common = if names().all(|name| family(name) == family(first)) { family(first) } else { "" };
+            let common =
+                if members.len() > 1 && names().all(|name| family(name) == family(first)) { family(first) } else { "" };
             graph.nodes.push(Node {
                 shape: waits_for.filter(|_| !holds).map_or(Shape::Holders, Shape::Queue),
                 title: if members.len() == 1 { short_name(first).to_owned() } else { count(members.len(), "thread") },

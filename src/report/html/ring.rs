@@ -1,5 +1,5 @@
 //! Lays the wait-for graph out on a ring, in the order of its waits, so that a circular wait looks like one.
-//! Threads that only queue sit outside, beside what they wait for.
+//! Threads that only queue sit beside what they wait for.
 
 use std::f64::consts::TAU;
 
@@ -10,6 +10,8 @@ use crate::report::graph::{Edge, Graph, Node, Shape};
 
 const HALF_WIDTH: f64 = 66.0;
 const HALF_HEIGHT: f64 = 21.0;
+/// From the middle of one node to that of the next, across and down.
+const STEP: Point = (172.0, 84.0);
 const CHARS_IN_NODE: usize = 19;
 
 type Point = (f64, f64);
@@ -53,20 +55,40 @@ fn place(graph: &Graph) -> Vec<Point> {
             next = onward.max_by_key(|edge| edge.units).map(|edge| edge.to);
         }
     }
-    let radius = (order.len() as f64 * 18.0).max(70.0);
-    let at = |position: usize, radius: f64| {
-        let angle = TAU * position as f64 / order.len() as f64;
-        (1.35 * radius * angle.sin(), -radius * angle.cos())
-    };
-    let position = |node: usize| order.iter().position(|&placed| placed == node).unwrap_or(0);
-    let point = |(number, node): (usize, &Node)| match node.shape {
-        Shape::Queue(resource) => {
-            let ((x, y), (dx, dy)) = (at(position(resource), radius), at(position(resource), 1.0));
-            (x + dx * 40.0, y + if dy > 0.01 { 84.0 } else { -84.0 })
-        }
-        _ => at(position(number), radius),
+    let (angles, radius) = spread(order.len());
+    let angle = |node: usize| angles[order.iter().position(|&placed| placed == node).unwrap_or(0)];
+    let point = |(number, node): (usize, &Node)| {
+        let queues_for = if let Shape::Queue(resource) = node.shape { Some(resource) } else { None };
+        let (x, y) = angle(queues_for.unwrap_or(number)).sin_cos();
+        // At the sides of a large ring there is room inside, and the picture stays narrow.
+        let direction = if x.abs() > 0.8 && radius > 1.25 * STEP.0 { -1.0 } else { 1.0 };
+        let distance = radius + queues_for.map_or(0.0, |_| direction / in_steps((x, y)));
+        (x * distance, -y * distance)
     };
     graph.nodes.iter().enumerate().map(point).collect()
+}
+
+/// A distance, in units of the room that a node needs in that direction.
+fn in_steps((dx, dy): Point) -> f64 {
+    (dx.abs() / STEP.0).max(dy.abs() / STEP.1)
+}
+
+/// Angles for `count` nodes, and the radius at which they are a step apart. Nodes are wide, so those at
+/// the top and the bottom need more of the circle.
+fn spread(count: usize) -> (Vec<f64>, f64) {
+    const SLICES: usize = 720;
+    let slice = TAU / SLICES as f64;
+    let mut length = 0.0;
+    let lengths: Vec<f64> = (0..SLICES)
+        .map(|at| {
+            let (sin, cos) = (at as f64 * slice).sin_cos();
+            length += in_steps((cos, sin)) * slice;
+            length
+        })
+        .collect();
+    let angle =
+        |node: usize| lengths.partition_point(|&so_far| so_far < length * node as f64 / count as f64) as f64 * slice;
+    ((0..count).map(angle).collect(), (count.max(4) as f64 / length).max(if count >= 8 { 1.5 * STEP.0 } else { 0.0 }))
 }
 
 fn node_at(node: &Node, (x, y): Point) -> Markup {
