@@ -3,6 +3,7 @@
 use crate::analysis::{Cause, DEFAULT_LONG_MS, snapshot_of};
 use crate::heap::{Heap, ObjectId};
 pub use crate::input::{exit_if_a_mapped_file_shrinks, peak_resident_bytes};
+use crate::join::join_thread_dump;
 use crate::report::Report;
 pub use crate::report::{plain, schema};
 pub use crate::synth::{Planted, Recipe, Shape};
@@ -45,6 +46,6 @@ impl<'a> Parsed<'a> {
 /// The report again, with a thread dump joined.
 pub fn join_threads(report: &Report, thread_dump: &[u8]) -> Result<Report, Cause> {
     let mut snapshot = report.snapshot.clone();
-    crate::join::join_thread_dump(&mut snapshot, thread_dump)?;
+    join_thread_dump(&mut snapshot, thread_dump)?;
     Ok(Report::new(snapshot, report.diagnosis.long_ms))
 }

@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::scene::{Scene, id, old_loan};
 use super::{Grade, Verdict, check};
-use crate::snapshot::{Activity, Counters, Custody, Doubt, Gap, Loan, Socket};
+use crate::snapshot::{Activity, Counters, Custody, Doubt, Gap, Loan, Snapshot, Socket};
 
 /// Two threads, each with the only member of one pool, and each waiting for the other's.
 fn ring() -> Scene {
@@ -97,7 +97,7 @@ fn failed_checks_condemn_a_pool_only_if_nothing_else_emptied_it() {
 fn the_checker_rejects_a_proof_once_its_facts_change() {
     let diagnosis = ring().diagnose();
     assert_eq!(check(&ring().0, &diagnosis), Ok(()));
-    let changes: [fn(&mut crate::snapshot::Snapshot); 6] = [
+    let changes: [fn(&mut Snapshot); 6] = [
         |scene| scene.pools[0].idle = 1,
         |scene| scene.pools[0].capacity = Some(2),
         |scene| scene.pools[0].loans[0].holders.push(id(2)),

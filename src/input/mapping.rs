@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::ops::{Deref, Range};
 
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut, MmapOptions};
 
 /// A mapped file, or a part of one.
 pub struct Bytes {
@@ -18,7 +18,7 @@ impl Bytes {
         // SAFETY: the map is read-only, and every read of it is bounds-checked. Another process
         // can still shrink the file; `exit_if_a_mapped_file_shrinks` turns that into an error.
         let map = unsafe { Mmap::map(file) }?;
-        // What is not cached yet is then read in large pieces, which are also quicker to map. It is only advice.
+        // What is not cached yet is then read in large pieces, which are also quicker to map.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
         Ok(Self { range: 0..map.len(), map })
@@ -52,6 +52,27 @@ impl Deref for Bytes {
     fn deref(&self) -> &[u8] {
         &self.map[self.range.clone()]
     }
+}
+
+/// Grows a private file to have `length` bytes at `offset`, and maps them for writing.
+pub(super) fn map_new_range(file: &File, offset: u64, length: usize) -> io::Result<MmapMut> {
+    // Reserving the space first makes a full disk an error here, and not a fault at some later write.
+    #[cfg(target_os = "linux")]
+    {
+        // SAFETY: the descriptor is open for as long as `file` is borrowed.
+        let error = unsafe {
+            libc::posix_fallocate64(std::os::fd::AsRawFd::as_raw_fd(file), offset as i64, length.max(1) as i64)
+        };
+        if error != 0 {
+            return Err(io::Error::from_raw_os_error(error));
+        }
+    }
+    file.set_len(offset + length as u64)?;
+    // SAFETY: the file has no name, so nothing else can change it.
+    let map = unsafe { MmapOptions::new().offset(offset).len(length).map_mut(file) }?;
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Ok(map)
 }
 
 /// Asks the processor to fetch the cache line of `bytes[at]`, which need not exist.

@@ -3,8 +3,11 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::mpsc;
 
+use memmap2::MmapMut;
+
+use super::mapping::map_new_range;
 use super::sniff::{Format, HEAD};
 use super::{Bytes, InputError};
 use crate::progress::Progress;
@@ -14,28 +17,28 @@ const PIECE: usize = 1 << 20;
 
 /// Only its owner can read the file, and the system removes it however the process ends.
 pub struct Spool<'a> {
-    file: Mutex<File>,
+    file: File,
     folder: &'a Path,
 }
 
 impl<'a> Spool<'a> {
     pub fn new(folder: &'a Path) -> Result<Self, InputError> {
-        let file = tempfile::tempfile_in(folder).map_err(|cause| scratch(folder, cause))?;
-        Ok(Self { file: Mutex::new(file), folder })
+        Ok(Self { file: tempfile::tempfile_in(folder).map_err(|cause| scratch(folder, cause))?, folder })
     }
 
     pub fn write_at(&self, offset: u64, piece: &[u8]) -> Result<(), InputError> {
-        if offset + piece.len() as u64 > MAX_BYTES {
-            return Err(InputError::TooLarge);
-        }
-        // Refuse a foreign stream at its first piece, not after it has filled the disk.
-        if offset == 0 && piece.len() >= HEAD {
-            Format::of(piece).map_err(InputError::Foreign)?;
-        }
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        check_size(offset, piece.len())?;
+        check_format(offset, piece)?;
+        let mut file = &self.file;
         file.seek(SeekFrom::Start(offset))
             .and_then(|_| file.write_all(piece))
             .map_err(|cause| scratch(self.folder, cause))
+    }
+
+    /// Room for `length` bytes at `offset`, which many threads can fill at once. Calls of `write` would take turns.
+    pub fn window(&self, offset: u64, length: usize) -> Result<MmapMut, InputError> {
+        check_size(offset, length)?;
+        map_new_range(&self.file, offset, length).map_err(|cause| scratch(self.folder, cause))
     }
 
     /// Copies `stream` in from `offset` on, and maps the result. A stream that ends early gives what it had.
@@ -76,9 +79,17 @@ impl<'a> Spool<'a> {
 
     /// Maps the first `length` bytes.
     pub fn finish(self, length: u64) -> Result<Bytes, InputError> {
-        let file = self.file.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Bytes::map(&file).map_err(|cause| scratch(self.folder, cause))?.narrow(0, length))
+        Ok(Bytes::map(&self.file).map_err(|cause| scratch(self.folder, cause))?.narrow(0, length))
     }
+}
+
+fn check_size(offset: u64, length: usize) -> Result<(), InputError> {
+    if offset + length as u64 > MAX_BYTES { Err(InputError::TooLarge) } else { Ok(()) }
+}
+
+/// Refuses a foreign stream at its first piece, not after it has filled the disk.
+pub fn check_format(offset: u64, piece: &[u8]) -> Result<(), InputError> {
+    if offset == 0 && piece.len() >= HEAD { Format::of(piece).map(drop).map_err(InputError::Foreign) } else { Ok(()) }
 }
 
 fn scratch(folder: &Path, cause: io::Error) -> InputError {

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::Jvm;
 use crate::heap::{Object, ObjectId, Read};
-use crate::snapshot::{Executor, Label, ResourceKind, State};
+use crate::snapshot::{Address, Executor, Label, ResourceKind, State};
 
 /// Tasks further back in one queue than this are not traced to it, and count as unknown.
 const MAX_TASKS: usize = 200_000;
@@ -87,7 +87,7 @@ fn scheduler<'h>(jvm: &Jvm<'h>) -> Option<ExecutorView<'h>> {
     Some(ExecutorView { facts, queue: None })
 }
 
-fn facts(executor: Object<'_>, limit: u32, workers: Vec<crate::snapshot::Address>) -> Executor {
+fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> Executor {
     Executor {
         label: Label::default(),
         address: executor.id().into(),

@@ -1,7 +1,7 @@
 //! What a reader hands on.
 
 use crate::heap::{Object, ObjectId, Read};
-use crate::jvm::JavaThread;
+use crate::jvm::{JavaThread, Jvm};
 use crate::snapshot::{Custody, Loan, Pool, Purpose, Role, Setting, SharedLimit, State};
 
 /// A pool, before anything is known of its holders.
@@ -64,7 +64,7 @@ impl Member {
     }
 
     /// Sets the age and the stamp from the wall-clock time of the borrow.
-    pub fn borrowed_at(&mut self, jvm: &crate::jvm::Jvm<'_>, millis: i64) {
+    pub fn borrowed_at(&mut self, jvm: &Jvm<'_>, millis: i64) {
         self.loan.age_ms = jvm.since_wall_clock(millis);
         self.loan.stamp = (millis > 0).then(|| millis.to_string());
     }

@@ -5,10 +5,11 @@ use hashbrown::{HashMap, HashSet};
 use crate::capture::pools::Found;
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{Executors, Jvm};
-use crate::snapshot::{Activity, Label, Thread};
+use crate::snapshot::{Activity, Label, Thread, is_jdk_class};
 
 /// Frames whose locals are the task that their thread is running.
-const TASK_FRAMES: [&str; 7] = [
+const TASK_FRAMES: [&str; 8] = [
+    "java.util.TimerThread.mainLoop",
     "ThreadPoolExecutor.runWorker",
     "FutureTask.run",
     "Executors$RunnableAdapter.call",
@@ -125,7 +126,7 @@ impl<'a> Owners<'a> {
         let mut grips: Vec<Grip> = self.as_local(object.id()).collect();
         let Some(owner) = self.sole_owner(object) else { return grips };
         // Another thread that has the application's own task object in a frame may well be working on it.
-        if object.is_a("java.lang.Thread") || crate::snapshot::is_jdk_class(object.class_name()) {
+        if object.is_a("java.lang.Thread") || is_jdk_class(object.class_name()) {
             grips.retain(|grip| grip.owner == owner && !self.thread_objects.contains_key(&object.id()));
         }
         if grips.iter().all(|grip| grip.owner != owner) {

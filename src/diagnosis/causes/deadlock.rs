@@ -12,7 +12,7 @@ use crate::diagnosis::case::Case;
 use crate::diagnosis::finding::{Preemption, SafeSize};
 use crate::diagnosis::wait_graph::{Node, WaitGraph};
 use crate::diagnosis::{Finding, Grade, Link, LoanRef, Proof, Verdict};
-use crate::snapshot::{Address, Label};
+use crate::snapshot::{Address, Custody, Label};
 
 /// Stuck nodes that are joined by waits, so that none waits for a stuck node outside.
 #[derive(Default)]
@@ -150,6 +150,6 @@ fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
             executor.workers.iter().filter(|worker| pool.waiters.binary_search(worker).is_ok()).count() as u32;
         threads += if waiting > 0 { executor.limit.saturating_sub(waiting) } else { 0 };
     }
-    let dedicated = pool.loans.iter().filter(|loan| loan.custody == crate::snapshot::Custody::Dedicated).count() as u64;
+    let dedicated = pool.loans.iter().filter(|loan| loan.custody == Custody::Dedicated).count() as u64;
     Some(SafeSize { threads, needed, size: u64::from(threads) * u64::from(needed - 1) + 1 + dedicated })
 }

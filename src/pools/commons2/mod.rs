@@ -8,7 +8,7 @@ use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
-use crate::snapshot::{Counters, Frame, Purpose, Role};
+use crate::snapshot::{Counters, Frame, Purpose, Role, is_jdk_class};
 
 pub struct CommonsPool2;
 
@@ -161,13 +161,11 @@ fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
 /// Since 2.4.3, a borrower that finds the pool full while a factory call runs stays in `create` until that
 /// call ends: in `Object.wait`, or since 2.12.1 in a busy loop if it has no time limit.
 fn add_waiters_for_creation<'h>(jvm: &Jvm<'h>, store: Object<'h>, facts: &mut PoolFacts) {
+    // A creator has the factory's frames on top of `create`. A waiter has only the JDK's and the pool's own.
     let waits_in_create = |frames: &[Frame]| {
-        let first_outside_jdk = frames.iter().find(|frame| !crate::snapshot::is_jdk_class(&frame.class));
-        first_outside_jdk.is_some_and(|frame| {
-            frame.is_any(CommonsPool2.creation_frames())
-                || frame.class.ends_with("GenericObjectPool")
-                    && frames.iter().take(6).any(|frame| frame.method == "create")
-        })
+        let mut top =
+            frames.iter().take_while(|frame| is_jdk_class(&frame.class) || frame.class.ends_with("ObjectPool"));
+        top.any(|frame| frame.is_any(CommonsPool2.creation_frames()))
     };
     facts.add_waiters(jvm.threads.with_local(store.id()).filter(|thread| waits_in_create(jvm.threads.frames(thread))));
 }

@@ -9,7 +9,7 @@ use crate::diagnosis::{LoanRef, Verdict};
 use crate::report::document::plain;
 use crate::report::wording::phrases::{duration, pool_title};
 use crate::report::wording::{Words, in_use};
-use crate::snapshot::{Label, Pool};
+use crate::snapshot::{Label, Loan, Pool};
 
 const POOLS_SHOWN: usize = 24;
 const MATRIX_SIDE: usize = 16;
@@ -30,7 +30,7 @@ fn pools<'a>(words: &Words<'a>) -> Vec<(&'a Pool, Vec<usize>)> {
     let mut pools: Vec<&Pool> = words.snapshot.pools.iter().collect();
     pools.sort_by_key(|pool| std::cmp::Reverse((pool.has_demand(), pool.borrowed)));
     let states = |pool: &'a Pool| {
-        let state = |(loan, index): (&crate::snapshot::Loan, u32)| match &loan.holders[..] {
+        let state = |(loan, index): (&Loan, u32)| match &loan.holders[..] {
             _ if leaked.contains(&(pool.label, index)) => 2,
             [] => 3,
             holders => usize::from(holders.iter().all(|holder| knotted.contains(holder) || words.is_stuck(*holder))),

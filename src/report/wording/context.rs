@@ -5,7 +5,7 @@ use bytesize::ByteSize;
 use super::Words;
 use super::phrases::{agree, breakdown, count, duration, instant, list, simple_name, tally};
 use crate::report::document::{Block, Fact};
-use crate::snapshot::{Activity, Executor, Gap, Lock, Note};
+use crate::snapshot::{Activity, Executor, Gap, Lock, Note, Thread};
 
 const TAKE_AGAIN: &str = "Take the dump with `jcmd PID GC.heap_dump FILE`";
 
@@ -30,7 +30,7 @@ impl<'a> Words<'a> {
 
     pub fn executor_line(&self, executor: &'a Executor) -> String {
         let busy = self.threads(&executor.workers).filter(|worker| worker.activity != Activity::Idle);
-        let state = |worker: &crate::snapshot::Thread| {
+        let state = |worker: &Thread| {
             if worker.wait.is_some_and(|wait| wait.on.is_pool()) {
                 "waiting for a pool".into()
             } else {
@@ -79,7 +79,7 @@ impl<'a> Words<'a> {
             .threads
             .iter()
             .filter(|thread| thread.activity == Activity::Listening && !self.loans_of(thread.id).is_empty());
-        let line = |thread: &crate::snapshot::Thread| {
+        let line = |thread: &Thread| {
             let deaf = thread.socket.as_ref().is_some_and(|socket| socket.timeout_ms == Some(0));
             format!(
                 "{} is {}{}",

@@ -5,7 +5,7 @@ use super::phrases::{agree, breakdown, count, instant, labels, list, simple_name
 use super::places::site;
 use crate::diagnosis::{Finding, Grade, Verdict};
 use crate::report::document::Fact;
-use crate::snapshot::{Custody, Doubt, Label, Loan, Origin, Pool, ResourceKind};
+use crate::snapshot::{Custody, Doubt, Label, Loan, Lock, Origin, Pool, ResourceKind};
 
 impl<'a> Words<'a> {
     pub fn evidence(&self, finding: &'a Finding) -> Vec<Fact> {
@@ -70,9 +70,8 @@ impl<'a> Words<'a> {
 
     /// The locks that culprits own and others want.
     fn locks(&self, finding: &'a Finding) -> Fact {
-        let owned = |lock: &&crate::snapshot::Lock| {
-            self.owners(lock.label).iter().any(|owner| finding.culprits.binary_search(owner).is_ok())
-        };
+        let owned =
+            |lock: &&Lock| self.owners(lock.label).iter().any(|owner| finding.culprits.binary_search(owner).is_ok());
         let lines = self.snapshot.locks.iter().filter(owned).map(|lock| self.lock_line(lock.label));
         Fact::new("Lock", self.cut(lines.collect(), 2, "locks"))
     }

@@ -4,7 +4,7 @@ use super::Words;
 use super::phrases::{agree, count, labels, list, span, which_pools, who};
 use crate::diagnosis::{Finding, Grade, Proof, Reason, Verdict};
 use crate::report::document::{Block, Tone};
-use crate::snapshot::{Gap, ResourceKind};
+use crate::snapshot::{Gap, Pool, ResourceKind};
 
 impl<'a> Words<'a> {
     pub fn headline(&self, finding: &'a Finding, also: bool) -> Block {
@@ -37,8 +37,7 @@ impl<'a> Words<'a> {
 
     fn statement(&self, finding: &'a Finding) -> String {
         let pools = which_pools(self.pools(finding));
-        let sum =
-            |of: fn(&crate::snapshot::Pool) -> u32| self.pools(finding).map(|pool| of(pool) as usize).sum::<usize>();
+        let sum = |of: fn(&Pool) -> u32| self.pools(finding).map(|pool| of(pool) as usize).sum::<usize>();
         let (lent, loans, culprits) = (sum(|pool| pool.borrowed), finding.loans.len(), finding.culprits.len());
         let share = if loans == lent && lent > 1 {
             format!("all {lent} connections")

@@ -1,0 +1,132 @@
+//! `--thread`: its stack, what it holds, and the chain of waits to the root cause.
+
+use hashbrown::HashSet;
+
+use super::ROWS_SHOWN;
+use crate::diagnosis::Finding;
+use crate::report::NotFound;
+use crate::report::document::{Block, Document, Fact, Tone};
+use crate::report::wording::Words;
+use crate::report::wording::phrases::{count, duration};
+use crate::report::wording::places::{full_frame, site};
+use crate::snapshot::{Address, Thread};
+
+const FRAMES_SHOWN: usize = 40;
+const CHAIN_SHOWN: usize = 12;
+
+impl<'a> Words<'a> {
+    pub fn threads_named(&self, query: &str) -> Result<Document, NotFound> {
+        let (address, number) = (query.parse::<Address>().ok(), query.trim_start_matches('#').parse::<i64>().ok());
+        let threads = || self.snapshot.threads.iter();
+        let is_it = |thread: &&Thread| {
+            thread.name == query
+                || address.is_some_and(|address| thread.id == address || thread.native == Some(address))
+                || number.is_some() && thread.number == number
+        };
+        let tests: [&dyn Fn(&&Thread) -> bool; 3] =
+            [&is_it, &|thread| thread.name.ends_with(query), &|thread| thread.name.contains(query)];
+        let found = tests.iter().map(|test| threads().filter(test).collect::<Vec<_>>()).find(|found| !found.is_empty());
+        self.describe_each(
+            found.unwrap_or_default(),
+            || format!("no thread has the name, number or address {query}"),
+            Self::describe_thread,
+        )
+    }
+
+    fn describe_thread(&self, thread: &'a Thread, document: &mut Document) {
+        let stuck = self.is_stuck(thread.id);
+        let limit =
+            thread.wait.map_or("", |wait| if wait.timed { ", with a time limit" } else { ", with no time limit" });
+        let text = format!("{}{limit}.{}", self.doing(thread), if stuck { " It will never run again." } else { "" });
+        document.push(Block::Headline {
+            tone: if stuck { Tone::Bad } else { Tone::Unsure },
+            title: thread.name.clone(),
+            text,
+        });
+        let number = thread.number.map_or(String::new(), |number| format!("#{number}, "));
+        let locks = self
+            .snapshot
+            .locks
+            .iter()
+            .filter(|lock| self.owners(lock.label).contains(&thread.id))
+            .map(|lock| self.lock_line(lock.label));
+        let is_about =
+            |finding: &&Finding| finding.culprits.contains(&thread.id) || finding.victims.contains(&thread.id);
+        let role = |finding: &Finding| {
+            format!(
+                "{}, as {}",
+                finding.kind.name(),
+                if finding.culprits.contains(&thread.id) { "a cause" } else { "a victim" }
+            )
+        };
+        document.facts([
+            Fact::new("Thread", [format!("{number}{}{}", thread.id, if thread.is_virtual { ", virtual" } else { "" })]),
+            Fact::new("Where", site(self.snapshot.stack(thread))),
+            Fact::new("Holds", self.cut(self.holds(thread).chain(locks).collect(), ROWS_SHOWN, "loans")),
+            Fact::numbered("Chain", self.chain(thread)),
+            Fact::new("Finding", self.diagnosis.findings.iter().filter(is_about).map(role)),
+        ]);
+        let stack = self.snapshot.stack(thread);
+        let frames = stack.iter().take(self.limit(FRAMES_SHOWN)).map(full_frame).chain(self.rest(
+            stack.len(),
+            FRAMES_SHOWN,
+            "frames",
+        ));
+        document.push(Block::Heading("Stack".into()));
+        document.push(Block::Listing(if stack.is_empty() {
+            vec!["(not in the dump)".into()]
+        } else {
+            frames.collect()
+        }));
+    }
+
+    /// One line for each loan of a thread.
+    pub fn holds(&self, thread: &'a Thread) -> impl Iterator<Item = String> {
+        self.loans_of(thread.id).iter().map(move |&at| {
+            let loan = self.loan(at);
+            let age = loan.age_ms.map_or(String::new(), |age| format!(" for {}", duration(age)));
+            let route = loan.path_of(thread.id).map_or(String::new(), |path| format!(": {}", self.route(path, true)));
+            format!("{}{}{age}{route}", if loan.holders.len() > 1 { "perhaps " } else { "" }, at.pool)
+        })
+    }
+
+    /// From wait to holder to wait, until a thread that does not wait, or one that has come before.
+    fn chain(&self, mut thread: &'a Thread) -> Vec<String> {
+        let (mut lines, mut seen) = (Vec::new(), HashSet::new());
+        while let Some(wait) = thread.wait.filter(|_| lines.len() < self.limit(CHAIN_SHOWN)) {
+            seen.insert(thread.id);
+            let mut owners = self.owners(wait.on);
+            owners.sort_unstable();
+            owners.dedup();
+            let waits = format!("{} waits for {}", thread.name, self.noun(wait.on));
+            let is_culprit =
+                |id: &Address| self.diagnosis.findings.iter().any(|finding| finding.culprits.binary_search(id).is_ok());
+            let Some(&next) = owners.iter().min_by_key(|id| (!seen.contains(*id), !is_culprit(id))) else {
+                let loans = wait.on.is_pool().then(|| self.holders(self.snapshot.pool(wait.on).loans.iter())).flatten();
+                lines.push(
+                    waits
+                        + &loans.map_or(", which no thread holds".into(), |loans| format!(", whose loans are {loans}")),
+                );
+                break;
+            };
+            thread = self.snapshot.thread(next);
+            let others = Some(owners.len() - 1)
+                .filter(|&others| others > 0)
+                .map_or(String::new(), |others| format!(" and {}", count(others, "other")));
+            lines.push(format!("{waits}, which depends on {}{others}", thread.name));
+            if seen.contains(&next) {
+                lines.push("That closes a circle.".into());
+                break;
+            }
+            lines.extend(thread.wait.is_none().then(|| {
+                format!(
+                    "{} is {}{}",
+                    thread.name,
+                    self.doing(thread),
+                    site(self.snapshot.stack(thread)).map_or(String::new(), |site| format!(", at {site}"))
+                )
+            }));
+        }
+        lines
+    }
+}
