@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 fn every_fixture_agrees_with_its_program() {
     let names: Vec<String> =
         fixtures().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    assert!(names.len() >= 68, "fixtures are missing");
+    assert!(names.len() >= 72, "fixtures are missing");
     let faults: Vec<String> = names
         .par_iter()
         .flat_map_iter(|name| faults(name).into_iter().map(move |fault| format!("{name}: {fault}")))

@@ -1,11 +1,13 @@
 //! From a heap to a [`Snapshot`]: who waits, who holds, and what the holders are doing.
 
 mod activity;
+mod dissolved;
 mod holders;
 mod integrity;
 mod liveness;
 mod monitors;
 mod pools;
+mod rescuers;
 mod waits;
 
 use rayon::prelude::*;
@@ -59,7 +61,9 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     }
     waits::add_locks_and_futures(jvm, &executors, &mut snapshot);
     monitors::add_guesses(jvm, &mut snapshot);
-    snapshot.executors = executors.all.into_iter().map(|view| view.facts).collect();
+    snapshot.executors = executors.all.iter().map(|view| view.facts.clone()).collect();
+    rescuers::add(jvm, &executors, &mut snapshot);
+    dissolved::count_unseen_holders(&mut snapshot);
     snapshot
 }
 

@@ -3,12 +3,10 @@
 use hashbrown::HashSet;
 
 use super::reduction;
-use super::wait_graph::{Node, Rules, WaitGraph};
+use super::wait_graph::{BRIEF_MS, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
 use crate::snapshot::{Activity, Address, Gap, Label, Loan, Pool, ResourceKind, Snapshot, State, Thread};
 
-/// A loan younger than this is ordinary use, whatever its holder does.
-const BRIEF_MS: u64 = 1000;
 const MAX_CHAIN: usize = 16;
 
 pub struct Case<'a> {
@@ -44,9 +42,9 @@ impl<'a> Case<'a> {
         !graph.stuck[graph.loans_of(pool.label)]
     }
 
-    /// A member that has not come back for long to a pool with waiters is unlikely to have lain idle.
+    /// A member that has not come back for long to a pool that has run dry is unlikely to have lain idle.
     pub fn is_long(&self, pool: &Pool, loan: &Loan) -> bool {
-        loan.age_ms.or(loan.unreturned_ms.filter(|_| pool.has_demand())).is_some_and(|age| age >= self.long_ms)
+        loan.age_ms.or(loan.unreturned_ms.filter(|_| pool.is_dry())).is_some_and(|age| age >= self.long_ms)
     }
 
     pub fn is_young(&self, loan: &Loan) -> bool {

@@ -111,7 +111,9 @@ impl Claim<'_> {
             let stays_out = match loan.custody {
                 Custody::Held => loan.doubt.is_none() && !loan.holders.is_empty() && candidates_stuck,
                 Custody::Queued => !loan.queued_in.is_empty() && candidates_stuck,
-                Custody::Lost => loan.age_ms.map_or(pool.in_transit == 0, |age| age >= self.long_ms),
+                Custody::Lost => {
+                    pool.unseen_holders == 0 && loan.age_ms.map_or(pool.in_transit == 0, |age| age >= self.long_ms)
+                }
                 Custody::Dedicated => true,
                 Custody::Async | Custody::Kept | Custody::Unknown => false,
             };

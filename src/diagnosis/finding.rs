@@ -60,6 +60,8 @@ pub enum Reason {
     UnknownHolders,
     /// No holder is at work, and what they wait for has no owner.
     HoldersWaitElsewhere,
+    /// Its loans lie in a work queue that no known executor serves.
+    InAQueue,
     /// It has waiters although it has room.
     WaitersDespiteRoom,
     /// It is empty and has had failed checks, but not provably lately.

@@ -29,7 +29,7 @@ fn nothing_unknown_completes_a_proof() {
     let changes: [fn(&mut Loan); 3] = [
         |loan| loan.doubt = Some(Doubt::AlsoKept),
         |loan| *loan = Loan { custody: Custody::Unknown, ..old_loan() },
-        |loan| *loan = Loan { custody: Custody::Lost, age_ms: Some(5), ..old_loan() },
+        |loan| *loan = Loan { custody: Custody::Lost, age_ms: Some(5000), ..old_loan() },
     ];
     for change in changes {
         let diagnosis = ring().with(|scene| change(&mut scene.pools[0].loans[0])).diagnose();

@@ -34,10 +34,17 @@ pub struct WaitGraph<'a> {
     long_ms: u64,
 }
 
-/// Whether a loan that nothing refers to is really gone. A young one may be between two frames, or in an
-/// object that the compiler has dissolved into registers.
+/// A loan younger than this is ordinary use, whatever its holder does.
+pub const BRIEF_MS: u64 = 1000;
+
+/// Whether a loan that nothing refers to is really gone. It may be between two frames, or in an object that
+/// the compiler has dissolved into registers.
 pub fn is_lost_for_good(pool: &Pool, loan: &Loan, long_ms: u64) -> bool {
-    loan.custody == Custody::Lost && loan.age_ms.map_or(pool.in_transit == 0, |age| age >= long_ms)
+    let is_settled = match loan.age_ms {
+        Some(age) => age >= long_ms,
+        None => pool.in_transit == 0 && loan.unreturned_ms.is_none_or(|time| time >= BRIEF_MS),
+    };
+    loan.custody == Custody::Lost && pool.unseen_holders == 0 && is_settled
 }
 
 impl<'a> WaitGraph<'a> {
@@ -137,7 +144,7 @@ impl<'a> WaitGraph<'a> {
     }
 
     fn executor(&self, executor: &Executor) -> Need {
-        if executor.workers.len() < executor.limit as usize || executor.workers.is_empty() {
+        if !(executor.is_at_limit() || executor.grows_only_when_full && self.rules.guesses) {
             return Need::Nothing;
         }
         Need::Any(self.all_of(&executor.workers, &[]))

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::Jvm;
 use crate::heap::{Object, ObjectId, Read};
-use crate::snapshot::{Address, Executor, Label, ResourceKind, State};
+use crate::snapshot::{Address, Executor, Label, ResourceKind, State, is_library_class};
 
 /// Tasks further back in one queue than this are not traced to it, and count as unknown.
 const MAX_TASKS: usize = 200_000;
@@ -18,6 +18,8 @@ pub struct ExecutorView<'h> {
 
 pub struct Executors<'h> {
     pub all: Vec<ExecutorView<'h>>,
+    /// The `Runnable` or `Callable` of each task that is scheduled for later.
+    pub scheduled: Vec<Object<'h>>,
     queued: OnceLock<HashMap<ObjectId, Label>>,
 }
 
@@ -33,7 +35,19 @@ impl<'h> Executors<'h> {
         for (index, view) in all.iter_mut().enumerate() {
             view.facts.label = Label::new(ResourceKind::Executor, index);
         }
-        Self { all, queued: OnceLock::new() }
+        let timers = all
+            .iter()
+            .filter_map(|view| view.queue)
+            .filter(|queue| queue.is_a("ScheduledThreadPoolExecutor$DelayedWorkQueue"));
+        let tasks = timers.flat_map(|queue| queue.element_ids(MAX_TASKS).unwrap_or_default());
+        let callables = tasks.filter_map(|task| jvm.heap.object(task)?.get("callable").ok());
+        let scheduled = callables.map(|callable| callable.get("task").unwrap_or(callable)).collect();
+        Self { all, scheduled, queued: OnceLock::new() }
+    }
+
+    /// The application itself has something to do later, which may be to borrow or to close a connection.
+    pub fn has_own_work_scheduled(&self) -> bool {
+        self.scheduled.iter().any(|work| !is_library_class(work.class_name()))
     }
 
     /// Each queued task, with the executor that has it.
@@ -65,9 +79,11 @@ fn thread_pool<'h>(jvm: &Jvm<'h>, executor: Object<'h>) -> Read<ExecutorView<'h>
     };
     let limit = executor.count(if never_refuses { "corePoolSize" } else { "maximumPoolSize" })?;
     let hands_off = queue.is_a("java.util.concurrent.SynchronousQueue");
+    let is_bounded = queue.class_name().starts_with("java.util.concurrent.") && !hands_off && !never_refuses;
+    let grows_only_when_full = is_bounded && workers.len() >= executor.count("corePoolSize")? as usize;
     let queued = if hands_off { Some(0) } else { queue.size().ok() };
     Ok(ExecutorView {
-        facts: Executor { busy, queued, ..facts(executor, limit, workers) },
+        facts: Executor { busy, queued, grows_only_when_full, ..facts(executor, limit, workers) },
         queue: Some(queue).filter(|_| !hands_off),
     })
 }
@@ -94,6 +110,7 @@ fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> Executor {
         class: executor.class_name().to_owned(),
         limit: limit.max(workers.len() as u32),
         workers,
+        grows_only_when_full: false,
         busy: 0,
         queued: None,
         carries_virtual_threads: false,

@@ -59,14 +59,12 @@ impl<'h> Jvm<'h> {
         (then_ms > 0).then(|| self.heap.outline.taken_at_ms.saturating_sub(then_ms as u64))
     }
 
-    /// At least the time from a `System.nanoTime()` to the dump.
-    ///
-    /// The header has only the wall clock. But each collection sets `SoftReference.clock` from the same
-    /// source as `nanoTime`, and a dump of live objects starts with a collection.
-    pub fn since_nano_time(&self, then_ns: i64) -> Option<u64> {
-        let last_collection_ms = self.heap.static_value("java.lang.ref.SoftReference", "clock")?.integer()?;
-        let is_wall_clock = (last_collection_ms as u64).abs_diff(self.heap.outline.taken_at_ms) < 365 * 86_400_000;
-        u64::try_from(last_collection_ms.checked_sub(then_ns / 1_000_000)?).ok().filter(|_| !is_wall_clock)
+    /// Most collectors set `SoftReference.clock` from the source of `System.nanoTime()`, and a dump of live
+    /// objects starts with a collection. Old JVMs set it from the wall clock.
+    pub fn nano_time_of_last_collection(&self) -> Option<i64> {
+        let millis = self.heap.static_value("java.lang.ref.SoftReference", "clock")?.integer()?;
+        let is_wall_clock = (millis as u64).abs_diff(self.heap.outline.taken_at_ms) < 365 * 86_400_000;
+        millis.checked_mul(1_000_000).filter(|_| !is_wall_clock)
     }
 
     pub fn static_object(&self, class: &str, field: &str) -> Option<Object<'h>> {

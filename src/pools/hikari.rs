@@ -51,18 +51,19 @@ impl PoolReader for Hikari {
         facts.set(Role::WaitLimit, "connectionTimeout", pool.int("connectionTimeout")?);
         facts.set(Role::TrackBorrows, "leakDetectionThreshold", config.int("leakDetectionThreshold")?);
 
+        let clock = Clock::of(jvm, pool);
         let (mut members, mut idle, mut latest) = (Vec::new(), Vec::new(), None);
         for entry in bag.get("sharedList")?.elements()? {
             latest = latest.max(Some(entry.int("lastAccessed")?));
             match entry.int("state")? {
-                IN_USE => members.push(member(jvm, entry)?),
+                IN_USE => members.push(member(jvm, clock, entry)?),
                 NOT_IN_USE => idle.push(entry.id()),
                 _ => facts.pool.changing += 1,
             }
         }
         facts.set_members(members);
         facts.set_idle(idle);
-        facts.pool.quiet_ms = latest.and_then(|time| since(jvm, time));
+        facts.pool.quiet_ms = latest.and_then(|time| clock.since(time));
 
         for node in handoff.chain("transferer.head", "next") {
             let node = node?;
@@ -83,7 +84,7 @@ impl PoolReader for Hikari {
     }
 }
 
-fn member<'h>(jvm: &Jvm<'h>, entry: Object<'h>) -> Read<Member> {
+fn member<'h>(jvm: &Jvm<'h>, clock: Clock, entry: Object<'h>) -> Read<Member> {
     // A closed proxy keeps its entry, but its delegate is replaced.
     let connection = entry.id_of("connection")?;
     let mut proxies = jvm.pointing_at("pool.ProxyConnection", "poolEntry", entry);
@@ -91,10 +92,10 @@ fn member<'h>(jvm: &Jvm<'h>, entry: Object<'h>) -> Read<Member> {
     let mut member = Member::behind(entry, &proxies);
     // This is the time of the last return. `lastBorrowed` is set only when metrics are on.
     member.loan.stamp = Some(entry.int("lastAccessed")?.to_string());
-    member.loan.unreturned_ms = since(jvm, entry.int("lastAccessed")?);
+    member.loan.unreturned_ms = clock.since(entry.int("lastAccessed")?);
     let borrowed_at = entry.int("lastBorrowed")?;
     if borrowed_at != 0 && borrowed_at >= entry.int("lastAccessed")? {
-        member.loan.age_ms = since(jvm, borrowed_at);
+        member.loan.age_ms = clock.since(borrowed_at);
     }
     if let Some(leak_task) = proxies.first().and_then(|proxy| proxy.get("leakTask").ok()) {
         member.loan.borrower = leak_task.text("threadName");
@@ -103,11 +104,29 @@ fn member<'h>(jvm: &Jvm<'h>, entry: Object<'h>) -> Read<Member> {
     Ok(member)
 }
 
-/// Hikari's clock is `nanoTime`, except on macOS.
-fn since(jvm: &Jvm<'_>, time: i64) -> Option<u64> {
-    let in_millis = jvm.heap.classes.named("ClockSource$NanosecondClockSource").next().is_none()
-        || jvm
+/// Hikari's clock is `nanoTime`, except on macOS. The dump's header has only the wall clock.
+#[derive(Clone, Copy)]
+struct Clock {
+    /// Its latest known reading, which the time of the dump is at or after.
+    now: Option<i64>,
+    ticks_per_ms: i64,
+}
+
+impl Clock {
+    fn of<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Self {
+        if jvm
             .static_object("util.ClockSource", "CLOCK")
-            .is_some_and(|clock| clock.is_a("ClockSource$MillisecondClockSource"));
-    if in_millis { jvm.since_wall_clock(time) } else { jvm.since_nano_time(time) }
+            .is_some_and(|clock| clock.is_a("ClockSource$MillisecondClockSource"))
+        {
+            return Self { now: Some(jvm.heap.outline.taken_at_ms as i64), ticks_per_ms: 1 };
+        }
+        let housekeepers = jvm.pointing_at("HikariPool$HouseKeeper", "this$0", pool);
+        let last_round = housekeepers.first().and_then(|housekeeper| housekeeper.int("previous").ok());
+        Self { now: jvm.nano_time_of_last_collection().max(last_round), ticks_per_ms: 1_000_000 }
+    }
+
+    /// At least this long ago; `None` if it is after the latest known reading.
+    fn since(self, then: i64) -> Option<u64> {
+        u64::try_from(self.now?.checked_sub(then)? / self.ticks_per_ms).ok()
+    }
 }

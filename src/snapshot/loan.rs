@@ -48,7 +48,7 @@ pub struct Loan {
 pub enum Custody {
     /// A thread reaches it through objects of its own.
     Held,
-    /// A task in a queue has it.
+    /// It lies in a work queue.
     Queued,
     /// An open asynchronous request, a callback or a subscriber has it.
     Async,
@@ -67,8 +67,12 @@ pub enum Custody {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Doubt {
-    /// The holder's local may be stale, and a shared structure also has the member.
+    /// The holder's reference may be stale, and a shared structure also has the member.
     AlsoKept,
+    /// A callback or an open request also has it.
+    HandedOn,
+    /// A registry lists the holder's object, and the application has scheduled work that may close it.
+    Watched,
     /// The holders reach it only through an object that they share.
     SharedObject,
     /// The holder's local may be stale, and some references to the member cannot be seen.

@@ -44,6 +44,8 @@ pub struct Pool {
     pub callbacks: u32,
     /// Threads inside the pool's code that do not wait: each may have a member that nothing else shows.
     pub in_transit: u32,
+    /// Threads that may have a member in an object that the compiler has dissolved, which no dump shows.
+    pub unseen_holders: u32,
     /// Threads that are creating a member.
     pub creators: Vec<Address>,
     /// The thread that alone creates members has ended.
@@ -56,6 +58,8 @@ pub struct Pool {
     pub counters: Option<Counters>,
     /// The settings that matter in a hang, by the library's own names.
     pub settings: Vec<Setting>,
+    /// A borrower that finds it dry fails at once, so it never has waiters.
+    pub fails_fast: bool,
     /// It has been shut down.
     pub closed: bool,
     /// An operator has suspended it.
@@ -148,6 +152,8 @@ pub enum Role {
     WaitLimit,
     /// Taking back abandoned members.
     Reclaim,
+    /// Taking them back only when a new borrower comes. Listed only where it is on.
+    ReclaimOnBorrow,
     /// Recording who borrowed.
     TrackBorrows,
     /// Checking a member before it is lent.

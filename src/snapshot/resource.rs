@@ -70,6 +70,8 @@ pub struct Executor {
     pub class: String,
     /// The most workers that it will ever have. With an unbounded queue that is its core size.
     pub limit: u32,
+    /// It starts no more workers until its queue is full.
+    pub grows_only_when_full: bool,
     /// Its threads; for the scheduler, the virtual threads that are mounted.
     pub workers: Vec<Address>,
     /// Workers that have a task; for the scheduler, those that are pinned.
@@ -81,6 +83,10 @@ pub struct Executor {
 }
 
 impl Executor {
+    pub fn is_at_limit(&self) -> bool {
+        self.workers.len() >= self.limit.max(1) as usize
+    }
+
     pub fn is_exhausted(&self) -> bool {
         self.busy >= self.limit
     }

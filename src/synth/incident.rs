@@ -56,7 +56,7 @@ pub const CLASSES: [Definition; 19] = [
     class("java/util/concurrent/locks/AbstractQueuedSynchronizer$Node", "thread waitStatus:I nextWaiter"),
     class(
         "org/apache/commons/pool2/impl/BaseGenericObjectPool",
-        "maxTotal:I maxWaitMillis:J closed:Z testOnBorrow:Z borrowedCount:J createdCount:J destroyedCount:J destroyedByBorrowValidationCount:J",
+        "maxTotal:I maxWaitMillis:J blockWhenExhausted:Z closed:Z testOnBorrow:Z borrowedCount:J createdCount:J destroyedCount:J destroyedByBorrowValidationCount:J",
     ),
     Definition {
         superclass: Some(Class::BasePool),
@@ -142,8 +142,17 @@ impl Incident {
         let lock = self.instance(Class::Lock, &[Ref(sync)]);
         let deque = self.instance(Class::Deque, &[Int(0), Ref(lock), Ref(condition)]);
         let own = [Ref(deque), Ref(all), Ref(sync), Long(size), Int(0)];
-        let inherited =
-            [Int(size as i32), Long(-1), Flag(false), Flag(false), Long(size), Long(size), Long(0), Long(0)];
+        let inherited = [
+            Int(size as i32),
+            Long(-1),
+            Flag(true),
+            Flag(false),
+            Flag(false),
+            Long(size),
+            Long(size),
+            Long(0),
+            Long(0),
+        ];
         self.set(pool, Object::Instance(Class::Pool, [&own[..], &inherited].concat()));
     }
 

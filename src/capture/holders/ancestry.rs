@@ -30,6 +30,8 @@ pub struct Ancestry {
     pub per_thread: Vec<bool>,
     /// For each node that the application reaches, a step of the shortest way there.
     pub kept: Vec<Option<Via>>,
+    /// Where those ways start.
+    pub tops: Vec<usize>,
     is_handle: Vec<bool>,
     parents: Vec<Vec<usize>>,
 }
@@ -51,6 +53,7 @@ impl Ancestry {
         let mut ancestry = Self {
             per_thread: per_thread(&nodes),
             kept: vec![None; ids.len()],
+            tops: Vec::new(),
             is_handle: nodes.iter().map(|node| node.is_handle).collect(),
             ids,
             children,
@@ -58,8 +61,16 @@ impl Ancestry {
         };
         // Statics first, since a path that starts at one tells the user most.
         let crowded = ancestry.crowded(&nodes, owners);
-        ancestry.keep((0..nodes.len()).filter(|&at| nodes[at].keeper.is_some()));
-        ancestry.keep(crowded.into_iter());
+        let kept_by_a_root: Vec<usize> = (0..nodes.len()).filter(|&at| nodes[at].keeper.is_some()).collect();
+        // A member right in a field of the object that one thread is inside is that thread's, if not for certain.
+        let has_a_member = |at: usize| ancestry.children[at].iter().any(|child| ancestry.is_handle[child.0]);
+        let is_in_use = |at: usize| nodes[at].occupant.is_some() && nodes[at].grips.len() == 1 && has_a_member(at);
+        let stays_own: Vec<bool> = (0..nodes.len()).map(|at| ancestry.per_thread[at] || is_in_use(at)).collect();
+        for starts in [&kept_by_a_root, &crowded] {
+            let walk = ancestry.walk(starts.iter().copied(), |node| ancestry.kept[node].is_none() && !stays_own[node]);
+            walk.via.into_iter().for_each(|(node, via)| ancestry.kept[node] = Some(via));
+        }
+        ancestry.tops = [kept_by_a_root, crowded].concat();
         ancestry
     }
 
@@ -100,11 +111,6 @@ impl Ancestry {
         walk
     }
 
-    fn keep(&mut self, starts: impl Iterator<Item = usize>) {
-        let walk = self.walk(starts, |node| self.kept[node].is_none() && !self.per_thread[node]);
-        walk.via.into_iter().for_each(|(node, via)| self.kept[node] = Some(via));
-    }
-
     /// The topmost nodes that too many owners reach. Two are too many if both wait for a pool or one is
     /// idle, since those cannot be a thread and its helper.
     fn crowded(&self, nodes: &[&Node<'_>], owners: &Owners<'_>) -> Vec<usize> {
@@ -115,11 +121,13 @@ impl Ancestry {
                 || reachers.len() >= 2 && reachers.iter().any(|&owner| owners.is_idle(owner))
         };
         let mut reachers: Vec<Vec<Owner>> = vec![Vec::new(); nodes.len()];
-        let grips = nodes.iter().enumerate().flat_map(|(at, node)| node.grips.iter().map(move |grip| (at, grip.owner)));
-        let mut pending: VecDeque<(usize, Owner)> = grips.collect();
+        let grips = nodes.iter().enumerate().flat_map(|(at, node)| node.grips.iter().map(move |grip| (at, grip)));
+        // What an idle thread has inherited or left in a thread-local says nothing about sharing.
+        let grips = grips.filter(|(_, grip)| grip.depth.is_some() || !owners.is_idle(grip.owner));
+        let mut pending: VecDeque<(usize, Owner)> = grips.map(|(at, grip)| (at, grip.owner)).collect();
         let mut crowded = Vec::new();
         while let Some((node, owner)) = pending.pop_front() {
-            let is_anothers = self.per_thread[node] && nodes[node].grips[0].owner != owner;
+            let is_anothers = self.per_thread[node] && nodes[node].user() != Some(owner);
             if self.is_handle[node] || is_anothers || reachers[node].contains(&owner) || is_crowd(&reachers[node]) {
                 continue;
             }
@@ -140,11 +148,10 @@ pub struct Walk {
     pub via: HashMap<usize, Via>,
 }
 
-/// An object is per-thread if just one thread has it as a local, and another thread has another of its class.
+/// An object is per-thread if just one thread uses it, and another thread uses another of its class.
 /// A service that only one thread happens to be in has no such sibling.
 fn per_thread(nodes: &[&Node<'_>]) -> Vec<bool> {
-    let candidate =
-        |node: &Node<'_>| Some((node.object.class()?.id, node.only_grip().filter(|_| !node.is_handle)?.owner));
+    let candidate = |node: &Node<'_>| Some((node.object.class()?.id, node.user()?));
     let mut classes: HashMap<ObjectId, (Owner, bool)> = HashMap::new();
     for (class, owner) in nodes.iter().filter_map(|node| candidate(node)) {
         let (first, has_sibling) = classes.entry(class).or_insert((owner, false));

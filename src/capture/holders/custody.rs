@@ -1,42 +1,26 @@
-//! Decides who has each member, with the path that shows it and whatever is in doubt.
+//! Decides who has each member, and says whatever is in doubt.
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::ancestry::{Ancestry, Via, Walk};
-use super::graph::{Graph, Keeper, Node};
-use super::owners::{Grip, Owner, Owners};
-use crate::heap::Object;
-use crate::jvm::Jvm;
+use super::graph::{Graph, Node};
+use super::holds::{Hold, Holds, Trail, step, trail_to};
+use super::owners::{Owner, Owners};
+use crate::heap::{Heap, Object};
 use crate::pools::Member;
-use crate::snapshot::{Custody, Doubt, Loan, Origin, Path, Step};
+use crate::snapshot::{Custody, Doubt, Loan, Origin, Path};
 
-/// A longer path loses its middle, and a loan with more holders than this has no paths for the rest.
-const MAX_STEPS: usize = 64;
+/// A loan with more holders than this has no paths for the rest.
 const MAX_PATHS: usize = 8;
 
-/// Fields of a thread under which thread-locals hang: the JDK's, and Netty's or Dubbo's.
-const THREAD_LOCAL_FIELDS: [&str; 3] = ["threadLocals", "inheritableThreadLocals", "threadLocalMap"];
-
-/// Nodes from an owner's grip down to a member, each but the last with the slot that leads on.
-type Trail = Vec<(usize, Option<u32>)>;
-
-struct Hold {
-    grip: Grip,
-    trail: Trail,
-}
-
 struct Judge<'a, 'h> {
-    jvm: &'a Jvm<'h>,
-    owners: &'a Owners<'a>,
+    heap: &'h Heap<'h>,
     ancestry: &'a Ancestry,
-    nodes: Vec<&'a Node<'h>>,
-    /// By member's node.
-    holds: HashMap<usize, Vec<Hold>>,
-    /// How many owners reach each node through objects of their own.
-    reachers: Vec<u32>,
+    holds: Holds<'a, 'h>,
+    /// From the application's own roots, through per-thread objects too.
+    listed: Walk,
     /// From the nodes whose referrers are not all known.
     below_unsearched: Walk,
     /// From the nodes that nothing refers to.
@@ -44,9 +28,21 @@ struct Judge<'a, 'h> {
     some_references_unseen: bool,
 }
 
+/// All that is known of one member.
+struct Evidence<'a> {
+    handles: Vec<usize>,
+    /// The holds of owners that are at work, and of idle threads.
+    working: Vec<&'a Hold>,
+    idle: Vec<&'a Hold>,
+    /// A way to it through shared objects alone.
+    kept: Option<Trail>,
+    /// Some reference to it may not have been seen.
+    unseen: bool,
+}
+
 /// One loan for each of `members`.
 pub fn decide<'h>(
-    jvm: &Jvm<'h>,
+    heap: &'h Heap<'h>,
     owners: &Owners<'_>,
     graph: &Graph<'_, 'h>,
     ancestry: &Ancestry,
@@ -54,22 +50,20 @@ pub fn decide<'h>(
     some_references_unseen: bool,
 ) -> Vec<Loan> {
     let nodes: Vec<&Node<'h>> = ancestry.ids.iter().map(|id| &graph.nodes[id]).collect();
-    let unshared = |node: usize| !ancestry.is_shared(node);
-    let all = || 0..nodes.len();
-    let is_garbage =
-        |node: &Node<'_>| !node.is_handle && !node.in_pool && node.parents.is_empty() && node.grips.is_empty();
-    let mut judge = Judge {
-        jvm,
-        owners,
-        ancestry,
-        holds: HashMap::new(),
-        reachers: vec![0; nodes.len()],
-        below_unsearched: ancestry.walk(all().filter(|&at| is_unsearched(nodes[at])), unshared),
-        below_garbage: ancestry.walk(all().filter(|&at| is_garbage(nodes[at])), unshared),
-        some_references_unseen,
-        nodes,
+    let below = |test: fn(&Node<'_>) -> bool| {
+        ancestry.walk((0..nodes.len()).filter(|&at| test(nodes[at])), |node| !ancestry.is_shared(node))
     };
-    judge.follow_owners();
+    let judge = Judge {
+        heap,
+        ancestry,
+        listed: ancestry.walk(ancestry.tops.iter().copied(), |_| true),
+        below_unsearched: below(is_unsearched),
+        below_garbage: below(|node| {
+            !node.is_handle && !node.in_pool && node.parents.is_empty() && node.grips.is_empty()
+        }),
+        some_references_unseen,
+        holds: Holds::follow(owners, ancestry, nodes),
+    };
     members.par_iter().map(|member| judge.loan(member)).collect()
 }
 
@@ -77,193 +71,145 @@ fn is_unsearched(node: &Node<'_>) -> bool {
     !node.complete || node.obscure
 }
 
-fn trail_to(end: usize, via: impl Fn(usize) -> Via) -> Trail {
-    let before = |&(node, _): &(usize, Option<u32>)| match via(node) {
-        Via::Start => None,
-        Via::Parent(parent, slot) => Some((parent, Some(slot))),
-    };
-    let mut trail: Trail = std::iter::successors(Some((end, None)), before).collect();
-    trail.reverse();
-    trail
-}
-
 impl Judge<'_, '_> {
-    fn follow_owners(&mut self) {
-        let mut grips: BTreeMap<Owner, Vec<(usize, Grip)>> = BTreeMap::new();
-        for (at, node) in self.nodes.iter().enumerate().filter(|(at, _)| !self.ancestry.is_shared(*at)) {
-            node.grips.iter().for_each(|&grip| grips.entry(grip.owner).or_default().push((at, grip)));
-        }
-        for grips in grips.into_values() {
-            let walk = self.ancestry.walk(grips.iter().map(|grip| grip.0), |node| !self.ancestry.is_shared(node));
-            // The shortest path is often a local or a container's insides. One that starts at an object of the
-            // thread's own says more, and shows that the reference is not just left over in a variable.
-            let is_telling = |at: usize| {
-                !self.nodes[at].is_handle && self.nodes[at].only_grip().is_some_and(|_| !self.is_closure(at))
-            };
-            let mut telling: Vec<_> = grips.iter().filter(|grip| is_telling(grip.0)).collect();
-            telling.sort_by_key(|grip| std::cmp::Reverse(grip.1.depth));
-            let better = self.ancestry.walk(telling.iter().map(|grip| grip.0), |node| !self.ancestry.is_shared(node));
-            for &node in &walk.order {
-                self.reachers[node] += 1;
-                if self.nodes[node].is_handle {
-                    let walk = if better.via.contains_key(&node) { &better } else { &walk };
-                    let trail = trail_to(node, |at| walk.via[&at]);
-                    let grip = grips[grips.partition_point(|grip| grip.0 < trail[0].0)].1;
-                    self.holds.entry(node).or_default().push(Hold { grip, trail });
-                }
-            }
-        }
-    }
-
-    fn is_closure(&self, node: usize) -> bool {
-        self.nodes[node].object.class_name().contains("$$Lambda")
-    }
-
     fn loan(&self, member: &Member) -> Loan {
         let mut loan = member.loan.clone();
         if loan.custody != Custody::Unknown {
             return loan;
         }
-        let handles: Vec<usize> = member.handles.iter().filter_map(|&id| self.ancestry.index(id)).collect();
-        let mut holds: BTreeMap<Owner, &Hold> = BTreeMap::new();
-        for hold in handles.iter().filter_map(|handle| self.holds.get(handle)).flatten() {
-            holds.entry(hold.grip.owner).or_insert(hold);
-        }
-        let mut working: BTreeMap<Owner, Path> = BTreeMap::new();
-        let mut keeping = Vec::new();
-        for (&owner, hold) in &holds {
-            let path = self.path(self.origin(hold), &hold.trail);
-            if self.owners.is_idle(owner) { keeping.push(path) } else { drop(working.insert(owner, path)) }
-        }
-        for &part in &member.parts {
-            for grip in self.owners.as_local(part).filter(|grip| !self.owners.is_idle(grip.owner)) {
-                let steps = self.jvm.heap.object(part).map(|part| step(part, None)).into_iter().collect();
-                working
-                    .entry(grip.owner)
-                    .or_insert_with(|| Path { origin: self.origin(&Hold { grip, trail: Vec::new() }), steps });
-            }
-        }
-        let kept = handles.iter().find(|&&handle| self.ancestry.kept[handle].is_some());
-        let kept = kept.map(|&handle| trail_to(handle, |at| self.ancestry.kept[at].unwrap_or(Via::Start)));
-        keeping.extend(kept.as_ref().map(|trail| self.path(self.keeper(trail[0].0), trail)));
-
+        let evidence = self.evidence(member);
+        let working = self.paths_of_owners(member, &evidence);
         for owner in working.keys() {
             match *owner {
-                Owner::Thread(index) => loan.holders.push(self.owners.threads[index as usize].id),
+                Owner::Thread(index) => loan.holders.push(self.holds.owners.threads[index as usize].id),
                 Owner::Task(executor, _) => loan.queued_in.push(executor),
                 Owner::OpenWork(_) => {}
             }
         }
         loan.queued_in.dedup();
-        let unseen = self.some_references_unseen
-            || handles.len() < member.handles.len()
-            || handles.iter().any(|handle| self.below_unsearched.via.contains_key(handle));
-        loan.custody = match kept.as_ref().and_then(|trail| self.pending_work(trail)) {
-            _ if working.keys().any(|owner| matches!(owner, Owner::OpenWork(_))) => Custody::Async,
-            Some(custody) => {
-                loan.queued_in.clear();
-                custody
-            }
-            None if !loan.holders.is_empty() => Custody::Held,
+
+        let has_open_work = working.keys().any(|owner| matches!(owner, Owner::OpenWork(_)));
+        let elsewhere = self.pending_work(&evidence).or(has_open_work.then_some(Custody::Async));
+        loan.custody = match elsewhere {
+            // A thread that has put it into a queue has given it away, though its variable remains.
+            Some(Custody::Queued) => Custody::Queued,
+            _ if !loan.holders.is_empty() => Custody::Held,
+            Some(custody) => custody,
             None if !loan.queued_in.is_empty() => Custody::Queued,
-            None if unseen => Custody::Unknown,
-            None if !keeping.is_empty() => Custody::Kept,
+            None if evidence.unseen => Custody::Unknown,
+            None if evidence.kept.is_some() || !evidence.idle.is_empty() => Custody::Kept,
             None => member.unreferenced,
         };
         if loan.custody == Custody::Held {
-            let holds: Vec<&Hold> = holds.into_values().filter(|hold| !self.owners.is_idle(hold.grip.owner)).collect();
-            loan.doubt = self.doubt(&holds, member.fresh, kept.is_some() || !keeping.is_empty(), unseen);
+            loan.doubt = elsewhere.map(|_| Doubt::HandedOn).or_else(|| self.doubt(&evidence, member.fresh));
+        } else if elsewhere.is_some() {
+            loan.queued_in.clear();
         }
-        if loan.custody == Custody::Lost {
-            let dropped = handles.iter().find(|handle| self.below_garbage.via.contains_key(*handle));
-            keeping.extend(
-                dropped.map(|&handle| self.path(Origin::Garbage, &trail_to(handle, |at| self.below_garbage.via[&at]))),
-            );
-        }
-        loan.paths = working.into_values().take(MAX_PATHS).chain(keeping.into_iter().take(MAX_PATHS)).collect();
+        let keepers = self.paths_of_keepers(&evidence, loan.custody == Custody::Lost);
+        loan.paths = working.into_values().take(MAX_PATHS).chain(keepers).collect();
         loan
     }
 
-    /// A bare local proves little: an interpreted frame keeps one long after the member has gone back or on.
-    fn doubt(&self, holds: &[&Hold], fresh: bool, also_kept: bool, unseen: bool) -> Option<Doubt> {
-        let inner = |hold: &Hold| {
-            hold.trail.iter().map(|step| step.0).filter(|&node| !self.nodes[node].is_handle).collect::<Vec<_>>()
+    fn evidence(&self, member: &Member) -> Evidence<'_> {
+        let handles: Vec<usize> = member.handles.iter().filter_map(|&id| self.ancestry.index(id)).collect();
+        let mut holds: Vec<&Hold> =
+            handles.iter().filter_map(|handle| self.holds.of_handle.get(handle)).flatten().collect();
+        holds.sort_by_key(|hold| hold.grip.owner);
+        holds.dedup_by_key(|hold| hold.grip.owner);
+        let (idle, working) = holds.into_iter().partition(|hold| self.holds.owners.is_idle(hold.grip.owner));
+        let kept = handles.iter().find(|&&handle| self.ancestry.kept[handle].is_some());
+        Evidence {
+            working,
+            idle,
+            kept: kept.map(|&handle| trail_to(handle, |at| self.ancestry.kept[at].unwrap_or(Via::Start))),
+            unseen: self.some_references_unseen
+                || handles.len() < member.handles.len()
+                || handles.iter().any(|handle| self.below_unsearched.via.contains_key(handle)),
+            handles,
+        }
+    }
+
+    /// A frame that has only an inner part of the member counts too: compiled code drops what it no longer needs.
+    fn paths_of_owners(&self, member: &Member, evidence: &Evidence<'_>) -> BTreeMap<Owner, Path> {
+        let owners = self.holds.owners;
+        let mut paths: BTreeMap<Owner, Path> =
+            evidence.working.iter().map(|hold| (hold.grip.owner, self.path_of(hold))).collect();
+        for &part in &member.parts {
+            for grip in owners.as_local(part).filter(|grip| !owners.is_idle(grip.owner)) {
+                let steps = self.heap.object(part).map(|part| step(part, None)).into_iter().collect();
+                paths
+                    .entry(grip.owner)
+                    .or_insert_with(|| Path { origin: self.holds.origin(&Hold { grip, trail: Vec::new() }), steps });
+            }
+        }
+        paths
+    }
+
+    fn paths_of_keepers(&self, evidence: &Evidence<'_>, is_lost: bool) -> Vec<Path> {
+        let idle = evidence.idle.iter().take(MAX_PATHS).map(|hold| self.path_of(hold));
+        let kept = evidence.kept.as_ref().map(|trail| self.holds.path(self.holds.keeper(trail[0].0), trail));
+        let dropped = is_lost.then(|| self.below_garbage.trail_to_any(&evidence.handles)).flatten();
+        idle.chain(kept).chain(dropped.map(|trail| self.holds.path(Origin::Garbage, &trail))).collect()
+    }
+
+    fn path_of(&self, hold: &Hold) -> Path {
+        self.holds.path(self.holds.origin(hold), &hold.trail)
+    }
+
+    /// A reference can be left over from an earlier loan, and a bare local even from this one: an interpreted
+    /// frame keeps it long after the member has gone back or on.
+    fn doubt(&self, evidence: &Evidence<'_>, fresh: bool) -> Option<Doubt> {
+        let (holds, nodes) = (&evidence.working, &self.holds.nodes);
+        let passes = |hold: &Hold, test: &dyn Fn(usize) -> bool| {
+            hold.trail.iter().any(|&(node, _)| !nodes[node].is_handle && test(node))
         };
-        let all_bare = holds.iter().all(|hold| inner(hold).is_empty());
-        let every_hold_passes = |test: &dyn Fn(usize) -> bool| {
-            !holds.is_empty() && holds.iter().all(|hold| inner(hold).into_iter().any(test))
+        let all_bare = holds.iter().all(|hold| !passes(hold, &|_| true));
+        let all_pass = |test: &dyn Fn(usize) -> bool| {
+            !holds.is_empty()
+                && holds.iter().all(|hold| passes(hold, &|node| test(node) && !self.ancestry.per_thread[node]))
         };
-        if all_bare && also_kept {
+        let is_contested = |node: usize| {
+            self.holds.reachers[node] > 1 || nodes[node].occupant.is_some() && self.listed.via.contains_key(&node)
+        };
+        let all_listed =
+            !holds.is_empty() && holds.iter().all(|hold| passes(hold, &|node| self.listed.via.contains_key(&node)));
+        if evidence.kept.is_some() && (all_bare || !fresh) || all_bare && !evidence.idle.is_empty() {
             Some(Doubt::AlsoKept)
-        } else if every_hold_passes(&|node| self.reachers[node] > 1 && !self.ancestry.per_thread[node]) {
+        } else if self.holds.owners.own_work_is_scheduled && all_listed {
+            Some(Doubt::Watched)
+        } else if all_pass(&is_contested) {
             Some(Doubt::SharedObject)
-        } else if all_bare && unseen && !fresh
-            || every_hold_passes(&|node| is_unsearched(self.nodes[node]) && !self.ancestry.per_thread[node])
-        {
+        } else if all_bare && evidence.unseen && !fresh || all_pass(&|node| is_unsearched(nodes[node])) {
             Some(Doubt::UnseenReferences)
         } else {
             None
         }
     }
 
-    /// A shared structure that is a work queue, or that pairs the member with an open request, is no leak.
-    fn pending_work(&self, trail: &Trail) -> Option<Custody> {
-        let objects = || trail.iter().map(|step| self.nodes[step.0].object);
+    /// Whether it lies in a work queue, or beside an open request. Either way another thread is to have it.
+    fn pending_work(&self, evidence: &Evidence<'_>) -> Option<Custody> {
+        let object = |step: &(usize, Option<u32>)| self.holds.nodes[step.0].object;
         let is_work_queue =
             |object: Object<'_>| object.is_a("java.util.AbstractQueue") && object.has("notEmpty|available|transferer");
         let is_open_request = |object: Object<'_>| {
             object.is_a("core.AsyncContextImpl") && object.id_of("request").is_ok_and(|request| request.is_some())
         };
-        let fields = objects().rev().skip(1).take(4).filter(|object| !object.is_array()).flat_map(Object::references);
-        if fields.filter_map(|(_, id)| self.jvm.heap.object(id)).any(is_open_request) {
-            Some(Custody::Async)
-        } else {
-            objects().any(is_work_queue).then_some(Custody::Queued)
+        let listed = self.listed.trail_to_any(&evidence.handles).unwrap_or_default();
+        let nearest = || listed.iter().rev().skip(1).take(4).map(object).filter(|object| !object.is_array());
+        if nearest().flat_map(Object::references).filter_map(|(_, id)| self.heap.object(id)).any(is_open_request) {
+            return Some(Custody::Async);
         }
-    }
-
-    fn origin(&self, hold: &Hold) -> Origin {
-        let thread = match hold.grip.owner {
-            Owner::Thread(index) => self.owners.threads[index as usize].id,
-            Owner::Task(executor, _) => return Origin::Queue { executor },
-            Owner::OpenWork(_) => return Origin::Shared,
-        };
-        match hold.trail.first().map(|&(node, slot)| (self.nodes[node].object, slot)) {
-            Some((first, Some(slot))) if thread == first.id().into() => {
-                let is_thread_local = THREAD_LOCAL_FIELDS.contains(&first.slot_name(slot).as_str());
-                if is_thread_local { Origin::ThreadLocal { thread } } else { Origin::ThreadField { thread } }
-            }
-            _ => Origin::Local { thread, frame: hold.grip.depth },
-        }
-    }
-
-    fn keeper(&self, node: usize) -> Origin {
-        let Some(Keeper::Static { class, slot }) = self.nodes[node].keeper else { return Origin::Shared };
-        let class = self.jvm.heap.classes.get(class);
-        class.map_or(Origin::Shared, |class| Origin::Static {
-            class: class.name.clone(),
-            field: class.statics[slot as usize].0.to_string(),
-        })
-    }
-
-    fn path(&self, origin: Origin, trail: &Trail) -> Path {
-        let middle = MAX_STEPS / 2..trail.len().saturating_sub(MAX_STEPS / 2);
-        let kept = trail.iter().enumerate().filter(|(at, _)| !middle.contains(at));
-        let steps = kept.map(|(at, &(node, slot))| {
-            let mut step = step(self.nodes[node].object, slot);
-            if middle.contains(&(at + 1)) {
-                step.field = Some(format!("({} more objects)", middle.len()));
-            }
-            step
-        });
-        Path { origin, steps: steps.collect() }
+        // Bare members in a queue, which no thread has in hand, are a heap of connections and not a list of jobs.
+        let is_heap = evidence.working.is_empty()
+            && nearest().next().is_some_and(|container| container.class_name().starts_with("java.util."));
+        let mut trails =
+            evidence.working.iter().map(|hold| &hold.trail).chain([&listed].into_iter().filter(|_| !is_heap));
+        trails.any(|trail| trail.iter().map(object).any(is_work_queue)).then_some(Custody::Queued)
     }
 }
 
-fn step(object: Object<'_>, slot: Option<u32>) -> Step {
-    Step {
-        address: object.id().into(),
-        class: object.class_name().to_owned(),
-        field: slot.map(|slot| object.slot_name(slot)),
+impl Walk {
+    fn trail_to_any(&self, ends: &[usize]) -> Option<Trail> {
+        ends.iter().find(|end| self.via.contains_key(*end)).map(|&end| trail_to(end, |at| self.via[&at]))
     }
 }

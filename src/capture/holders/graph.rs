@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::owners::{Grip, Owners};
+use super::owners::{Grip, Owner, Owners};
 use crate::capture::pools::Found;
 use crate::heap::{ClassSet, Heap, Object, ObjectId, Reference};
 use crate::hprof::RootKind;
@@ -21,7 +21,7 @@ pub enum Keeper {
         class: ObjectId,
         slot: u32,
     },
-    /// A class loader, native code, another pool, or more referrers than can be listed.
+    /// A class loader, native code, a thread that has ended, another pool, or more referrers than can be listed.
     Application,
 }
 
@@ -29,6 +29,8 @@ pub enum Keeper {
 pub struct Node<'h> {
     pub object: Object<'h>,
     pub grips: Vec<Grip>,
+    /// The one thread that is running a method of it.
+    pub occupant: Option<Owner>,
     pub keeper: Option<Keeper>,
     /// Each referrer, and its slot.
     pub parents: Vec<(ObjectId, u32)>,
@@ -82,9 +84,12 @@ impl<'a, 'h> Graph<'a, 'h> {
         self.nodes.entry(object.id()).or_insert_with(|| {
             let native = self.native_roots.get(&object.id());
             let (grips, complete) = (self.owners.grips(object), self.owners.sole_owner(object).is_some());
+            let is_ended_thread = || object.has("tid") && object.is_a("java.lang.Thread");
+            let is_kept = !complete && (matches!(native, Some(RootKind::Global)) || is_ended_thread());
             Node {
                 object,
-                keeper: matches!(native, Some(RootKind::Global)).then_some(Keeper::Application).filter(|_| !complete),
+                occupant: self.owners.occupant(object),
+                keeper: is_kept.then_some(Keeper::Application),
                 obscure: matches!(native, Some(RootKind::Monitor)) && grips.is_empty(),
                 grips,
                 parents: Vec::new(),
@@ -127,11 +132,12 @@ impl<'a, 'h> Graph<'a, 'h> {
 }
 
 impl Node<'_> {
-    /// The one thread that has it as a local, if it is an object of the application's or a library's.
-    pub fn only_grip(&self) -> Option<Grip> {
-        match self.grips[..] {
-            [grip] if grip.depth.is_some() && !is_jdk_class(self.object.class_name()) => Some(grip),
+    /// The thread whose own object this looks like: the only one inside it, or the only one that has it as a local.
+    pub fn user(&self) -> Option<Owner> {
+        let only = match self.grips[..] {
+            [grip] if grip.depth.is_some() && !is_jdk_class(self.object.class_name()) => Some(grip.owner),
             _ => None,
-        }
+        };
+        self.occupant.or(only).filter(|_| !self.is_handle)
     }
 }

@@ -6,13 +6,14 @@
 //!
 //! 1. [`search`] gathers every reference that leads to a member, up to the things that can own one.
 //! 2. [`ancestry`] works out which objects on the way are shared by the application.
-//! 3. [`custody`] follows each owner's unshared paths down to the members, and says what is in doubt.
+//! 3. [`holds`] follows each owner's unshared paths down to the members, and [`custody`] weighs them.
 //!
 //! The search and the sharing alternate, because nothing above a shared object needs to be searched.
 
 mod ancestry;
 mod custody;
 mod graph;
+mod holds;
 mod owners;
 mod search;
 
@@ -30,7 +31,7 @@ pub fn attribute<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &Snapsh
         let owners = owners::Owners::new(jvm, executors, &snapshot.threads, found);
         let mut graph = graph::Graph::new(jvm, &owners, found, &members);
         let ancestry = search::run(jvm, &owners, &mut graph);
-        loans = custody::decide(jvm, &owners, &graph, &ancestry, &members, some_references_unseen).into_iter();
+        loans = custody::decide(jvm.heap, &owners, &graph, &ancestry, &members, some_references_unseen).into_iter();
     }
 
     for facts in &mut found.pools {

@@ -1,11 +1,12 @@
 //! The things that can own a member: threads, queued tasks, and requests or callbacks that are still open.
 
 use hashbrown::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use crate::capture::pools::Found;
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{Executors, Jvm};
-use crate::snapshot::{Activity, Label, Thread, is_jdk_class};
+use crate::snapshot::{Activity, Frame, Label, Thread, is_jdk_class, is_library_class};
 
 /// Frames whose locals are the task that their thread is running.
 const TASK_FRAMES: [&str; 8] = [
@@ -53,10 +54,12 @@ pub struct Grip {
 
 pub struct Owners<'a> {
     pub threads: &'a [Thread],
+    pub own_work_is_scheduled: bool,
+    stacks: &'a [Vec<Frame>],
     /// Each local with its thread and frame, sorted by object.
     locals: Vec<(ObjectId, u32, Option<u32>)>,
     thread_objects: HashMap<ObjectId, u32>,
-    /// Each running task, with the one thread that runs it.
+    /// Each running task, with the thread that runs it if there is just one.
     running: HashMap<ObjectId, Option<u32>>,
     queued: &'a HashMap<ObjectId, Label>,
     open_work: ClassSet,
@@ -64,40 +67,29 @@ pub struct Owners<'a> {
 }
 
 impl<'a> Owners<'a> {
-    pub fn new<'h>(jvm: &Jvm<'h>, executors: &'a Executors<'h>, threads: &'a [Thread], found: &Found) -> Self {
-        let runs_task: Vec<Vec<bool>> = jvm
-            .threads
-            .stacks
-            .iter()
-            .map(|stack| stack.iter().map(|frame| frame.is_any(&TASK_FRAMES)).collect())
-            .collect();
+    pub fn new<'h>(jvm: &'a Jvm<'h>, executors: &'a Executors<'h>, threads: &'a [Thread], found: &Found) -> Self {
         let (mut locals, mut running) = (Vec::new(), HashMap::new());
+        let task_frames = |stack: &Vec<Frame>| stack.iter().map(|frame| frame.is_any(&TASK_FRAMES)).collect();
+        let runs_task: Vec<Vec<bool>> = jvm.threads.stacks.iter().map(task_frames).collect();
         for (thread, index) in jvm.threads.all.iter().zip(0..) {
             // A waiter's frames inside the pool refer to members that it has only looked at.
-            let inside_pool = found.wait_depths.get(&thread.id());
-            for local in thread
-                .locals
-                .iter()
-                .filter(|local| local.depth.zip(inside_pool).is_none_or(|(depth, &pool)| depth as usize > pool))
-            {
+            let first_outside = found.wait_depths.get(&thread.id()).map_or(0, |&depth| depth as u32 + 1);
+            let runs_task = thread.stack.map_or(&[][..], |stack| &runs_task[stack as usize]);
+            for local in thread.locals.iter().filter(|local| local.depth.is_none_or(|depth| depth >= first_outside)) {
                 locals.push((local.object, index, local.depth));
-                if thread
-                    .stack
-                    .zip(local.depth)
-                    .is_some_and(|(stack, depth)| runs_task[stack as usize].get(depth as usize) == Some(&true))
-                {
-                    running
-                        .entry(local.object)
-                        .and_modify(|runner: &mut Option<u32>| *runner = runner.filter(|&first| first == index))
-                        .or_insert(Some(index));
+                if local.depth.and_then(|depth| runs_task.get(depth as usize)) == Some(&true) {
+                    let runner = running.entry(local.object).or_insert(Some(index));
+                    *runner = runner.filter(|&first| first == index);
                 }
             }
         }
-        rayon::slice::ParallelSliceMut::par_sort_unstable(&mut locals[..]);
+        locals.par_sort_unstable();
         let waiters =
             found.pools.iter().flat_map(|facts| &facts.waiters).filter_map(|waiter| jvm.threads.index(waiter.thread));
         Self {
             threads,
+            own_work_is_scheduled: executors.has_own_work_scheduled(),
+            stacks: &jvm.threads.stacks,
             locals,
             thread_objects: jvm.threads.all.iter().map(|thread| thread.id()).zip(0..).collect(),
             running,
@@ -110,37 +102,63 @@ impl<'a> Owners<'a> {
     /// The one owner that an object belongs to, whoever else refers to it. No path leads through such an object:
     /// having another thread's `Thread` or `Future` is not having its connection.
     pub fn sole_owner(&self, object: Object<'_>) -> Option<Owner> {
-        let id = object.id();
-        let thread = self.thread_objects.get(&id).copied().or_else(|| *self.running.get(&id)?).map(Owner::Thread);
+        let (id, class) = (object.id(), object.class_name());
         let is_open_work = || {
-            object.class().is_some_and(|class| self.open_work.contains(&class.id))
-                && !object.is_a("CompletableFuture$Signaller")
+            let is_over =
+                object.int("status").is_ok_and(|status| status < 0) || object.is_a("CompletableFuture$Signaller");
+            !is_over && !self.running.contains_key(&id)
         };
-        thread
-            .or_else(|| Some(Owner::Task(*self.queued.get(&id)?, id)))
-            .or_else(|| is_open_work().then_some(Owner::OpenWork(id)))
+        if let Some(&thread) = self.thread_objects.get(&id).or_else(|| self.key_of_entry(object)) {
+            Some(Owner::Thread(thread))
+        } else if let Some(&Some(runner)) = self.running.get(&id) {
+            // A task of the application's own class may also be a service that others use.
+            (is_library_class(class) || class.contains("$$Lambda")).then_some(Owner::Thread(runner))
+        } else if let Some(&executor) = self.queued.get(&id) {
+            Some(Owner::Task(executor, id))
+        } else {
+            (self.open_work.contains(&object.class()?.id) && is_open_work()).then_some(Owner::OpenWork(id))
+        }
+    }
+
+    /// An entry of a `Map<Thread, …>` is a thread-local by another name.
+    pub fn key_of_entry(&self, entry: Object<'_>) -> Option<&u32> {
+        let is_entry = entry.class_name().starts_with("java.util.") && entry.has("value|val");
+        self.thread_objects.get(&is_entry.then(|| entry.id_of("key|referent").ok())???)
     }
 
     /// Who refers to an object directly.
     pub fn grips(&self, object: Object<'_>) -> Vec<Grip> {
-        let mut grips: Vec<Grip> = self.as_local(object.id()).collect();
-        let Some(owner) = self.sole_owner(object) else { return grips };
-        // Another thread that has the application's own task object in a frame may well be working on it.
-        if object.is_a("java.lang.Thread") || is_jdk_class(object.class_name()) {
-            grips.retain(|grip| grip.owner == owner && !self.thread_objects.contains_key(&object.id()));
-        }
-        if grips.iter().all(|grip| grip.owner != owner) {
-            grips.push(Grip { owner, depth: None });
-        }
-        grips
+        let mut grips = self.as_local(object.id());
+        let Some(owner) = self.sole_owner(object) else { return grips.collect() };
+        let own = grips.find(|grip| grip.owner == owner && !self.is_thread_object(object.id()));
+        // A thread that has a queued task of the application's in a frame may yet run it itself.
+        let others = self
+            .as_local(object.id())
+            .filter(|_| !matches!(owner, Owner::Thread(_)) && !is_jdk_class(object.class_name()));
+        others.chain([own.unwrap_or(Grip { owner, depth: None })]).collect()
     }
 
     /// The threads that have an object as a local, each with the outermost frame that does.
     pub fn as_local(&self, id: ObjectId) -> impl Iterator<Item = Grip> {
-        let from = self.locals.partition_point(|local| local.0 < id);
-        let length = self.locals[from..].partition_point(|local| local.0 == id);
-        let by_thread = self.locals[from..from + length].chunk_by(|a, b| a.1 == b.1);
+        let by_thread = self.locals_of(id).chunk_by(|a, b| a.1 == b.1);
         by_thread.filter_map(<[_]>::last).map(|&(_, thread, depth)| Grip { owner: Owner::Thread(thread), depth })
+    }
+
+    /// The one thread that is running a method of this object, if there is just one.
+    pub fn occupant(&self, object: Object<'_>) -> Option<Owner> {
+        let is_inside = |&&(_, thread, depth): &&(ObjectId, u32, Option<u32>)| {
+            let stack = self.threads[thread as usize].stack.map(|stack| &self.stacks[stack as usize]);
+            let frame = stack.zip(depth).and_then(|(stack, depth)| stack.get(depth as usize));
+            frame.is_some_and(|frame| !is_jdk_class(&frame.class) && object.is_a(&frame.class))
+        };
+        let mut inside = self.locals_of(object.id()).iter().filter(is_inside).map(|local| local.1);
+        let first = inside.next()?;
+        inside.all(|other| other == first).then_some(Owner::Thread(first))
+    }
+
+    fn locals_of(&self, id: ObjectId) -> &[(ObjectId, u32, Option<u32>)] {
+        let from = &self.locals[self.locals.partition_point(|local| local.0 < id)..];
+        &from[..from.partition_point(|local| local.0 == id)]
     }
 
     /// Where a forward search starts: each busy thread's locals, and the thread itself.

@@ -2,12 +2,22 @@
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Grade, Verdict};
-use crate::snapshot::Pool;
+use crate::snapshot::{Executor, Pool};
 
 pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
     let (loans, culprits) = case.loans_behind(pool, |loan, thread| case.is_long(pool, loan) && thread.in_endless_io());
     // A long loan can be many short reads. Only a second dump shows that it is one.
     let unmoved = !culprits.is_empty() && culprits.iter().all(|&id| case.snapshot.thread(id).unmoved);
     let grade = if unmoved { Grade::Proved } else { Grade::Likely };
-    (!loans.is_empty()).then(|| Finding { loans, culprits, ..Finding::new(Verdict::HolderBlockedOnIo, grade) })
+    let is_alone = loans.len() == 1 && !pool.is_dry();
+    let finding = Finding { loans, culprits, ..Finding::new(Verdict::HolderBlockedOnIo, grade) };
+    // One long loan that keeps nobody waiting is a batch job.
+    let has_a_backlog = |executor: &Executor| {
+        executor.is_exhausted() && executor.queued > Some(0) && executor.workers == finding.culprits
+    };
+    let is_harmless = is_alone
+        && !unmoved
+        && case.affected_by(&finding).0.is_empty()
+        && !case.snapshot.executors.iter().any(has_a_backlog);
+    (!finding.loans.is_empty() && !is_harmless).then_some(finding)
 }

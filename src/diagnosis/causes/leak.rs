@@ -3,6 +3,7 @@
 use hashbrown::HashSet;
 
 use crate::diagnosis::case::Case;
+use crate::diagnosis::wait_graph::is_lost_for_good;
 use crate::diagnosis::{Finding, Grade, LoanRef, Verdict};
 use crate::snapshot::{Custody, Label, Loan, Pool};
 
@@ -16,16 +17,32 @@ pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
             .map(|(_, index)| LoanRef { pool: pool.label, index })
             .collect()
     };
-    let mut lost = select(&|loan| loan.custody == Custody::Lost && loan.age_ms.is_some_and(|age| age >= case.long_ms));
-    // Without an age, a thread that is borrowing or returning right now may account for one.
-    let ageless = select(&|loan| loan.custody == Custody::Lost && loan.age_ms.is_none());
-    let proved = !lost.is_empty() || starved && pool.in_transit == 0 && !ageless.is_empty();
-    lost.extend(ageless.iter().skip(pool.in_transit as usize));
+    let is_old_enough = |loan: &Loan| match loan.age_ms {
+        Some(age) => age >= case.long_ms,
+        None => {
+            if starved {
+                !case.is_brief(loan)
+            } else {
+                !case.is_young(loan)
+            }
+        }
+    };
+    let mut lost = select(&|loan| loan.custody == Custody::Lost && is_old_enough(loan));
+    // Each thread that may have a member which no reference shows accounts for one.
+    let has_ages = pool.loans.iter().any(|loan| loan.age_ms.is_some());
+    let accounted_for = pool.unseen_holders + if has_ages { 0 } else { pool.in_transit };
+    if lost.len() <= accounted_for as usize {
+        lost.clear();
+    }
+    // Only waiters show where the application borrows, and so whether a thread is past that place.
+    let proved = !pool.waiters.is_empty() && pool.loans.iter().any(|loan| is_lost_for_good(pool, loan, case.long_ms));
 
     // One member in a field can be a dedicated connection. Several, or all that there are, are not.
-    let kept =
-        select(&|loan| loan.custody == Custody::Kept && (case.is_long(pool, loan) || starved && !case.is_young(loan)));
     let has_no_other_use = starved && pool.loans.iter().all(|loan| loan.custody >= Custody::Dedicated);
+    let is_stale = |loan: &Loan| {
+        case.is_long(pool, loan) || starved && !case.is_young(loan) || has_no_other_use && !case.is_brief(loan)
+    };
+    let kept = select(&|loan| loan.custody == Custody::Kept && is_stale(loan));
     let in_a_container = |at: &&LoanRef| {
         pool.loans[at.index as usize]
             .paths

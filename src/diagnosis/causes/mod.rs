@@ -124,9 +124,16 @@ fn ruled_out(case: &Case<'_>, finding: &Finding, deadlocked: &HashSet<Label>) ->
     let none_in_io = holders().all(|holder| !holder.in_endless_io() && holder.activity != Activity::Listening);
     let may_be_circular =
         finding.kind == Verdict::DatabaseDeadlock || pools().any(|pool| deadlocked.contains(&pool.label));
+    // A kept loan may be a waiter's, by a way that is no reference; an ownerless wait may lead back to the pool.
+    let waits_are_traced = loans().all(|loan| loan.custody != Custody::Kept)
+        && holders()
+            .all(|holder| holder.activity != Activity::Waiting || holder.wait.is_some_and(|wait| wait.on.is_pool()));
     let tests = [
-        (Verdict::Deadlock, all_known && has_waiters && !may_be_circular),
-        (Verdict::Leak, loans().next().is_some() && loans().all(|loan| loan.custody < Custody::Kept)),
+        (Verdict::Deadlock, all_known && has_waiters && !may_be_circular && waits_are_traced),
+        (
+            Verdict::Leak,
+            loans().next().is_some() && loans().all(|loan| loan.custody < Custody::Kept && loan.doubt.is_none()),
+        ),
         (Verdict::HolderBlockedOnIo, all_known && holders().next().is_some() && none_in_io),
         (Verdict::Saturated, finding.proof.is_none() && pools().all(|pool| !pool.is_dry())),
     ];

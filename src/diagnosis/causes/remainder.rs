@@ -17,7 +17,8 @@ fn unexplained(case: &Case<'_>, pool: &Pool) -> Option<Reason> {
         Custody::Queued => case.is_young(loan) || !loan.queued_in.is_empty(),
         Custody::Async => true,
         Custody::Unknown | Custody::Kept => case.is_young(loan),
-        Custody::Dedicated | Custody::Lost => false,
+        Custody::Lost => case.is_brief(loan),
+        Custody::Dedicated => false,
     };
     // Under a shared limit it is the other keys' loans that the waiters depend on.
     let shares_limit = |other: &&Pool| other.shared_limit.is_some() && other.shared_limit == pool.shared_limit;
@@ -38,6 +39,8 @@ fn unexplained(case: &Case<'_>, pool: &Pool) -> Option<Reason> {
             || !pool.creators.is_empty()
             || case.is_moving(pool);
         (!is_catching_up).then_some(Reason::WaitersDespiteRoom)
+    } else if pool.loans.iter().any(|loan| loan.custody == Custody::Queued) {
+        Some(Reason::InAQueue)
     } else if pool.loans.iter().any(|loan| !loan.holders.is_empty()) {
         Some(Reason::HoldersWaitElsewhere)
     } else {

@@ -88,6 +88,7 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     facts.set_capacity(limit, pool.int(limit)?);
     facts.pool.idle = deque.count("count")?;
     facts.pool.closed = pool.flag("closed")?;
+    facts.pool.fails_fast = !pool.flag("blockWhenExhausted")?;
     facts.pool.name = jmx_name(pool);
     let reclaims = read_settings(pool, &mut facts)?;
 
@@ -140,8 +141,7 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     Ok(facts)
 }
 
-/// Returns whether the evictor takes abandoned members back. `removeAbandonedOnBorrow` does not count:
-/// it needs a new borrower, and in a hang every thread is waiting already.
+/// Returns whether the evictor takes abandoned members back.
 fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
     let wait = pool.field_name("maxWaitDuration|maxWait|maxWaitMillis")?;
     facts.set(Role::WaitLimit, if wait == "maxWaitMillis" { wait } else { "maxWait" }, pool.millis(wait)?);
@@ -154,6 +154,9 @@ fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
     let config = pool.nullable("abandonedConfig")?;
     let flag = |name| config.map_or(Ok(false), |config| config.flag(name));
     facts.set(Role::Reclaim, "removeAbandonedOnMaintenance", flag("removeAbandonedOnMaintenance")?);
+    if flag("removeAbandonedOnBorrow")? {
+        facts.set(Role::ReclaimOnBorrow, "removeAbandonedOnBorrow", true);
+    }
     facts.set(Role::TrackBorrows, "logAbandoned", flag("logAbandoned")?);
     Ok(flag("removeAbandonedOnMaintenance")? && pool.id_of("evictor")?.is_some())
 }

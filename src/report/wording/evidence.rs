@@ -119,6 +119,15 @@ impl<'a> Words<'a> {
         lines.extend((!guessed.is_empty()).then(|| {
             format!("a heap dump does not record who owns {}. Add a thread dump with --threads.", labels(&guessed))
         }));
+        let executors = finding
+            .proof
+            .iter()
+            .flat_map(|proof| &proof.mutual_exclusion)
+            .filter(|label| label.kind == ResourceKind::Executor);
+        let can_grow = executors.filter(|label| !self.snapshot.executors[label.index()].is_at_limit());
+        lines.extend(
+            can_grow.map(|label| format!("{label} will start another worker if enough new tasks fill its queue")),
+        );
         Fact::new("Doubt", lines)
     }
 
@@ -185,7 +194,7 @@ impl<'a> Words<'a> {
     pub fn ruled_out(&self, finding: &Finding) -> Fact {
         let reason = |kind: &Verdict| match kind {
             Verdict::Deadlock => "a deadlock (there is no closed circle of waits)",
-            Verdict::Leak => "a leak (every loan has an owner)",
+            Verdict::Leak => "a leak (a thread or a task refers to every loan)",
             Verdict::HolderBlockedOnIo => "a dead peer (no holder is in an endless read)",
             _ => "exhaustion (the pool has room)",
         };
@@ -197,7 +206,7 @@ impl<'a> Words<'a> {
 pub fn custody(loan: &Loan) -> &'static str {
     match loan.custody {
         Custody::Held => "held",
-        Custody::Queued => "with a queued task",
+        Custody::Queued => "in a work queue",
         Custody::Async => "with an asynchronous request",
         Custody::Dedicated => "shared by design",
         Custody::Kept => "kept, with no working holder",
@@ -211,7 +220,9 @@ fn doubt(loan: &Loan) -> Option<&'static str> {
         Some(Doubt::AlsoKept) => {
             "the holder's variable may be left over, and a shared structure also has the connection"
         }
-        Some(Doubt::SharedObject) => "the holders reach the connection only through an object that they share",
+        Some(Doubt::HandedOn) => "a callback or an open request also has the connection, and may return it",
+        Some(Doubt::Watched) => "a registry lists the holder's object, and a scheduled task may close it",
+        Some(Doubt::SharedObject) => "the holders reach the connection only through an object that others can use too",
         Some(Doubt::UnseenReferences) => {
             "the holder's variable may be left over, and not every other reference can be seen"
         }

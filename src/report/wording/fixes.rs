@@ -175,6 +175,9 @@ impl<'a> Words<'a> {
             Reason::UnknownHolders if hidden => {
                 "Take the dump on JDK 22 or later, which records what unmounted virtual threads hold."
             }
+            Reason::UnknownHolders if self.pools(finding).any(|pool| pool.unseen_holders > 0) => {
+                "Either they are leaked, or compiled code has them in objects that no dump shows. Look at the threads that are past the waiters' line in the same method."
+            }
             Reason::UnknownHolders if only_counted => {
                 "This pool only counts its loans. Take the dump again with -all, which keeps dropped members."
             }
@@ -184,6 +187,7 @@ impl<'a> Words<'a> {
             Reason::HoldersWaitElsewhere => {
                 "Look at a holder with --thread, and find who should release what it waits for."
             }
+            Reason::InAQueue => "Find the queue with --pool, and check that its consumer runs.",
             Reason::OldOrNewFailures | Reason::WaitersDespiteRoom => SECOND_DUMP,
         };
         Some(step.into())

@@ -60,13 +60,16 @@ impl<'a> Words<'a> {
             ),
             Verdict::HolderBlockedOnIo => {
                 let doing = self.threads(&finding.culprits).next().map_or(String::new(), |thread| self.doing(thread));
-                let ages = finding.loans.iter().filter_map(|&at| self.loan(at).age_ms.or(self.loan(at).unreturned_ms));
-                let time = span(ages).map_or(String::new(), |span| format!(" for {span}"));
-                format!(
-                    "{by} {} {doing}, and {} had {share} lent by {pools}{time}.",
-                    agree(culprits, "is", "are"),
-                    agree(culprits, "has", "have")
-                )
+                let loans = || finding.loans.iter().map(|&at| self.loan(at));
+                let time = match (
+                    span(loans().filter_map(|loan| loan.age_ms)),
+                    span(loans().filter_map(|loan| loan.unreturned_ms)),
+                ) {
+                    (Some(age), _) => format!(", borrowed {age} ago"),
+                    (_, Some(time)) => format!(", not returned for {time}"),
+                    _ => String::new(),
+                };
+                format!("{by} {} {doing}, holding {share} lent by {pools}{time}.", agree(culprits, "is", "are"))
             }
             Verdict::HolderSleeping => {
                 format!("{by} {} while holding {share} lent by {pools}.", agree(culprits, "sleeps", "sleep"))
@@ -83,7 +86,8 @@ impl<'a> Words<'a> {
                 let why = match self.pools(finding).next() {
                     Some(pool) if pool.creator_gone => "the thread that opens connections has ended",
                     Some(pool) if pool.failure.is_some() => "opening a connection keeps failing",
-                    _ => "opening a connection hangs",
+                    _ if finding.grade == Grade::Proved => "opening a connection hangs",
+                    _ => "opening a connection hangs, or is slow",
                 };
                 format!("{pools} {have} room, but {why}.")
             }
@@ -94,7 +98,7 @@ impl<'a> Words<'a> {
                 format!("every carrier has a pinned virtual thread ({culprits} in all), so no other can run.")
             }
             Verdict::Saturated if self.pools(finding).all(|pool| pool.is_dry()) => {
-                format!("{pools} {have} no free connection, and the holders are at work.")
+                format!("{pools} {have} no free connection, but a holder can still go on.")
             }
             Verdict::Saturated => format!("{pools} {have} more requests than open connections just now."),
             Verdict::Inconclusive | Verdict::Healthy => unexplained(finding.reason, &pools),
@@ -151,6 +155,9 @@ fn unexplained(reason: Option<Reason>, pools: &str) -> String {
         Some(Reason::Suspended) => format!("{pools} has been suspended, and lends nothing until it is resumed."),
         Some(Reason::HoldersWaitElsewhere) => {
             format!("the holders of {pools} wait for something whose owner the dump does not show.")
+        }
+        Some(Reason::InAQueue) => {
+            format!("the connections of {pools} lie in a work queue, and the dump does not show who serves it.")
         }
         Some(Reason::WaitersDespiteRoom) => {
             format!("{pools} has waiters although it has room, and nothing is being opened.")

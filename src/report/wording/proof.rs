@@ -4,7 +4,7 @@ use super::Words;
 use super::phrases::{agree, count, labels, list, short_name};
 use crate::diagnosis::{Finding, Grade, Proof, Verdict};
 use crate::report::document::{Fact, Line};
-use crate::snapshot::{Custody, Label, ResourceKind};
+use crate::snapshot::{Custody, Label, ResourceKind, Role};
 
 const LINKS_SHOWN: usize = 6;
 
@@ -13,7 +13,7 @@ impl<'a> Words<'a> {
         let conditions = [
             ("Mutual exclusion", self.mutual_exclusion(finding, proof)),
             ("Hold and wait", hold_and_wait(finding, proof)),
-            ("No preemption", no_preemption(finding, proof)),
+            ("No preemption", no_preemption(finding, proof) + &self.needs_a_borrower(finding)),
             ("Circular wait", self.cycle(proof)),
         ];
         let label = if finding.grade == Grade::Proved { "Proof" } else { "If so" };
@@ -47,6 +47,13 @@ impl<'a> Words<'a> {
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
         if parts.is_empty() { "each task has the one thread that runs it".into() } else { parts.join("; ") }
+    }
+
+    fn needs_a_borrower(&self, finding: &'a Finding) -> String {
+        let setting = self.pools(finding).find_map(|pool| pool.setting(Role::ReclaimOnBorrow));
+        let setting = setting.filter(|_| finding.kind == Verdict::Deadlock);
+        setting
+            .map_or(String::new(), |setting| format!(": {} needs a new borrower, and none is in sight", setting.name))
     }
 
     fn cycle(&self, proof: &Proof) -> String {
