@@ -2,6 +2,7 @@
 
 mod cli;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -11,7 +12,7 @@ fn main() -> ExitCode {
     exit_if_a_mapped_file_shrinks();
     cli::run(cli::Args::parse()).unwrap_or_else(|error| {
         // The message can quote a name from inside an archive.
-        anstream::eprintln!("error: {}", plain(&format!("{error:#}")));
+        let _ = writeln!(std::io::stderr(), "error: {}", plain(&format!("{error:#}")));
         ExitCode::from(cli::ERROR)
     })
 }

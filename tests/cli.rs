@@ -51,7 +51,7 @@ fn the_age_that_counts_as_long_can_be_changed() {
 fn help_completions_and_the_man_page_come_from_the_binary() {
     finish(command().arg("--help")).says(0, &["Examples:", "Thread.print", "pauses the JVM", "-all", "3 inconclusive"]);
     finish(command().args(["completions", "bash"])).says(0, &["--threads", "inspect"]);
-    finish(command().arg("man")).says(0, &[".TH poolproof 1", "OPTIONS OF INSPECT", r"\-\-threads"]);
+    finish(command().arg("man")).says(0, &[".TH poolproof 1", "POOLPROOF INSPECT", r"\-\-threads"]);
     finish(command().args(["inspect", "heap", "--pool", "P1", "--thread", "main"])).says(2, &["cannot be used with"]);
 }
 

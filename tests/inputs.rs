@@ -77,6 +77,9 @@ fn compressed_and_archived() {
         ("tar", tar(&beside_others)),
         ("tar.gz", gzip(&tar(&beside_others))),
         ("gzip in zip", zip(&[("heap.hprof.gz", &packed)])),
+        ("tar.gz in zip", zip(&[("app.jar", &zip(&[("a", b"b")])), ("bundle.tgz", &gzip(&tar(&beside_others)))])),
+        ("padded gzip", [&packed[..], &[0; 512]].concat()),
+        ("zstd, then text", [&zstd(&dump)[..], b"pod deleted\n"].concat()),
         ("gzip", packed),
     ]);
 }
@@ -96,6 +99,9 @@ fn an_archive_with_several_dumps_asks_which() {
         let archive = pack(&[("a.hprof", &first), ("b.hprof", &second)]);
         run_on("inspect", &archive, &[]).says(2, &["--entry: a.hprof, b.hprof"]);
         run_on("inspect", &archive, &["--entry", "b.hprof"]).says(0, &["HEALTHY"]);
+        let cut = &archive[..archive.len() - 30];
+        run_on("inspect", cut, &[]).says(2, &["several heap dumps"]);
+        run_on("inspect", cut, &["--entry", "./b.hprof"]).says(0, &["HEALTHY"]);
         run_on("inspect", &archive, &["--entry", "c"]).says(2, &["no heap dump named c"]);
         run_on("inspect", &pack(&[("notes.txt", b"hung")]), &[]).says(2, &["archive with no heap dump"]);
     }

@@ -58,6 +58,10 @@ fn each_cause_has_its_evidence_and_its_fix() {
         inspect(fixture, &[]).says(1, phrases);
     }
     inspect("jdbc-look-alikes", &["--all"]).says(1, &["wants a second connection", "cannot prove"]);
+    let shared_limit = inspect("http-newest", &["--all"]);
+    assert!(!shared_limit.says(1, &["They fill maxTotal (now 3)"]).stdout.contains("INCONCLUSIVE"));
+    inspect("ways-out", &[]).says(1, &["a scheduled task", "Set maxWait (now -1)"]);
+    inspect("scan-leak", &["--long", "3600"]).says(3, &["too young to call leaked"]);
     inspect("discarded-pool", &[]).says(0, &["1 pool that nothing refers to any more was left out"]);
 }
 

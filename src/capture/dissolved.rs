@@ -12,8 +12,11 @@ pub fn count_unseen_holders(snapshot: &mut Snapshot) {
     let has_lost_loans = |pool: &Pool| pool.loans.iter().any(|loan| loan.custody == Custody::Lost);
     let loans = snapshot.pools.iter().flat_map(|pool| &pool.loans);
     let holders: HashSet<Address> = loans.flat_map(|loan| loan.holders.iter().copied()).collect();
-    let counts: Vec<u32> =
-        snapshot.pools.iter().map(|pool| if has_lost_loans(pool) { count(snapshot, pool, &holders) } else { 0 }).collect();
+    let counts: Vec<u32> = snapshot
+        .pools
+        .iter()
+        .map(|pool| if has_lost_loans(pool) { count(snapshot, pool, &holders) } else { 0 })
+        .collect();
     snapshot.pools.iter_mut().zip(counts).for_each(|(pool, count)| pool.unseen_holders = count);
 }
 
@@ -40,7 +43,8 @@ fn count(snapshot: &Snapshot, pool: &Pool, holders: &HashSet<Address>) -> u32 {
     };
     let is_suspect: Vec<bool> = snapshot.stacks.iter().map(|stack| stack.iter().any(is_past_the_borrow)).collect();
     // A thread with a visible loan, or one that is itself in a call to borrow, shows no sign of a dissolved wrapper.
-    let is_accounted_for = |thread: &Thread| holders.contains(&thread.id) || thread.wait.is_some_and(|wait| wait.on.is_pool());
+    let is_accounted_for =
+        |thread: &Thread| holders.contains(&thread.id) || thread.wait.is_some_and(|wait| wait.on.is_pool());
     let busy = snapshot.threads.iter().filter(|thread| thread.activity != Activity::Idle && !is_accounted_for(thread));
     busy.filter(|thread| thread.stack.is_some_and(|stack| is_suspect[stack as usize])).count() as u32
 }

@@ -106,6 +106,7 @@ fn describe_threads<'h>(jvm: &Jvm<'h>) -> Vec<Thread> {
             socket,
             stack: thread.stack,
             wait: None,
+            will_be_cancelled: false,
             unmoved: false,
         }
     };

@@ -34,7 +34,8 @@ fn time_waits_under_a_deadline<'h>(jvm: &Jvm<'h>, scheduled: &[Object<'h>], snap
         let Some(wait) = &mut thread.wait else { continue };
         let awaits_watched =
             wait.on.kind == ResourceKind::Future && watched.contains(&snapshot.futures[wait.on.index()].address);
-        wait.timed |= awaits_watched || watched.contains(&thread.id);
+        thread.will_be_cancelled = !wait.timed && (awaits_watched || watched.contains(&thread.id));
+        wait.timed |= thread.will_be_cancelled;
     }
 }
 

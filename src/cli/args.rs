@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::{Parser, Subcommand, ValueEnum};
 
-const AFTER_HELP: &str = "\
+pub const AFTER_HELP: &str = "\
 Examples:
   poolproof inspect heap.hprof
   poolproof inspect heap.hprof.gz --threads threads.txt
@@ -17,9 +17,11 @@ Examples:
   poolproof export heap.hprof -o saved.json
 
 Taking a good dump, before the restart:
-  jcmd PID Thread.print -l > threads.txt    first: only it knows who owns a monitor
-  jcmd PID GC.heap_dump /tmp/heap.hprof     pauses the JVM until the file is written
-  Add -all to the second to keep garbage, where a leak's dropped wrapper may still be.
+  jcmd PID Thread.print -l > threads.txt
+  jcmd PID GC.heap_dump /tmp/heap.hprof
+Take the thread dump first: only it knows who owns a monitor. The heap dump
+pauses the JVM until its file is written. Add -all to it to keep garbage,
+where a leak's dropped wrapper may still be.
 
 Exit status of inspect:
   0 healthy, 1 a problem found, 2 an error, 3 inconclusive";

@@ -2,6 +2,7 @@
 
 mod args;
 mod bench;
+mod man;
 mod output;
 mod progress;
 
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use clap::{CommandFactory, ValueEnum};
 use poolproof::{Format, Options, Report, Subject, Verdict};
 
@@ -27,7 +28,10 @@ const MAX_WIDTH: usize = 140;
 const MAX_JOBS: usize = 256;
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, |jobs| jobs.get().min(MAX_JOBS))).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(args.jobs.map_or(0, |jobs| jobs.get().min(MAX_JOBS)))
+        .build_global()
+        .map_err(|cause| anyhow!("cannot start the threads: {cause}. Ask for fewer with --jobs"))?;
     let mut options = Options::default();
     options.temp_dir = args.temp_dir;
     match args.command {
@@ -43,13 +47,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut Args::command(), "poolproof", &mut script);
             Output::Stdout.write(&script)?;
         }
-        Command::Man => Output::Stdout.write(&man_page()?)?,
+        Command::Man => Output::Stdout.write(&man::page()?)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn analyse(input: &Input, mut options: Options) -> Result<(Report, Output)> {
     let inputs = [Some(&input.dump), input.later.as_ref(), input.threads.as_ref()];
+    let from_stdin = inputs.iter().flatten().filter(|path| path.as_os_str() == "-").count();
+    ensure!(from_stdin <= 1, "only one input can come from standard input");
+    ensure!(
+        from_stdin == 0 || !std::io::stdin().is_terminal(),
+        "standard input is a terminal. Pipe the dump in, or name its file"
+    );
     let output = Output::open(input.output.as_deref(), inputs.into_iter().flatten())?;
     options.threads = input.threads.clone();
     options.earlier = input.later.is_some().then(|| input.dump.clone());
@@ -60,6 +70,9 @@ fn analyse(input: &Input, mut options: Options) -> Result<(Report, Output)> {
 }
 
 fn inspect(flags: &Inspect, options: Options) -> Result<ExitCode> {
+    let wants_json =
+        flags.input.output.as_ref().is_some_and(|path| path.extension().is_some_and(|ending| ending == "json"));
+    ensure!(!wants_json || flags.format.is_some(), "inspect writes no JSON. Use `poolproof export`");
     let (report, output) = analyse(&flags.input, options)?;
     let subjects = [
         flags.pool.clone().map(Subject::Pool),
@@ -95,17 +108,4 @@ fn format(flags: &Inspect, output: &Output) -> Format {
             }
         }
     }
-}
-
-/// One page for all the commands, so that there is one file to install.
-fn man_page() -> Result<Vec<u8>> {
-    let (mut page, command) = (Vec::new(), Args::command());
-    clap_mangen::Man::new(command.clone()).render(&mut page)?;
-    for subcommand in command.get_subcommands().filter(|subcommand| subcommand.get_arguments().count() > 1) {
-        let mut section = Vec::new();
-        clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut section)?;
-        let heading = format!(".SH \"OPTIONS OF {}\"", subcommand.get_name().to_uppercase());
-        page.extend(String::from_utf8(section)?.replace(".SH OPTIONS", &heading).bytes());
-    }
-    Ok(page)
 }

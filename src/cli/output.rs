@@ -47,8 +47,10 @@ impl Output {
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A device or a pipe is written to, not replaced.
-    if path.exists() && !path.is_file() {
-        return File::options().write(true).open(path)?.write_all(bytes);
+    if path.exists() && !path.is_file()
+        || ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
+    {
+        return File::options().append(true).open(path)?.write_all(bytes);
     }
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut draft = tempfile::Builder::new().make_in(folder_of(&target), |draft| File::create_new(draft))?;

@@ -42,6 +42,20 @@ impl<'a> Case<'a> {
         !graph.stuck[graph.loans_of(pool.label)]
     }
 
+    /// Whether threads wait for its loans: its own waiters, or another key's under a shared limit.
+    pub fn starves_threads(&self, pool: &'a Pool) -> bool {
+        pool.is_dry()
+            && self
+                .sharing_limit(pool)
+                .any(|other| !other.waiters.is_empty() && (other.label == pool.label || !other.at_capacity()))
+    }
+
+    /// The pool, and those under the same total limit.
+    pub fn sharing_limit(&self, pool: &'a Pool) -> impl Iterator<Item = &'a Pool> + use<'a> {
+        let all = if pool.shared_limit.is_some() { &self.snapshot.pools[..] } else { std::slice::from_ref(pool) };
+        all.iter().filter(|other| other.shared_limit == pool.shared_limit)
+    }
+
     /// A member that has not come back for long to a pool that has run dry is unlikely to have lain idle.
     pub fn is_long(&self, pool: &Pool, loan: &Loan) -> bool {
         loan.age_ms.or(loan.unreturned_ms.filter(|_| pool.is_dry())).is_some_and(|age| age >= self.long_ms)
@@ -114,7 +128,7 @@ impl<'a> Case<'a> {
             .culprits
             .iter()
             .map(|&id| graph.thread(id))
-            .chain(finding.pools.iter().map(|&label| graph.resource(label)));
+            .chain(finding.pools.iter().flat_map(|&label| [graph.resource(label), graph.loans_of(label)]));
         let mut pending: Vec<usize> = starts.collect();
         let mut seen: HashSet<usize> = pending.iter().copied().collect();
         let (mut threads, mut pools) = (Vec::new(), Vec::new());

@@ -60,6 +60,8 @@ pub enum Reason {
     UnknownHolders,
     /// No holder is at work, and what they wait for has no owner.
     HoldersWaitElsewhere,
+    /// Nothing refers to its loans, but they are too young to call leaked.
+    RecentlyLost,
     /// Its loans lie in a work queue that no known executor serves.
     InAQueue,
     /// It has waiters although it has room.

@@ -4,10 +4,10 @@
 //! trailer before the next. A guess counts only if it inflates to that size, passes its CRC and ends
 //! where the next begins. From the first that does not, the rest is inflated as one stream.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 
-use flate2::bufread::{GzDecoder, MultiGzDecoder};
+use flate2::bufread::GzDecoder;
 use memchr::memmem;
 use rayon::prelude::*;
 
@@ -16,6 +16,7 @@ use super::{Bytes, InputError, Spool, Unpacker};
 
 /// The JVM's members inflate to 1 MiB at most.
 const MAX_MEMBER: usize = 4 << 20;
+const MAGIC: &[u8] = b"\x1f\x8b";
 const BATCH: usize = 256;
 
 struct Member {
@@ -48,11 +49,32 @@ pub fn inflate(unpacker: &Unpacker<'_>, packed: &[u8]) -> Result<Bytes, InputErr
             break;
         }
     }
-    if start == packed.len() {
+    if !packed[start..].starts_with(MAGIC) {
         return spool.finish(offset);
     }
     unpacker.progress.begin("unpack", None);
-    spool.fill(offset, "gzip", MultiGzDecoder::new(&packed[start..]), unpacker.progress)
+    spool.fill(offset, "gzip", Members::new(&packed[start..]), unpacker.progress)
+}
+
+/// Reads member after member, and like `gzip` itself leaves any padding or stray text after the last.
+pub struct Members<'a>(GzDecoder<&'a [u8]>);
+
+impl<'a> Members<'a> {
+    pub fn new(packed: &'a [u8]) -> Self {
+        Self(GzDecoder::new(packed))
+    }
+}
+
+impl Read for Members<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let (read, rest) = (self.0.read(buffer)?, *self.0.get_ref());
+            if read > 0 || buffer.is_empty() || !rest.starts_with(MAGIC) {
+                return Ok(read);
+            }
+            *self = Self::new(rest);
+        }
+    }
 }
 
 fn guess_member(packed: &[u8], start: usize) -> Option<Member> {

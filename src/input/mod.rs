@@ -5,6 +5,7 @@ mod gzip;
 mod mapping;
 mod sniff;
 mod spool;
+mod zstd;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -32,6 +33,8 @@ pub enum InputError {
     Damaged { format: &'static str, cause: String },
     #[error("is cut short: its {0} data ends before anything can be unpacked. Copy the file again")]
     CutEarly(&'static str),
+    #[error("is a {format} archive that cannot be read here ({what}). Unpack it with the tool that made it")]
+    Unsupported { format: &'static str, what: String },
     #[error("is a {0} archive with no heap dump in it")]
     NoDumpInArchive(&'static str),
     #[error("holds several heap dumps. Choose one with --entry: {}", .0.join(", "))]
@@ -71,7 +74,7 @@ impl Unpacker<'_> {
                 Format::Hprof => return Ok(Content::HeapDump(bytes)),
                 Format::Json => return Ok(Content::Export(bytes)),
                 Format::Gzip => gzip::inflate(self, &bytes)?,
-                Format::Zstd => self.unzstd(&bytes)?,
+                Format::Zstd => self.spool_stream("zstd", zstd::decoder(&bytes).map_err(InputError::Unreadable)?)?,
                 Format::Zip => archive::from_zip(self, &bytes)?,
                 Format::Tar => archive::from_tar(self, bytes)?,
             };
@@ -89,13 +92,6 @@ impl Unpacker<'_> {
         } else {
             self.spool_stream("piped", file)
         }
-    }
-
-    fn unzstd(&self, bytes: &[u8]) -> Result<Bytes, InputError> {
-        let mut decoder = zstd::Decoder::with_buffer(bytes).map_err(InputError::Unreadable)?;
-        // Accept what `zstd --long=31` writes.
-        decoder.window_log_max(if usize::BITS < 64 { 30 } else { 31 }).map_err(InputError::Unreadable)?;
-        self.spool_stream("zstd", decoder)
     }
 
     fn spool_stream(&self, format: &'static str, stream: impl Read) -> Result<Bytes, InputError> {

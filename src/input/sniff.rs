@@ -40,6 +40,8 @@ pub enum Foreign {
         "has text before the heap dump starts. Copy it again, with no terminal (`-t`) and no other output in the stream"
     )]
     Prefixed,
+    #[error("is one part of a split zip archive. Join the parts with `zip -s 0`")]
+    SplitZip,
     #[error("is compressed with {0}. Unpack it into a pipe, and pass `-` as the dump")]
     OtherCompression(&'static str),
     #[error("is not a heap dump: it does not start with \"JAVA PROFILE\". Take one with `jcmd PID GC.heap_dump FILE`")]
@@ -63,6 +65,7 @@ impl Format {
             _ if starts(b"\x7fELF") || starts(b"MDMP") || starts(b"\xcf\xfa\xed\xfe") => Err(Foreign::Core),
             _ if starts(b"\0\x12portable heap dump") => Err(Foreign::PortableHeapDump),
             _ if starts(b"\xfd7zXZ") => Err(Foreign::OtherCompression("xz")),
+            _ if starts(b"PK\x07\x08") => Err(Foreign::SplitZip),
             _ if starts(b"BZh") => Err(Foreign::OtherCompression("bzip2")),
             _ if starts(b"7z\xbc\xaf") => Err(Foreign::OtherCompression("7-Zip")),
             _ if starts(b"\x04\x22\x4d\x18") => Err(Foreign::OtherCompression("LZ4")),

@@ -9,9 +9,11 @@ pub use monitors::join_thread_dump;
 
 #[derive(Debug, thiserror::Error)]
 pub enum JoinError {
-    #[error("has no thread dump in it. Take one with `jcmd PID Thread.print -l > FILE`")]
+    #[error(
+        "has no thread dump in it. Unpack it if it is compressed, or take one with `jcmd PID Thread.print -l > FILE`"
+    )]
     NoThreadDump,
-    #[error("is from another process than the heap dump")]
+    #[error("is from another process than the dump beside it")]
     OtherProcess,
     #[error("was taken after the dump that follows it. Give the earlier dump first")]
     WrongOrder,

@@ -40,6 +40,8 @@ pub enum ExportError {
     Newer(u64),
     #[error("is a cut or damaged export: it is not valid at line {}, column {}", .0.line(), .0.column())]
     Syntax(serde_json::Error),
+    #[error("is an export that this release cannot read ({0}). If a newer release wrote it, upgrade poolproof")]
+    Shape(serde_json::Error),
     #[error("is not a consistent export: {0}")]
     Inconsistent(String),
     #[error("is an export whose proof does not hold: {0}")]
@@ -79,7 +81,7 @@ impl Snapshot {
         }
         let (snapshot, diagnosis) =
             rayon::join(|| serde_json::from_str::<Self>(&text), || serde_json::from_str::<Diagnosis>(&text));
-        let (snapshot, diagnosis) = (snapshot.map_err(ExportError::Syntax)?, diagnosis.map_err(ExportError::Syntax)?);
+        let (snapshot, diagnosis) = (snapshot.map_err(ExportError::Shape)?, diagnosis.map_err(ExportError::Shape)?);
         snapshot.validate().map_err(ExportError::Inconsistent)?;
         check(&snapshot, &diagnosis).map_err(ExportError::FalseProof)?;
         Ok((snapshot, diagnosis.long_ms))

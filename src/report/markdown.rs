@@ -4,7 +4,7 @@ use super::document::{Block, Document, Fact, Table, plain};
 
 pub fn write(document: &Document) -> String {
     let block = |block: &Block| match block {
-        Block::Headline { title, text, .. } => format!("### {}\n\n{}\n", escape(title), escape(text)),
+        Block::Headline { title, text, .. } => format!("**{}:** {}\n", escape(title), escape(text)),
         Block::Heading(text) => format!("#### {}\n", escape(text)),
         Block::Table(rows) => table(rows),
         Block::Facts(facts) => facts.iter().map(fact).collect(),

@@ -121,13 +121,14 @@ impl Screen {
     }
 }
 
-/// Pads a cell to `width` columns, or cuts its middle: like names differ at the end.
+/// Pads a cell to `width` columns, or cuts it. One word loses its middle, since like names differ at the end.
 fn fit(cell: &str, width: usize, right: bool) -> String {
     let cell = if cell.width() <= width {
         cell.to_owned()
     } else {
-        let head = take_columns(cell.chars(), (width - 1) / 2);
-        let tail = take_columns(cell.chars().rev(), width - 1 - (width - 1) / 2);
+        let head_width = if cell.contains(' ') { width - 1 } else { (width - 1) / 2 };
+        let head = take_columns(cell.chars(), head_width);
+        let tail = take_columns(cell.chars().rev(), width - 1 - head_width);
         head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
     };
     let padding = " ".repeat(width.saturating_sub(cell.width()));

@@ -27,6 +27,8 @@ pub struct Thread {
     pub socket: Option<Socket>,
     /// The pool, lock or future that it is queued for.
     pub wait: Option<Wait>,
+    /// Its wait is timed only because scheduled work, or an `invokeAll` with a limit, will cancel it.
+    pub will_be_cancelled: bool,
     /// A position in `stacks`; null where the dump omits it.
     pub stack: Option<u32>,
     /// Its stack was the same in the earlier dump.
@@ -92,6 +94,11 @@ pub struct Wait {
 }
 
 impl Thread {
+    /// The call that it waits in has no limit.
+    pub fn waits_without_limit(&self) -> bool {
+        self.wait.is_some_and(|wait| !wait.timed || self.will_be_cancelled)
+    }
+
     /// In a socket call that only the peer can end. A write never has a time-out.
     pub fn in_endless_io(&self) -> bool {
         let untimed = self.socket.as_ref().is_some_and(|socket| socket.timeout_ms == Some(0));

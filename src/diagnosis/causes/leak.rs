@@ -8,7 +8,7 @@ use crate::diagnosis::{Finding, Grade, LoanRef, Verdict};
 use crate::snapshot::{Custody, Label, Loan, Pool};
 
 pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
-    let starved = pool.is_dry() && !pool.waiters.is_empty();
+    let starved = case.starves_threads(pool);
     let select = |test: &dyn Fn(&Loan) -> bool| -> Vec<LoanRef> {
         pool.loans
             .iter()
@@ -35,7 +35,8 @@ pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
         lost.clear();
     }
     // Only waiters show where the application borrows, and so whether a thread is past that place.
-    let proved = !pool.waiters.is_empty() && pool.loans.iter().any(|loan| is_lost_for_good(pool, loan, case.long_ms));
+    let proved = (starved || !pool.waiters.is_empty())
+        && pool.loans.iter().any(|loan| is_lost_for_good(pool, loan, case.long_ms));
 
     // One member in a field can be a dedicated connection. Several, or all that there are, are not.
     let has_no_other_use = starved && pool.loans.iter().all(|loan| loan.custody >= Custody::Dedicated);

@@ -68,6 +68,7 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
 enum Urgency {
     HurtsNow,
     MayHurtNow,
+    HurtsUnexplained,
     WillHurt,
     Unexplained,
     Busy,
@@ -77,6 +78,7 @@ fn urgency(finding: &Finding) -> Urgency {
     let hurts = !finding.victims.is_empty() || finding.proof.is_some() || finding.kind == Verdict::ValidationFailing;
     match finding.kind {
         Verdict::Saturated => Urgency::Busy,
+        Verdict::Inconclusive if hurts => Urgency::HurtsUnexplained,
         Verdict::Inconclusive => Urgency::Unexplained,
         _ if !hurts => Urgency::WillHurt,
         _ if finding.grade == Grade::Suspected => Urgency::MayHurtNow,

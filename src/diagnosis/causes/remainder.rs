@@ -21,11 +21,8 @@ fn unexplained(case: &Case<'_>, pool: &Pool) -> Option<Reason> {
         Custody::Dedicated => false,
     };
     // Under a shared limit it is the other keys' loans that the waiters depend on.
-    let shares_limit = |other: &&Pool| other.shared_limit.is_some() && other.shared_limit == pool.shared_limit;
-    let others_at_work = || {
-        !pool.at_capacity()
-            && case.snapshot.pools.iter().filter(shares_limit).flat_map(|other| &other.loans).any(is_at_work)
-    };
+    let others_at_work =
+        || !pool.at_capacity() && case.sharing_limit(pool).flat_map(|other| &other.loans).any(is_at_work);
     if pool.suspended && pool.has_demand() {
         Some(Reason::Suspended)
     } else if pool.loans.iter().any(|loan| loan.custody == Custody::Unknown && !case.is_young(loan)) {
@@ -43,6 +40,10 @@ fn unexplained(case: &Case<'_>, pool: &Pool) -> Option<Reason> {
         Some(Reason::InAQueue)
     } else if pool.loans.iter().any(|loan| !loan.holders.is_empty()) {
         Some(Reason::HoldersWaitElsewhere)
+    } else if pool.unseen_holders == 0
+        && pool.loans.iter().any(|loan| loan.custody == Custody::Lost && case.is_young(loan))
+    {
+        Some(Reason::RecentlyLost)
     } else {
         (pool.in_transit == 0).then_some(Reason::UnknownHolders)
     }

@@ -10,16 +10,8 @@ pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
         return None;
     }
     // A return under another key can offer its capacity to this one.
-    let shares_limit = |other: &&Pool| {
-        other.label == pool.label || other.shared_limit.is_some() && other.shared_limit == pool.shared_limit
-    };
     let is_still = |pool: &Pool| {
         pool.changing == 0 && pool.in_transit == 0 && pool.creators.is_empty() && !case.a_loan_can_end(pool)
     };
-    case.snapshot
-        .pools
-        .iter()
-        .filter(shares_limit)
-        .all(is_still)
-        .then(|| Finding::new(Verdict::StrandedWaiters, Grade::Proved))
+    case.sharing_limit(pool).all(is_still).then(|| Finding::new(Verdict::StrandedWaiters, Grade::Proved))
 }

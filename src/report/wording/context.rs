@@ -162,7 +162,7 @@ impl<'a> Words<'a> {
             Note::ThreadDump { used, of, joined, changed } => {
                 let which = if of > 1 { format!("thread dump {used} of {of}") } else { "the thread dump".into() };
                 Some(format!(
-                    "{which} was joined for {}; {changed} had moved on and were ignored",
+                    "{which} was joined for {}; {changed} more had moved on",
                     count(joined as usize, "thread")
                 ))
             }
@@ -197,7 +197,7 @@ fn describe(gap: &Gap) -> String {
             Gap::HiddenStacks { threads } => {
                 format!("JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them.", count(*threads as usize, "unmounted virtual thread"))
             }
-            Gap::Unreadable { class, address, cause } => format!("{} {address} has a layout that is not known: {cause}.", simple_name(class)),
+            Gap::Unreadable { class, address, cause } => format!("{} {address} could not be read: {cause}.", simple_name(class)),
             Gap::NoKnownPool { looked_for } => format!("no pool was found. Looked for: {}.", list(looked_for)),
         }
 }

@@ -3,7 +3,7 @@
 use super::Words;
 use super::phrases::{count, list, tally};
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
-use crate::snapshot::{Custody, Gap, Pool, Purpose, ResourceKind, Role, Setting};
+use crate::snapshot::{Custody, Gap, Pool, Purpose, ResourceKind, Role, Setting, Thread};
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
 
@@ -104,8 +104,7 @@ impl<'a> Words<'a> {
 
     /// Only where somebody waits without one.
     fn wait_limit(&self, finding: &'a Finding) -> Option<String> {
-        let is_endless =
-            |pool: &&'a Pool| self.threads(&pool.waiters).any(|waiter| waiter.wait.is_some_and(|wait| !wait.timed));
+        let is_endless = |pool: &&'a Pool| self.threads(&pool.waiters).any(Thread::waits_without_limit);
         let setting = setting_of(self.pools(finding).filter(is_endless), Role::WaitLimit)?;
         Some(format!("Set {setting}, so that a request fails instead of hanging."))
     }
@@ -121,7 +120,7 @@ impl<'a> Words<'a> {
             };
             let size = self.setting(finding, Role::Capacity).unwrap_or("the pool's size".into());
             format!(
-                "{advice} Else {size} must be {}, for {} that each need {} at once.",
+                "{advice} Else {size} must be at least {}, for {} that each need {} at once.",
                 safe.size,
                 count(safe.threads as usize, "thread"),
                 safe.needed
@@ -148,14 +147,17 @@ impl<'a> Words<'a> {
         let loans = || finding.loans.iter().map(|&at| self.loan(at));
         let what =
             if self.pools(finding).any(|pool| pool.purpose == Purpose::Http) { "response" } else { "connection" };
+        let victims = if finding.victims.is_empty() {
+            ""
+        } else {
+            " The waiters' code is the victim, and need not be that place."
+        };
         let first = if loans().any(|loan| loan.closed_but_not_returned) {
             "Upgrade Jedis to 2.10.2, 3.0.1 or later.".to_owned()
         } else if loans().all(|loan| loan.custody == Custody::Kept) {
             format!("Close each {what} and remove it from there when its work ends, on every path.")
         } else {
-            format!(
-                "Close the {what} on every path (try-with-resources) where it is borrowed. The waiters' code is the victim, and need not be that place."
-            )
+            format!("Close the {what} on every path (try-with-resources) where it is borrowed.{victims}")
         };
         let untraced = loans()
             .all(|loan| loan.borrow_stack.is_empty() && loan.custody == Custody::Lost && !loan.closed_but_not_returned);
@@ -163,13 +165,19 @@ impl<'a> Words<'a> {
         let trace = tracking.map_or("take the next dump with -all, which keeps what was dropped".into(), |setting| {
             format!("set {setting}")
         });
-        vec![Some(first), untraced.then(|| format!("To find the place, {trace}.")), self.wait_limit(finding)]
+        let total =
+            self.setting(finding, Role::TotalCapacity).filter(|_| self.binding_limit(finding) == Role::TotalCapacity);
+        let total =
+            total.map(|total| format!("They fill {total}, which all keys or routes share. Raising it only buys time."));
+        vec![Some(first), total, untraced.then(|| format!("To find the place, {trace}.")), self.wait_limit(finding)]
     }
 
     fn next_step(&self, finding: &'a Finding) -> Option<String> {
-        let only_counted = !self.snapshot.is_partial()
-            && self.pools(finding).flat_map(|pool| &pool.loans).all(|loan| loan.member.is_none());
+        let only_counted = self.pools(finding).flat_map(|pool| &pool.loans).any(|loan| loan.member.is_none());
         let hidden = self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::HiddenStacks { .. }));
+        if self.snapshot.is_partial() {
+            return None;
+        }
         let step = match finding.reason? {
             Reason::Suspended => "Resume the pool (resumePool in its MBean).",
             Reason::UnknownHolders if hidden => {
@@ -186,6 +194,9 @@ impl<'a> Words<'a> {
             }
             Reason::HoldersWaitElsewhere => {
                 "Look at a holder with --thread, and find who should release what it waits for."
+            }
+            Reason::RecentlyLost => {
+                "Take another dump a little later, or lower --long. If they are still out, it is a leak."
             }
             Reason::InAQueue => "Find the queue with --pool, and check that its consumer runs.",
             Reason::OldOrNewFailures | Reason::WaitersDespiteRoom => SECOND_DUMP,
@@ -220,7 +231,7 @@ pub fn restart(finding: &Finding) -> Option<String> {
         Verdict::Deadlock | Verdict::DatabaseDeadlock | Verdict::CarriersPinned => {
             "clears it, until the same timing comes again"
         }
-        Verdict::TimedDeadlock => "is not needed, and would not keep it from coming back",
+        Verdict::TimedDeadlock => "clears it at once, where the time-out may be long, but it will come back",
         Verdict::Leak => "helps until the pool has drained again",
         Verdict::HolderBlockedOnIo => "frees the threads, and helps if the peer is back",
         Verdict::HolderSleeping => "helps only until the retries pile up again",

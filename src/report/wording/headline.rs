@@ -156,6 +156,9 @@ fn unexplained(reason: Option<Reason>, pools: &str) -> String {
         Some(Reason::HoldersWaitElsewhere) => {
             format!("the holders of {pools} wait for something whose owner the dump does not show.")
         }
+        Some(Reason::RecentlyLost) => {
+            format!("nothing refers to some connections of {pools}, but they are too young to call leaked.")
+        }
         Some(Reason::InAQueue) => {
             format!("the connections of {pools} lie in a work queue, and the dump does not show who serves it.")
         }

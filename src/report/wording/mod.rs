@@ -48,18 +48,17 @@ impl<'a> Words<'a> {
     pub fn summary(&self) -> Document {
         let mut document = Document::default();
         let findings = &self.diagnosis.findings;
-        let first_is_verdict = findings
-            .first()
-            .is_some_and(|first| first.kind != Verdict::Saturated || self.diagnosis.verdict == first.kind);
-        let mut gaps_shown = false;
-        if !first_is_verdict {
+        // What is missing comes first if it is the reason that there is no verdict.
+        let gaps_come_first = findings.first().is_none_or(|first| {
+            self.diagnosis.verdict == Verdict::Inconclusive
+                && (self.snapshot.is_partial() || first.kind == Verdict::Saturated)
+        });
+        if gaps_come_first {
             document.push(self.headline_without_finding());
-            document.blocks.extend(self.pool_table(&[]).filter(|_| findings.is_empty()));
             document.facts([self.gaps()]);
-            gaps_shown = true;
         }
         for (number, finding) in findings.iter().take(self.limit(HEADLINES_SHOWN)).enumerate() {
-            document.push(self.headline(finding, number > 0 || !first_is_verdict));
+            document.push(self.headline(finding, number > 0 || gaps_come_first));
             if number >= self.limit(FINDINGS_IN_FULL) {
                 continue;
             }
@@ -75,10 +74,13 @@ impl<'a> Words<'a> {
         if findings.len() > self.limit(FINDINGS_IN_FULL) {
             document.push(Block::Aside(format!("--all shows all {} findings in full.", findings.len())));
         }
+        if findings.is_empty() || self.all && findings[0].pools.len() < self.snapshot.pools.len() {
+            document.blocks.extend(self.pool_table(&[]));
+        }
         document.facts(
             [self.executors(), self.other_waits(), self.listeners(), self.changes()]
                 .into_iter()
-                .chain((!gaps_shown).then(|| self.gaps()))
+                .chain((!gaps_come_first).then(|| self.gaps()))
                 .chain([self.notes()]),
         );
         document.push(self.footer());

@@ -1,7 +1,7 @@
 //! The four Coffman conditions, each with its evidence.
 
 use super::Words;
-use super::phrases::{agree, count, labels, list, short_name};
+use super::phrases::{agree, count, labels, short_name};
 use crate::diagnosis::{Finding, Grade, Proof, Verdict};
 use crate::report::document::{Fact, Line};
 use crate::snapshot::{Custody, Label, ResourceKind, Role};
@@ -10,10 +10,11 @@ const LINKS_SHOWN: usize = 6;
 
 impl<'a> Words<'a> {
     pub fn proof(&self, finding: &'a Finding, proof: &Proof) -> Fact {
+        let cancelled = self.threads(&finding.culprits).filter(|thread| thread.will_be_cancelled).count();
         let conditions = [
             ("Mutual exclusion", self.mutual_exclusion(finding, proof)),
             ("Hold and wait", hold_and_wait(finding, proof)),
-            ("No preemption", no_preemption(finding, proof) + &self.needs_a_borrower(finding)),
+            ("No preemption", no_preemption(finding, proof, cancelled) + &self.needs_a_borrower(finding)),
             ("Circular wait", self.cycle(proof)),
         ];
         let label = if finding.grade == Grade::Proved { "Proof" } else { "If so" };
@@ -79,23 +80,23 @@ fn hold_and_wait(finding: &Finding, proof: &Proof) -> String {
     format!("{} {} for {what}{behind}", count(holders, "holder"), agree(holders, "waits", "each wait"))
 }
 
-fn no_preemption(finding: &Finding, proof: &Proof) -> String {
+fn no_preemption(finding: &Finding, proof: &Proof, cancelled: usize) -> String {
     if finding.kind == Verdict::Deadlock {
-        return "no wait on it has a limit, and nothing is taken back by force".into();
+        return "none of these waits has a limit, and nothing is taken back by force".into();
     }
-    let (timed, reclaimable) =
-        (proof.no_preemption.timed_waits as usize, proof.no_preemption.reclaimable_loans as usize);
+    let (timed, reclaimable) = (
+        (proof.no_preemption.timed_waits as usize).saturating_sub(cancelled),
+        proof.no_preemption.reclaimable_loans as usize,
+    );
     let ways = [
         (timed > 0).then(|| format!("one of {} runs out", count(timed, "timed wait"))),
+        (cancelled > 0)
+            .then(|| format!("a scheduled task or invokeAll's limit cancels one of {}", count(cancelled, "wait"))),
         (reclaimable > 0).then(|| format!("one of {} is reclaimed as abandoned", count(reclaimable, "loan"))),
     ];
     let ways: Vec<String> = ways.into_iter().flatten().collect();
     format!(
         "holds until {}",
-        if ways.is_empty() {
-            "a wait that it depends on runs out".into()
-        } else {
-            list(&ways).replace(" and ", " or ")
-        }
+        if ways.is_empty() { "a wait that it depends on runs out".into() } else { ways.join(" or ") }
     )
 }

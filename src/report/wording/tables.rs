@@ -27,7 +27,10 @@ impl<'a> Words<'a> {
         let rest = match with_waiters {
             _ if others == 0 => None,
             0 => Some(format!("({others} more {} no waiters)", agree(others, "pool has", "pools have"))),
-            _ => Some(format!("({others} more {}, {with_waiters} with waiters)", agree(others, "pool", "pools"))),
+            _ if with_waiters == others => {
+                Some(format!("({others} more {} waiters)", agree(others, "pool has", "pools have")))
+            }
+            _ => Some(format!("({others} more pools, {with_waiters} of them with waiters)")),
         };
         let columns = vec![
             ("Pool", false),
@@ -60,7 +63,7 @@ impl<'a> Words<'a> {
     /// What the waiters show counts for more than the setting, since a caller can pass its own limit.
     fn limit_of_waits(&self, pool: &'a Pool) -> String {
         let configured = pool.setting(Role::WaitLimit).and_then(|setting| setting.value.as_ref()?.parse::<i64>().ok());
-        let timed = self.threads(&pool.waiters).filter(|waiter| waiter.wait.is_some_and(|wait| wait.timed)).count();
+        let timed = self.threads(&pool.waiters).filter(|waiter| !waiter.waits_without_limit()).count();
         match configured {
             _ if timed < pool.waiters.len() => "none".into(),
             Some(ms @ 1..) => duration(ms as u64),

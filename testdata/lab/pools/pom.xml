@@ -207,7 +207,7 @@
     <profile>
       <id>httpclient5</id>
       <activation><property><name>httpclient5</name></property></activation>
-      <properties><httpclient5.sources>http/HttpClient5</httpclient5.sources></properties>
+      <properties><httpclient5.sources>http/*HttpClient5</httpclient5.sources></properties>
       <dependencies>
         <dependency>
           <groupId>org.apache.httpcomponents.client5</groupId>

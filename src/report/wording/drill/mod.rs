@@ -18,13 +18,13 @@ impl<'a> Words<'a> {
         &self,
         found: Vec<&'a T>,
         missing: impl Fn() -> String,
-        describe: fn(&Self, &'a T, &mut Document),
+        describe: impl Fn(&'a T, &mut Document),
     ) -> Result<Document, NotFound> {
         if found.is_empty() {
             return Err(NotFound(missing()));
         }
         let mut document = Document::default();
-        found.iter().take(self.limit(MATCHES_SHOWN)).for_each(|item| describe(self, item, &mut document));
+        found.iter().take(self.limit(MATCHES_SHOWN)).for_each(|item| describe(item, &mut document));
         document.blocks.extend(self.rest(found.len(), MATCHES_SHOWN, "matches").map(Block::Aside));
         document.push(self.footer());
         Ok(document)

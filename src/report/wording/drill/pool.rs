@@ -28,7 +28,9 @@ impl<'a> Words<'a> {
                 if known.is_empty() { "none".into() } else { known.join(", ") }
             )
         };
-        self.describe_each(self.snapshot.pools.iter().filter(matches).collect(), missing, Self::describe_pool)
+        self.describe_each(self.snapshot.pools.iter().filter(matches).collect(), missing, |pool, document| {
+            self.describe_pool(pool, document)
+        })
     }
 
     fn describe_pool(&self, pool: &'a Pool, document: &mut Document) {
@@ -99,7 +101,7 @@ impl<'a> Words<'a> {
                 if self.all { thread.id } else { Address(0) },
                 family(&thread.name),
                 self.held_by(thread),
-                thread.wait.is_some_and(|wait| wait.timed),
+                !thread.waits_without_limit(),
             )
         };
         let groups = tally(self.threads(&pool.waiters).map(|thread| (key(thread), thread)));

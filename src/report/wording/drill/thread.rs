@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::ROWS_SHOWN;
+use super::{MATCHES_SHOWN, ROWS_SHOWN};
 use crate::diagnosis::Finding;
 use crate::report::NotFound;
 use crate::report::document::{Block, Document, Fact, Tone};
@@ -26,17 +26,20 @@ impl<'a> Words<'a> {
         let tests: [&dyn Fn(&&Thread) -> bool; 3] =
             [&is_it, &|thread| thread.name.ends_with(query), &|thread| thread.name.contains(query)];
         let found = tests.iter().map(|test| threads().filter(test).collect::<Vec<_>>()).find(|found| !found.is_empty());
-        self.describe_each(
-            found.unwrap_or_default(),
-            || format!("no thread has the name, number or address {query}"),
-            Self::describe_thread,
-        )
+        let found = found.unwrap_or_default();
+        // Many threads on one long cycle would each repeat the whole of it.
+        let links = if found.len() > MATCHES_SHOWN { CHAIN_SHOWN } else { self.limit(CHAIN_SHOWN) };
+        let missing = || format!("no thread has the name, number or address {query}");
+        self.describe_each(found, missing, |thread, document| self.describe_thread(thread, links, document))
     }
 
-    fn describe_thread(&self, thread: &'a Thread, document: &mut Document) {
+    fn describe_thread(&self, thread: &'a Thread, links: usize, document: &mut Document) {
         let stuck = self.is_stuck(thread.id);
-        let limit =
-            thread.wait.map_or("", |wait| if wait.timed { ", with a time limit" } else { ", with no time limit" });
+        let limit = thread.wait.map_or("", |wait| match (wait.timed, thread.will_be_cancelled) {
+            (true, true) => ", until it is cancelled",
+            (true, false) => ", with a time limit",
+            (false, _) => ", with no time limit",
+        });
         let text = format!("{}{limit}.{}", self.doing(thread), if stuck { " It will never run again." } else { "" });
         document.push(Block::Headline {
             tone: if stuck { Tone::Bad } else { Tone::Unsure },
@@ -63,7 +66,7 @@ impl<'a> Words<'a> {
             Fact::new("Thread", [format!("{number}{}{}", thread.id, if thread.is_virtual { ", virtual" } else { "" })]),
             Fact::new("Where", site(self.snapshot.stack(thread))),
             Fact::new("Holds", self.cut(self.holds(thread).chain(locks).collect(), ROWS_SHOWN, "loans")),
-            Fact::numbered("Chain", self.chain(thread)),
+            Fact::numbered("Chain", self.chain(thread, links)),
             Fact::new("Finding", self.diagnosis.findings.iter().filter(is_about).map(role)),
         ]);
         let stack = self.snapshot.stack(thread);
@@ -91,9 +94,13 @@ impl<'a> Words<'a> {
     }
 
     /// From wait to holder to wait, until a thread that does not wait, or one that has come before.
-    fn chain(&self, mut thread: &'a Thread) -> Vec<String> {
+    fn chain(&self, mut thread: &'a Thread, links: usize) -> Vec<String> {
         let (mut lines, mut seen) = (Vec::new(), HashSet::new());
-        while let Some(wait) = thread.wait.filter(|_| lines.len() < self.limit(CHAIN_SHOWN)) {
+        while let Some(wait) = thread.wait {
+            if lines.len() == links {
+                lines.push(format!("It goes on after these {links} links; --all shows one thread's whole chain."));
+                break;
+            }
             seen.insert(thread.id);
             let mut owners = self.owners(wait.on);
             owners.sort_unstable();

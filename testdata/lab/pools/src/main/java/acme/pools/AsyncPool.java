@@ -18,7 +18,5 @@ public abstract class AsyncPool extends Pool {
     protected abstract int pending() throws Exception;
 
     /** Takes a connection and drops it. */
-    protected void leak() {
-        throw new UnsupportedOperationException(name + " never hands out its connections");
-    }
+    protected abstract void leak();
 }

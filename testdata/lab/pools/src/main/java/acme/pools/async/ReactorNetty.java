@@ -4,6 +4,7 @@ import acme.pools.AsyncPool;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import lab.Lab;
+import reactor.core.publisher.Mono;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.ConnectionPoolMetrics;
 import reactor.netty.resources.ConnectionProvider;
@@ -35,6 +36,12 @@ public final class ReactorNetty extends AsyncPool {
     @Override
     protected void slow() {
         get("/slow");
+    }
+
+    /** Starts a request whose body never ends, and forgets it. */
+    @Override
+    protected void leak() {
+        client.post().uri("/accounts").send((request, outbound) -> Mono.never()).response().subscribe();
     }
 
     private CompletionStage<String> get(String path) {

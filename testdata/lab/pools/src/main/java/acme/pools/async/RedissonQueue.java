@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import lab.Lab;
 import org.redisson.Redisson;
+import org.redisson.api.BatchOptions;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
@@ -43,6 +44,13 @@ public final class RedissonQueue extends AsyncPool {
     @Override
     protected void slow() {
         client.getBlockingQueue(name).takeAsync();
+    }
+
+    /** A batch that is queued on the server has its own connection until it is executed. */
+    @Override
+    protected void leak() {
+        BatchOptions queued = BatchOptions.defaults().executionMode(BatchOptions.ExecutionMode.REDIS_WRITE_ATOMIC);
+        client.createBatch(queued).getBucket(name).setAsync(Lab.PASSWORD);
     }
 
     @Override

@@ -12,14 +12,16 @@ import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
 import org.apache.hc.client5.http.impl.classic.CloseableHttpResponse;
 import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManager;
+import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
 import org.apache.hc.client5.http.psl.PublicSuffixMatcher;
 import org.apache.hc.client5.http.psl.PublicSuffixMatcherLoader;
 import org.apache.hc.core5.http.HttpHost;
 import org.apache.hc.core5.http.io.entity.EntityUtils;
+import org.apache.hc.core5.pool.PoolConcurrencyPolicy;
 import org.apache.hc.core5.util.Timeout;
 
 /** Apache HttpClient 5 with its default, strict pool. Its waits always have a limit. */
-public final class HttpClient5 extends Route<CloseableHttpResponse> {
+public class HttpClient5 extends Route<CloseableHttpResponse> {
     static {
         preset(PublicSuffixMatcherLoader.class, new PublicSuffixMatcher(Collections.emptyList(), null));
     }
@@ -28,11 +30,16 @@ public final class HttpClient5 extends Route<CloseableHttpResponse> {
     private final CloseableHttpClient client;
 
     public HttpClient5(String name) {
-        this(name, "web", new PoolingHttpClientConnectionManager());
+        this(name, PoolConcurrencyPolicy.STRICT);
+    }
+
+    HttpClient5(String name, PoolConcurrencyPolicy policy) {
+        this(name, "web", PoolingHttpClientConnectionManagerBuilder.create().setPoolConcurrencyPolicy(policy).build());
         manager.setMaxTotal(ROOMY_TOTAL);
         manager.setDefaultMaxPerRoute(CAPACITY);
     }
 
+    @SuppressWarnings("this-escape") // Its one subclass adds no state.
     private HttpClient5(String name, String server, PoolingHttpClientConnectionManager manager) {
         super(name, server);
         this.manager = manager;
