@@ -2,7 +2,7 @@
 
 use crate::analysis::{Cause, DEFAULT_LONG_MS, snapshot_of};
 use crate::heap::{Heap, ObjectId};
-pub use crate::input::{exit_if_a_mapped_file_shrinks, peak_resident_bytes};
+pub use crate::input::exit_if_a_mapped_file_shrinks;
 use crate::join::join_thread_dump;
 use crate::report::Report;
 pub use crate::report::{plain, schema};

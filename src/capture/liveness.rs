@@ -15,8 +15,7 @@ pub fn drop_garbage(jvm: &Jvm<'_>, pools: &mut Vec<PoolFacts>) -> u32 {
     let anchor = |facts: &PoolFacts| ObjectId::new(facts.pool.parts[0].address.0);
     let suspects =
         pools.iter().filter(|facts| facts.waiters.is_empty() && looks_sick_by_itself(&facts.pool)).filter_map(anchor);
-    let heap_is_whole = jvm.threads.has_frame_roots && jvm.heap.losses.is_empty() && jvm.heap.outline.heap.ended;
-    let garbage = if heap_is_whole { unreachable(jvm, suspects.collect()) } else { HashSet::new() };
+    let garbage = unreachable(jvm, suspects.collect());
     let before = pools.len();
     pools.retain(|facts| anchor(facts).is_none_or(|id| !garbage.contains(&id)));
     (before - pools.len()) as u32

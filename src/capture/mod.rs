@@ -43,7 +43,7 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
 
     progress.begin("holders", None);
     holders::attribute(jvm, &executors, &snapshot, &mut found);
-    let garbage = liveness::drop_garbage(jvm, &mut found.pools);
+    let garbage = if snapshot.lacks_references() { 0 } else { liveness::drop_garbage(jvm, &mut found.pools) };
     snapshot.notes.extend((garbage > 0).then_some(Note::GarbagePools { pools: garbage }));
 
     for (index, facts) in found.pools.into_iter().enumerate() {

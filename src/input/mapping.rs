@@ -108,18 +108,3 @@ pub fn exit_if_a_mapped_file_shrinks() {
         unsafe { libc::signal(libc::SIGBUS, on_bus_error as *const () as libc::sighandler_t) };
     }
 }
-
-/// The most memory the process has had resident, mapped file pages included.
-pub fn peak_resident_bytes() -> Option<u64> {
-    #[cfg(unix)]
-    {
-        // SAFETY: `rusage` is plain integers, and the call only fills it in.
-        let usage = unsafe {
-            let mut usage: libc::rusage = std::mem::zeroed();
-            (libc::getrusage(libc::RUSAGE_SELF, &mut usage) == 0).then_some(usage)
-        }?;
-        Some(usage.ru_maxrss as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 })
-    }
-    #[cfg(not(unix))]
-    None
-}

@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use mapping::{Bytes, exit_if_a_mapped_file_shrinks, peak_resident_bytes, prefetch};
+pub use mapping::{Bytes, exit_if_a_mapped_file_shrinks, prefetch};
 pub use spool::Spool;
 
 use crate::progress::Progress;

@@ -93,6 +93,15 @@ impl Snapshot {
         self.gaps.iter().any(Gap::makes_partial)
     }
 
+    pub(crate) fn has_hidden_stacks(&self) -> bool {
+        self.gaps.iter().any(|gap| matches!(gap, Gap::HiddenStacks { .. }))
+    }
+
+    /// An object that nothing is seen to refer to may still be in use.
+    pub(crate) fn lacks_references(&self) -> bool {
+        self.is_partial() || self.has_hidden_stacks()
+    }
+
     /// Every pool, lock, future and executor.
     pub(crate) fn resources(&self) -> impl Iterator<Item = Label> {
         let pools = self.pools.iter().map(|pool| pool.label);

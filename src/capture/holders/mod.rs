@@ -19,12 +19,11 @@ mod search;
 
 use super::pools::Found;
 use crate::jvm::{Executors, Jvm};
-use crate::snapshot::{Custody, Doubt, Gap, Loan, Snapshot};
+use crate::snapshot::{Custody, Doubt, Loan, Snapshot};
 
 /// Fills in the loans of every pool.
 pub fn attribute<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &Snapshot, found: &mut Found) {
-    let some_references_unseen =
-        snapshot.is_partial() || snapshot.gaps.iter().any(|gap| matches!(gap, Gap::HiddenStacks { .. }));
+    let some_references_unseen = snapshot.lacks_references();
     let members: Vec<_> = found.pools.iter().flat_map(|facts| &facts.members).collect();
     let mut loans = Vec::new().into_iter();
     if !members.is_empty() {

@@ -3,7 +3,7 @@
 use super::Words;
 use super::phrases::{count, list, tally};
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
-use crate::snapshot::{Custody, Gap, Pool, Purpose, ResourceKind, Role, Setting, Thread};
+use crate::snapshot::{Custody, Pool, Purpose, ResourceKind, Role, Setting, Thread};
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
 
@@ -174,13 +174,13 @@ impl<'a> Words<'a> {
 
     fn next_step(&self, finding: &'a Finding) -> Option<String> {
         let only_counted = self.pools(finding).flat_map(|pool| &pool.loans).any(|loan| loan.member.is_none());
-        let hidden = self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::HiddenStacks { .. }));
+
         if self.snapshot.is_partial() {
             return None;
         }
         let step = match finding.reason? {
             Reason::Suspended => "Resume the pool (resumePool in its MBean).",
-            Reason::UnknownHolders if hidden => {
+            Reason::UnknownHolders if self.snapshot.has_hidden_stacks() => {
                 "Take the dump on JDK 22 or later, which records what unmounted virtual threads hold."
             }
             Reason::UnknownHolders if self.pools(finding).any(|pool| pool.unseen_holders > 0) => {
