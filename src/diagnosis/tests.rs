@@ -80,6 +80,12 @@ fn a_short_read_without_a_time_out_is_ordinary_work() {
         })
     };
     assert_eq!(reading(30).diagnose().verdict, Verdict::Saturated);
+    let ageless =
+        |unmoved| reading(0).with(|scene| (scene.pools[0].loans[0].age_ms, scene.threads[0].unmoved) = (None, unmoved));
+    assert_eq!(
+        [false, true].map(|unmoved| ageless(unmoved).diagnose().verdict),
+        [Verdict::Saturated, Verdict::HolderBlockedOnIo]
+    );
     assert_eq!(reading(30_000).diagnose().verdict, Verdict::HolderBlockedOnIo);
 }
 

@@ -67,7 +67,10 @@ pub fn from_zip(unpacker: &Unpacker<'_>, bytes: &[u8]) -> Result<Bytes, InputErr
     let (mut candidates, mut unreadable) = (Vec::new(), None);
     for index in 0..archive.len() {
         match archive.by_index(index) {
-            Ok(entry) => candidates.extend(candidate(&entry.name_raw().to_owned(), entry, index)),
+            Ok(entry) => {
+                let name = entry.name_raw().to_vec();
+                candidates.extend(candidate(&name, entry, index));
+            }
             Err(cause) => unreadable = Some(cause),
         }
     }

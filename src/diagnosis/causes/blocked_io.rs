@@ -5,9 +5,15 @@ use crate::diagnosis::{Finding, Grade, Verdict};
 use crate::snapshot::{Executor, Pool};
 
 pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
-    let (loans, culprits) = case.loans_behind(pool, |loan, thread| case.is_long(pool, loan) && thread.in_endless_io());
+    // Where loans cannot be told apart, holders that have all kept their stacks since an earlier dump must do.
+    let none_moved = pool
+        .loans
+        .iter()
+        .all(|loan| loan.stamp.is_none() && loan.holders.iter().all(|&id| case.snapshot.thread(id).unmoved));
+    let (loans, culprits) =
+        case.loans_behind(pool, |loan, thread| (none_moved || case.is_long(pool, loan)) && thread.in_endless_io());
     // A long loan can be many short reads. Only a second dump shows that it is one.
-    let unmoved = !culprits.is_empty() && culprits.iter().all(|&id| case.snapshot.thread(id).unmoved);
+    let unmoved = !none_moved && !culprits.is_empty() && culprits.iter().all(|&id| case.snapshot.thread(id).unmoved);
     let grade = if unmoved { Grade::Proved } else { Grade::Likely };
     let is_alone = loans.len() == 1 && !pool.is_dry();
     let finding = Finding { loans, culprits, ..Finding::new(Verdict::HolderBlockedOnIo, grade) };

@@ -22,7 +22,15 @@ impl<'a> Words<'a> {
             Verdict::Deadlock | Verdict::TimedDeadlock => vec![places, held, self.locks(finding), self.doubts(finding)],
             Verdict::Leak => vec![self.lost(finding), self.kept(finding), self.clues(finding), waiting("Victims")],
             Verdict::HolderBlockedOnIo | Verdict::HolderSleeping => {
-                vec![places, held, self.locks(finding), waiting("Waiting")]
+                let calls = || culprits().map(|thread| self.doing(thread));
+                let differ = calls().zip(calls().skip(1)).any(|(one, next)| one != next);
+                vec![
+                    Fact::new("Peers", differ.then(|| breakdown(calls()))),
+                    places,
+                    held,
+                    self.locks(finding),
+                    waiting("Waiting"),
+                ]
             }
             Verdict::DatabaseDeadlock => {
                 vec![places, held, Fact::new("Holders", self.holders(all_loans())), waiting("Waiting")]
@@ -224,7 +232,7 @@ fn doubt(loan: &Loan) -> Option<&'static str> {
         Some(Doubt::Watched) => "a registry lists the holder's object, and a scheduled task may close it",
         Some(Doubt::SharedObject) => "the holders reach the connection only through an object that others can use too",
         Some(Doubt::UnseenReferences) => {
-            "the holder's variable may be left over, and not every other reference can be seen"
+            "the holder's variable may be left over, and not every other reference can be seen; a whole dump of live objects may settle it"
         }
         Some(Doubt::CountMismatch) => "more connections look lent than the pool counts",
         None if loan.custody == Custody::Kept => {

@@ -174,7 +174,6 @@ impl<'a> Words<'a> {
 
     fn next_step(&self, finding: &'a Finding) -> Option<String> {
         let only_counted = self.pools(finding).flat_map(|pool| &pool.loans).any(|loan| loan.member.is_none());
-
         if self.snapshot.is_partial() {
             return None;
         }
@@ -184,7 +183,8 @@ impl<'a> Words<'a> {
                 "Take the dump on JDK 22 or later, which records what unmounted virtual threads hold."
             }
             Reason::UnknownHolders if self.pools(finding).any(|pool| pool.unseen_holders > 0) => {
-                "Either they are leaked, or compiled code has them in objects that no dump shows. Look at the threads that are past the waiters' line in the same method."
+                "Either they are leaked, or compiled code has them in objects that no dump shows. \
+                 Look at the threads that are past the waiters' line in the same method."
             }
             Reason::UnknownHolders if only_counted => {
                 "This pool only counts its loans. Take the dump again with -all, which keeps dropped members."
@@ -231,14 +231,14 @@ pub fn restart(finding: &Finding) -> Option<String> {
         Verdict::Deadlock | Verdict::DatabaseDeadlock | Verdict::CarriersPinned => {
             "clears it, until the same timing comes again"
         }
-        Verdict::TimedDeadlock => "clears it at once, where the time-out may be long, but it will come back",
+        Verdict::TimedDeadlock => "clears it without waiting for the time-out, but it will come back",
         Verdict::Leak => "helps until the pool has drained again",
         Verdict::HolderBlockedOnIo => "frees the threads, and helps if the peer is back",
         Verdict::HolderSleeping => "helps only until the retries pile up again",
         Verdict::ValidationFailing => "does not help: the fault is in the server",
         Verdict::CreatorStuck => "helps only if the server can be reached again",
         Verdict::StrandedWaiters => "clears it",
-        Verdict::Saturated => "does not help",
+        Verdict::Saturated => "does not help while the holders are only slow",
         Verdict::Inconclusive | Verdict::Healthy => return None,
     };
     Some(answer.into())

@@ -1,7 +1,7 @@
 //! The one sentence that a tired person reads.
 
 use super::Words;
-use super::phrases::{agree, count, labels, list, span, which_pools, who};
+use super::phrases::{agree, count, labels, list, span, tally, which_pools, who};
 use crate::diagnosis::{Finding, Grade, Proof, Reason, Verdict};
 use crate::report::document::{Block, Tone};
 use crate::snapshot::{Gap, Pool, ResourceKind};
@@ -39,10 +39,10 @@ impl<'a> Words<'a> {
         let pools = which_pools(self.pools(finding));
         let sum = |of: fn(&Pool) -> u32| self.pools(finding).map(|pool| of(pool) as usize).sum::<usize>();
         let (lent, loans, culprits) = (sum(|pool| pool.borrowed), finding.loans.len(), finding.culprits.len());
-        let share = if loans == lent && lent > 1 {
-            format!("all {lent} connections")
-        } else {
-            format!("{loans} of the {}", count(lent, "connection"))
+        let share = match (loans, lent) {
+            (1, 1) => "the one connection".to_owned(),
+            _ if loans == lent => format!("all {lent} connections"),
+            _ => format!("{loans} of the {lent} connections"),
         };
         let by = who(self.threads(&finding.culprits));
         let have = agree(finding.pools.len(), "has", "have");
@@ -59,17 +59,9 @@ impl<'a> Words<'a> {
                 agree(culprits, "wants", "want")
             ),
             Verdict::HolderBlockedOnIo => {
-                let doing = self.threads(&finding.culprits).next().map_or(String::new(), |thread| self.doing(thread));
-                let loans = || finding.loans.iter().map(|&at| self.loan(at));
-                let time = match (
-                    span(loans().filter_map(|loan| loan.age_ms)),
-                    span(loans().filter_map(|loan| loan.unreturned_ms)),
-                ) {
-                    (Some(age), _) => format!(", borrowed {age} ago"),
-                    (_, Some(time)) => format!(", not returned for {time}"),
-                    _ => String::new(),
-                };
-                format!("{by} {} {doing}, holding {share} lent by {pools}{time}.", agree(culprits, "is", "are"))
+                let (are, doing, time) =
+                    (agree(culprits, "is", "are"), self.common_call(finding), self.how_long(finding));
+                format!("{by} {are} {doing}, holding {share} lent by {pools}{time}.")
             }
             Verdict::HolderSleeping => {
                 format!("{by} {} while holding {share} lent by {pools}.", agree(culprits, "sleeps", "sleep"))
@@ -101,23 +93,35 @@ impl<'a> Words<'a> {
                 format!("{pools} {have} no free connection, but a holder can still go on.")
             }
             Verdict::Saturated => format!("{pools} {have} more requests than open connections just now."),
-            Verdict::Inconclusive | Verdict::Healthy => unexplained(finding.reason, &pools),
+            Verdict::Inconclusive | Verdict::Healthy => unexplained(finding.reason, &pools, have),
         };
-        let victims = (!finding.victims.is_empty()).then(|| who(self.threads(&finding.victims)));
-        let callbacks = Some(sum(|pool| pool.callbacks))
-            .filter(|&number| number > 0)
-            .map(|number| count(number, "asynchronous request"));
-        let waiting: Vec<String> = victims.into_iter().chain(callbacks).collect();
-        let number = finding.victims.len() + sum(|pool| pool.callbacks);
-        let for_ever = if !finding.victims.is_empty() && finding.victims.iter().all(|&id| self.is_stuck(id)) {
-            " for ever"
-        } else {
-            ""
-        };
-        if number == 0 {
-            cause
-        } else {
-            format!("{cause} {} {}{for_ever}.", list(&waiting), agree(number, "waits", "wait"))
+        cause + &self.who_waits(finding, sum(|pool| pool.callbacks))
+    }
+
+    fn common_call(&self, finding: &'a Finding) -> String {
+        match &tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())))[..] {
+            [only] => only.key.clone(),
+            _ => "in socket calls with no time-out".into(),
+        }
+    }
+
+    fn how_long(&self, finding: &'a Finding) -> String {
+        let loans = || finding.loans.iter().map(|&at| self.loan(at));
+        let age = span(loans().filter_map(|loan| loan.age_ms)).map(|age| format!(", borrowed {age} ago"));
+        let unreturned =
+            || span(loans().filter_map(|loan| loan.unreturned_ms)).map(|time| format!(", not returned for {time}"));
+        age.or_else(unreturned).unwrap_or_default()
+    }
+
+    fn who_waits(&self, finding: &'a Finding, callbacks: usize) -> String {
+        let victims = &finding.victims;
+        let threads = (!victims.is_empty()).then(|| who(self.threads(victims)));
+        let waiting: Vec<String> =
+            threads.into_iter().chain((callbacks > 0).then(|| count(callbacks, "asynchronous request"))).collect();
+        let for_ever = if callbacks == 0 && victims.iter().all(|&id| self.is_stuck(id)) { " for ever" } else { "" };
+        match victims.len() + callbacks {
+            0 => String::new(),
+            number => format!(" {} {}{for_ever}.", list(&waiting), agree(number, "waits", "wait")),
         }
     }
 
@@ -150,9 +154,9 @@ impl<'a> Words<'a> {
     }
 }
 
-fn unexplained(reason: Option<Reason>, pools: &str) -> String {
+fn unexplained(reason: Option<Reason>, pools: &str, have: &str) -> String {
     match reason {
-        Some(Reason::Suspended) => format!("{pools} has been suspended, and lends nothing until it is resumed."),
+        Some(Reason::Suspended) => format!("{pools} {have} been suspended, so nothing is lent."),
         Some(Reason::HoldersWaitElsewhere) => {
             format!("the holders of {pools} wait for something whose owner the dump does not show.")
         }
@@ -163,10 +167,10 @@ fn unexplained(reason: Option<Reason>, pools: &str) -> String {
             format!("the connections of {pools} lie in a work queue, and the dump does not show who serves it.")
         }
         Some(Reason::WaitersDespiteRoom) => {
-            format!("{pools} has waiters although it has room, and nothing is being opened.")
+            format!("{pools} {have} both room and waiters, and nothing is being opened.")
         }
         Some(Reason::OldOrNewFailures) => {
-            format!("{pools} is empty and connections have failed their check, but the dump does not say when.")
+            format!("{pools} {have} no connections, and some have failed their check, but the dump does not say when.")
         }
         Some(Reason::UnknownHolders) | None => {
             format!("the dump does not show who has some of the connections of {pools}.")
