@@ -48,6 +48,13 @@ fn an_export_gives_the_same_report_in_every_format() {
     }
 }
 
+#[test]
+fn a_name_in_an_export_does_not_make_it_another_kind_of_file() {
+    let export =
+        run("export", dump("nested-borrow"), &[]).stdout.replace("latecomer", "Full thread dump, JAVA PROFILE 1.0.2");
+    run_on("inspect", export.as_bytes(), &[]).says(1, &["DEADLOCK (proved)"]);
+}
+
 /// Whether `new` has everything that `old` has.
 fn keeps(new: &Value, old: &Value) -> bool {
     match (new, old) {

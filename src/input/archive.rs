@@ -113,7 +113,7 @@ fn candidate<T>(name: &[u8], entry: impl Read, place: T) -> Option<Candidate<T>>
     let name = String::from_utf8_lossy(name).into_owned();
     let promise = match Format::of(&inner) {
         _ if inner.starts_with(b"JAVA PROFILE ") => Promise::Dump,
-        Ok(Format::Json) if memchr::memmem::find(&inner, b"\"schema_version\"").is_some() => Promise::Export,
+        Ok(Format::Export) => Promise::Export,
         Ok(Format::Zip | Format::Tar) if !name.ends_with(".jar") => Promise::Archive,
         _ => return None,
     };

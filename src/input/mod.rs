@@ -72,7 +72,7 @@ impl Unpacker<'_> {
         for _ in 0..=MAX_LAYERS {
             bytes = match Format::of(&bytes).map_err(InputError::Foreign)? {
                 Format::Hprof => return Ok(Content::HeapDump(bytes)),
-                Format::Json => return Ok(Content::Export(bytes)),
+                Format::Export | Format::Json => return Ok(Content::Export(bytes)),
                 Format::Gzip => gzip::inflate(self, &bytes)?,
                 Format::Zstd => self.spool_stream("zstd", zstd::decoder(&bytes).map_err(InputError::Unreadable)?)?,
                 Format::Zip => archive::from_zip(self, &bytes)?,

@@ -8,6 +8,8 @@ pub const HEAD: usize = 64 << 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Hprof,
+    Export,
+    /// An export only if its keys have been reordered.
     Json,
     Gzip,
     Zstd,
@@ -56,7 +58,7 @@ impl Format {
             [] => Err(Foreign::Empty),
             _ if starts(b"JAVA PROFILE 1.0.3") => Err(Foreign::Android),
             _ if starts(b"JAVA PROFILE ") || b"JAVA PROFILE ".starts_with(head) => Ok(Self::Hprof),
-            _ if head.get(257..262) == Some(b"ustar") => Ok(Self::Tar),
+            _ if head.get(257..262) == Some(b"ustar") && head[..257].contains(&0) => Ok(Self::Tar),
             [0x1f, 0x8b, ..] => Ok(Self::Gzip),
             // The second form is the skippable frame that `pzstd` starts with.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Ok(Self::Zstd),
@@ -74,13 +76,15 @@ impl Format {
     }
 
     fn of_text(head: &[u8]) -> Result<Self, Foreign> {
-        if memmem::find(head, b"JAVA PROFILE 1.0.").is_some() {
-            return Err(Foreign::Prefixed);
-        }
         let text = encoding_rs::UTF_8.decode(head).0.to_ascii_lowercase();
         let text = text.trim_start();
         let thread_dump = ["full thread dump", "java.lang.thread.state", "\"threaddump\"", "\n#1 \"", "\n#3 \""];
-        if text.starts_with("java profile") {
+        // An export comes first, since the names in it can be any text.
+        if text.starts_with('{') && text.contains("\"schema_version\"") {
+            Ok(Self::Export)
+        } else if memmem::find(head, b"JAVA PROFILE 1.0.").is_some() {
+            Err(Foreign::Prefixed)
+        } else if text.starts_with("java profile") {
             Err(Foreign::Reencoded)
         } else if text.starts_with('<') && text.contains("html") {
             Err(Foreign::Html)
