@@ -30,7 +30,7 @@ const SIGNS: [(Activity, &[&str]); 5] = [
 ];
 
 /// Calls that wait for a message by design.
-const LISTENING: [&str; 12] = [
+const LISTENING: [&str; 13] = [
     "blpop",
     "brpop",
     "brpoplpush",
@@ -43,6 +43,7 @@ const LISTENING: [&str; 12] = [
     "xreadGroup",
     "getNotifications",
     "proceed",
+    "proceedWithPatterns",
 ];
 
 /// `None` where the stack says no more than the state.
@@ -60,7 +61,7 @@ pub fn of_stack(stack: &[Frame]) -> Option<Activity> {
     let (activity, _) = SIGNS.into_iter().find(|(_, signs)| top.iter().any(|frame| frame.is_any(signs)))?;
     let listens = |frame: &Frame| {
         let in_client = frame.class.contains("jedis.") || frame.class.contains("postgresql.");
-        in_client && (LISTENING.contains(&frame.method.as_str()) || frame.method == "proceedWithPatterns")
+        in_client && LISTENING.contains(&frame.method.as_str())
     };
     Some(if activity == Activity::Reading && stack.iter().any(listens) { Activity::Listening } else { activity })
 }
@@ -69,7 +70,7 @@ pub fn of_thread<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>, of_stack: Option<Ac
     match of_stack {
         Some(activity @ (Activity::Reading | Activity::Listening | Activity::Writing | Activity::Connecting)) => {
             let mut socket = socket_of_thread(jvm, thread).unwrap_or_default();
-            // The frames can be surer than the socket, whose time-out may have been changed since.
+            // Where the socket's time-out cannot be read, the frames may show that it has none.
             let frames = jvm.threads.frames(thread);
             if activity != Activity::Connecting && frames.iter().any(|frame| frame.is("NioSocketImpl.implRead")) {
                 let timed = frames.iter().any(|frame| frame.is("NioSocketImpl.timedRead"));

@@ -35,8 +35,7 @@ fn count(snapshot: &Snapshot, pool: &Pool, holders: &HashSet<Address>) -> u32 {
         *first = line.min(*first);
     }
     // With no method to go by, a loan of unknown age may be any busy thread's. A long one is too rare a sight for that.
-    let any_will_do =
-        first_lines.is_empty() && pool.loans.iter().all(|loan| loan.age_ms.or(loan.unreturned_ms).is_none());
+    let any_will_do = first_lines.is_empty() && pool.loans.iter().all(|loan| loan.age_or_unreturned_ms().is_none());
     let is_past_the_borrow = |frame: &Frame| match first_lines.get(&(frame.class.as_str(), frame.method.as_str())) {
         Some(&first) => frame.line.unwrap_or(0) >= first,
         None => any_will_do && frame.is_own(),

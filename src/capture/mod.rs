@@ -36,7 +36,7 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
 
     let executors = Executors::read(jvm);
     let mut found = pools::read(jvm, &mut snapshot.gaps);
-    if found.pools.is_empty() && found.anchors == 0 {
+    if found.anchors == 0 {
         let looked_for = READERS.iter().map(|reader| reader.name().to_owned()).collect();
         snapshot.gaps.push(Gap::NoKnownPool { looked_for });
     }
@@ -74,6 +74,7 @@ fn describe_dump(jvm: &Jvm<'_>) -> Dump {
     let own_classes =
         heap.classes.all().iter().filter(|class| !is_jdk_class(&class.name) && !class.name.contains(['[', '+']));
     let symbols = own_classes.filter_map(|class| outline.class_names.get(&class.id));
+    // Marks are saved in exports and compared across releases, so this hash must never change.
     let mut process_marks: Vec<u32> =
         symbols.map(|symbol| (symbol.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32).collect();
     process_marks.sort_unstable();

@@ -8,6 +8,9 @@ use super::{Finding, LoanRef};
 use crate::snapshot::{Activity, Address, Gap, Label, Loan, Pool, ResourceKind, Snapshot, State, Thread};
 
 const MAX_CHAIN: usize = 16;
+/// The two ends of [`Case::graphs`].
+const BELIEVES_LEAST: usize = 0;
+const BELIEVES_MOST: usize = 3;
 
 pub struct Case<'a> {
     pub snapshot: &'a Snapshot,
@@ -23,7 +26,7 @@ impl<'a> Case<'a> {
         let rules = [(true, false), (false, false), (true, true), (false, true)];
         let graphs =
             rules.map(|(preemption, guesses)| WaitGraph::new(snapshot, Rules { preemption, guesses }, long_ms));
-        Self { snapshot, long_ms, dependents: reduction::dependents(&graphs[3].needs), graphs }
+        Self { snapshot, long_ms, dependents: reduction::dependents(&graphs[BELIEVES_MOST].needs), graphs }
     }
 
     /// With bytes damaged, even what was read may be wrong.
@@ -32,13 +35,13 @@ impl<'a> Case<'a> {
     }
 
     pub fn stuck_for_good(&self) -> Vec<Address> {
-        let threads = self.snapshot.threads.iter().zip(&self.graphs[0].stuck);
+        let threads = self.snapshot.threads.iter().zip(&self.graphs[BELIEVES_LEAST].stuck);
         threads.filter(|(_, stuck)| **stuck && self.can_prove()).map(|(thread, _)| thread.id).collect()
     }
 
     /// Whether some loan of the pool can end without a time-out.
     pub fn a_loan_can_end(&self, pool: &Pool) -> bool {
-        let graph = &self.graphs[3];
+        let graph = &self.graphs[BELIEVES_MOST];
         !graph.stuck[graph.loans_of(pool.label)]
     }
 
@@ -62,11 +65,11 @@ impl<'a> Case<'a> {
     }
 
     pub fn is_young(&self, loan: &Loan) -> bool {
-        loan.age_ms.or(loan.unreturned_ms).is_some_and(|age| age < self.long_ms)
+        loan.age_or_unreturned_ms().is_some_and(|age| age < self.long_ms)
     }
 
     pub fn is_brief(&self, loan: &Loan) -> bool {
-        loan.age_ms.or(loan.unreturned_ms).is_some_and(|age| age < BRIEF_MS.min(self.long_ms))
+        loan.age_or_unreturned_ms().is_some_and(|age| age < BRIEF_MS.min(self.long_ms))
     }
 
     /// Members have been lent or returned lately.
@@ -94,7 +97,7 @@ impl<'a> Case<'a> {
     /// Whether the thread, or the one that it waits for, is known to move on by itself.
     pub fn is_at_work(&self, id: Address) -> bool {
         let thread = self.behind(id);
-        let graph = &self.graphs[3];
+        let graph = &self.graphs[BELIEVES_MOST];
         match thread.wait {
             _ if thread.activity != Activity::Waiting => true,
             Some(wait) if !graph.needs[graph.resource(wait.on)].nodes().is_empty() || wait.on.is_pool() => {
@@ -123,7 +126,7 @@ impl<'a> Case<'a> {
 
     /// The threads and pools that wait, at any remove, for a finding's culprits or pools.
     pub fn affected_by(&self, finding: &Finding) -> (Vec<Address>, Vec<Label>) {
-        let graph = &self.graphs[3];
+        let graph = &self.graphs[BELIEVES_MOST];
         let starts = finding
             .culprits
             .iter()

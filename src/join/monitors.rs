@@ -8,7 +8,9 @@ use hashbrown::HashMap;
 
 use super::JoinError;
 use super::thread_dump::{self, DumpedThread, ThreadDump};
-use crate::snapshot::{Frame, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Thread, Wait, is_jdk_class};
+use crate::snapshot::{
+    Frame, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Thread, Wait, is_jdk_class, is_lambda_class,
+};
 
 /// `jstack` prints no more frames than this.
 const PRINTED_FRAMES: usize = 1024;
@@ -65,7 +67,7 @@ fn match_threads<'d>(snapshot: &Snapshot, dump: &'d ThreadDump) -> Option<Vec<(u
 /// A thread dump leaves out some of the JDK's frames, so only the others are compared.
 fn is_unchanged(snapshot: &Snapshot, thread: &Thread, dumped: &DumpedThread) -> bool {
     fn visible(frames: &[Frame]) -> impl Iterator<Item = (&str, &str, Option<u32>)> {
-        let shown = frames.iter().filter(|frame| !is_jdk_class(&frame.class) && !frame.class.contains("$$Lambda"));
+        let shown = frames.iter().filter(|frame| !is_jdk_class(&frame.class) && !is_lambda_class(&frame.class));
         shown.map(|frame| (frame.class.as_str(), frame.method.as_str(), frame.line))
     }
     let limit = if dumped.frames.len() >= PRINTED_FRAMES { visible(&dumped.frames).count() } else { usize::MAX };

@@ -1,6 +1,6 @@
 //! What a reader hands on.
 
-use crate::heap::{Object, ObjectId, Read};
+use crate::heap::{Object, ObjectId};
 use crate::jvm::{JavaThread, Jvm};
 use crate::snapshot::{Custody, Loan, Pool, Purpose, Role, Setting, SharedLimit, State};
 
@@ -139,15 +139,5 @@ pub fn share_limit(keys: &mut [PoolFacts], pool: Object<'_>, name: &str, limit: 
         key.pool.shared_limit =
             u32::try_from(limit).ok().map(|capacity| SharedLimit { group: pool.id().into(), capacity, borrowed });
         key.set(Role::TotalCapacity, name, limit);
-    }
-}
-
-/// The value that a map of per-route limits has for `route`, else `default`.
-pub fn route_limit(pool: Object<'_>, route: Object<'_>, endpoint: impl Fn(Object<'_>) -> Option<String>) -> Read<i64> {
-    // The map's key is an equal route, not the same object.
-    let is_same = |key: Object<'_>| key == route || endpoint(key).is_some() && endpoint(key) == endpoint(route);
-    match pool.get("maxPerRoute")?.pairs()?.into_iter().find(|&(key, _)| is_same(key)) {
-        Some((_, limit)) => limit.int("value"),
-        None => pool.int("defaultMaxPerRoute"),
     }
 }

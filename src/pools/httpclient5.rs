@@ -1,7 +1,7 @@
 //! Apache HttpClient 5: the strict pool, with a total limit, and the lax one without.
 
-use super::facts::{route_limit, share_limit};
-use super::httpclient4::{endpoint, read_route};
+use super::facts::share_limit;
+use super::http_route::{endpoint, read_route, route_limit};
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
@@ -30,10 +30,7 @@ impl PoolReader for HttpClient5 {
         let mut routes = Vec::new();
         for (route, store) in pool.get("routeToPool")?.pairs()? {
             let mut facts = read_route(jvm, self.name(), pool, store, route)?;
-            facts.set_capacity(
-                "maxPerRoute",
-                if is_lax { store.int("max")? } else { route_limit(pool, route, endpoint)? },
-            );
+            facts.set_capacity("maxPerRoute", if is_lax { store.int("max")? } else { route_limit(pool, route)? });
             let for_this_route = |request: &&Object<'h>| {
                 request.get("route").is_ok_and(|wanted| endpoint(wanted) == facts.pool.endpoint)
             };

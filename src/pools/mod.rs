@@ -6,6 +6,7 @@ mod commons2;
 mod druid;
 mod facts;
 mod hikari;
+mod http_route;
 mod httpclient4;
 mod httpclient5;
 mod jdbc;

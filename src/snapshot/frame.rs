@@ -65,6 +65,10 @@ pub fn is_jdk_class(class: &str) -> bool {
     JDK.iter().any(|prefix| class.starts_with(prefix))
 }
 
+pub fn is_lambda_class(class: &str) -> bool {
+    class.contains("$$Lambda")
+}
+
 /// The JDK's, or a known library's.
 pub fn is_library_class(class: &str) -> bool {
     is_jdk_class(class) || LIBRARIES.iter().any(|package| class.contains(package))

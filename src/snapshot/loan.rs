@@ -42,6 +42,13 @@ pub struct Loan {
     pub unmoved: bool,
 }
 
+impl Loan {
+    /// Whichever of the two times the pool gives.
+    pub fn age_or_unreturned_ms(&self) -> Option<u64> {
+        self.age_ms.or(self.unreturned_ms)
+    }
+}
+
 /// Who has a lent member.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

@@ -16,7 +16,7 @@ mod validate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use frame::{Frame, has_suffix, is_jdk_class, is_library_class, parse_frame};
+pub use frame::{Frame, has_suffix, is_jdk_class, is_lambda_class, is_library_class, parse_frame};
 pub use gap::{Gap, Note};
 pub use ids::{Address, Label, ResourceKind};
 pub use loan::{Custody, Doubt, Loan, Origin, Path, Step};

@@ -8,7 +8,7 @@ use super::ancestry::{Ancestry, Via};
 use super::graph::{Keeper, Node};
 use super::owners::{Grip, Owner, Owners};
 use crate::heap::Object;
-use crate::snapshot::{Origin, Path, Step};
+use crate::snapshot::{Origin, Path, Step, is_lambda_class};
 
 /// A longer path loses its middle.
 const MAX_STEPS: usize = 64;
@@ -69,7 +69,7 @@ impl<'a, 'h> Holds<'a, 'h> {
         });
         // The shortest path is often a local or a container's insides. One that starts at an object of the
         // thread's own says more, and shows that the reference is not just left over in a variable.
-        let is_telling = |node: &Node<'_>| node.user().is_some() && !node.object.class_name().contains("$$Lambda");
+        let is_telling = |node: &Node<'_>| node.user().is_some() && !is_lambda_class(node.object.class_name());
         let mut telling: Vec<_> = grips.iter().filter(|grip| is_telling(nodes[grip.0])).collect();
         telling.sort_by_key(|grip| std::cmp::Reverse(grip.1.depth));
         let better = ancestry.walk(telling.iter().map(|grip| grip.0), may_enter);

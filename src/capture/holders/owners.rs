@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::capture::pools::Found;
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{Executors, Jvm};
-use crate::snapshot::{Activity, Frame, Label, Thread, is_jdk_class, is_library_class};
+use crate::snapshot::{Activity, Frame, Label, Thread, is_jdk_class, is_lambda_class, is_library_class};
 
 /// Frames whose locals are the task that their thread is running.
 const TASK_FRAMES: [&str; 8] = [
@@ -112,7 +112,7 @@ impl<'a> Owners<'a> {
             Some(Owner::Thread(thread))
         } else if let Some(&Some(runner)) = self.running.get(&id) {
             // A task of the application's own class may also be a service that others use.
-            (is_library_class(class) || class.contains("$$Lambda")).then_some(Owner::Thread(runner))
+            (is_library_class(class) || is_lambda_class(class)).then_some(Owner::Thread(runner))
         } else if let Some(&executor) = self.queued.get(&id) {
             Some(Owner::Task(executor, id))
         } else {

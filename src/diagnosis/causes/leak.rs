@@ -19,13 +19,8 @@ pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
     };
     let is_old_enough = |loan: &Loan| match loan.age_ms {
         Some(age) => age >= case.long_ms,
-        None => {
-            if starved {
-                !case.is_brief(loan)
-            } else {
-                !case.is_young(loan)
-            }
-        }
+        None if starved => !case.is_brief(loan),
+        None => !case.is_young(loan),
     };
     let mut lost = select(&|loan| loan.custody == Custody::Lost && is_old_enough(loan));
     // Each thread that may have a member which no reference shows accounts for one.

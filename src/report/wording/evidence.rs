@@ -11,10 +11,8 @@ impl<'a> Words<'a> {
     pub fn evidence(&self, finding: &'a Finding) -> Vec<Fact> {
         let culprits = || self.threads(&finding.culprits);
         let places = Fact::new("Where", self.sites(culprits()));
-        let holds = finding
-            .loans
-            .iter()
-            .flat_map(|&at| self.loan(at).paths.first().filter(|_| self.loan(at).custody <= Custody::Queued));
+        let holds =
+            self.loans(finding).filter(|loan| loan.custody <= Custody::Queued).filter_map(|loan| loan.paths.first());
         let held = Fact::new("Held", self.routes(holds));
         let waiting = |label| Fact::new(label, self.sites(self.threads(&finding.victims)));
         let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
@@ -139,16 +137,12 @@ impl<'a> Words<'a> {
         Fact::new("Doubt", lines)
     }
 
-    fn leaked(&self, finding: &'a Finding) -> impl Iterator<Item = &'a Loan> + Clone {
-        finding.loans.iter().map(|&at| self.loan(at))
-    }
-
     fn lost(&self, finding: &'a Finding) -> Fact {
-        let ages = self.leaked(finding).filter_map(|loan| loan.age_ms);
+        let ages = self.loans(finding).filter_map(|loan| loan.age_ms);
         let first = ages.clone().max().map(|oldest| instant(self.snapshot.dump.taken_at_ms.saturating_sub(oldest)));
         let when =
             span(ages).zip(first).map(|(span, first)| format!("borrowed {span} before the dump, the first at {first}"));
-        let lost = self.leaked(finding).filter(|loan| loan.custody == Custody::Lost).count();
+        let lost = self.loans(finding).filter(|loan| loan.custody == Custody::Lost).count();
         let gone = (lost > 0).then(|| {
             format!(
                 "the application has no reference to {}, so nothing can return {}",
@@ -161,7 +155,7 @@ impl<'a> Words<'a> {
 
     fn kept(&self, finding: &'a Finding) -> Fact {
         let paths =
-            || self.leaked(finding).filter(|loan| loan.custody == Custody::Kept).filter_map(|loan| loan.paths.first());
+            || self.loans(finding).filter(|loan| loan.custody == Custody::Kept).filter_map(|loan| loan.paths.first());
         let idle: Vec<_> = paths().filter_map(|path| path.origin.thread()).map(|id| self.snapshot.thread(id)).collect();
         let whose = (!idle.is_empty()).then(|| format!("left behind in {}, now idle", who(idle.into_iter())));
         Fact::new("Kept by", self.routes(paths()).into_iter().chain(whose))
@@ -169,7 +163,7 @@ impl<'a> Words<'a> {
 
     fn clues(&self, finding: &'a Finding) -> Fact {
         let commonest = |clue: &dyn Fn(&'a Loan) -> Option<String>| {
-            let groups = tally(self.leaked(finding).filter_map(|loan| Some((clue(loan)?, ()))));
+            let groups = tally(self.loans(finding).filter_map(|loan| Some((clue(loan)?, ()))));
             Some(list(
                 &groups
                     .iter()
@@ -182,7 +176,7 @@ impl<'a> Words<'a> {
         let dropped = |loan: &'a Loan| {
             loan.paths.iter().find(|path| path.origin == Origin::Garbage).map(|path| self.route(path, false))
         };
-        let raced = self.leaked(finding).filter(|loan| loan.closed_but_not_returned).count();
+        let raced = self.loans(finding).filter(|loan| loan.closed_but_not_returned).count();
         let clues = [
             (raced > 0).then(|| {
                 format!(

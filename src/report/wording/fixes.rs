@@ -111,7 +111,7 @@ impl<'a> Words<'a> {
 
     fn break_cycle(&self, finding: &'a Finding, proof: &Proof) -> String {
         let has = |kind| proof.mutual_exclusion.iter().any(|label| label.kind == kind);
-        let paths = || finding.loans.iter().flat_map(|&at| &self.loan(at).paths).flat_map(|path| &path.steps);
+        let paths = || self.loans(finding).flat_map(|loan| &loan.paths).flat_map(|path| &path.steps);
         if let Some(safe) = finding.safe_size {
             let advice = if paths().any(|step| step.class.ends_with("$SuspendedResourcesHolder")) {
                 "Join the outer transaction, or run the inner one after it ends."
@@ -144,7 +144,7 @@ impl<'a> Words<'a> {
     }
 
     fn stop_leak(&self, finding: &'a Finding) -> Vec<Option<String>> {
-        let loans = || finding.loans.iter().map(|&at| self.loan(at));
+        let loans = || self.loans(finding);
         let what =
             if self.pools(finding).any(|pool| pool.purpose == Purpose::Http) { "response" } else { "connection" };
         let victims = if finding.victims.is_empty() {

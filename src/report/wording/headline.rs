@@ -106,7 +106,7 @@ impl<'a> Words<'a> {
     }
 
     fn how_long(&self, finding: &'a Finding) -> String {
-        let loans = || finding.loans.iter().map(|&at| self.loan(at));
+        let loans = || self.loans(finding);
         let age = span(loans().filter_map(|loan| loan.age_ms)).map(|age| format!(", borrowed {age} ago"));
         let unreturned =
             || span(loans().filter_map(|loan| loan.unreturned_ms)).map(|time| format!(", not returned for {time}"));

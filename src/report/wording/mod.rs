@@ -95,6 +95,10 @@ impl<'a> Words<'a> {
         &self.snapshot.pool(at.pool).loans[at.index as usize]
     }
 
+    pub fn loans(&self, finding: &'a Finding) -> impl Iterator<Item = &'a Loan> + Clone {
+        finding.loans.iter().map(|&at| self.loan(at))
+    }
+
     pub fn loans_of(&self, holder: Address) -> &[LoanRef] {
         self.loans_by_holder.get(&holder).map_or(&[], Vec::as_slice)
     }

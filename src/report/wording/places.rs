@@ -2,7 +2,9 @@
 
 use super::Words;
 use super::phrases::{count, duration, pool_title, simple_name, tally};
-use crate::snapshot::{Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread, is_jdk_class};
+use crate::snapshot::{
+    Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread, is_jdk_class, is_lambda_class,
+};
 
 const OWN_FRAMES_SHOWN: usize = 2;
 const PLACES_SHOWN: usize = 2;
@@ -27,7 +29,7 @@ pub fn full_frame(frame: &Frame) -> String {
 pub fn site(stack: &[Frame]) -> Option<String> {
     let shown: Vec<&Frame> = match stack.iter().position(Frame::is_own) {
         Some(depth) => {
-            let callee = stack[..depth].iter().rev().find(|frame| !frame.class.contains("$$Lambda"));
+            let callee = stack[..depth].iter().rev().find(|frame| !is_lambda_class(&frame.class));
             callee
                 .into_iter()
                 .chain(stack[depth..].iter().filter(|frame| frame.is_own()).take(OWN_FRAMES_SHOWN))
@@ -83,7 +85,7 @@ impl<'a> Words<'a> {
         let Some((first, last)) = steps.first().zip(steps.last()) else { return start };
 
         let noun = |class: &str| {
-            if class.contains("$$Lambda") {
+            if is_lambda_class(class) {
                 format!("lambda of {}", simple_name(class))
             } else {
                 simple_name(class).to_owned()

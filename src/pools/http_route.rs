@@ -1,0 +1,65 @@
+//! One route of an Apache HttpClient pool, which versions 4 and 5 keep alike.
+
+use super::{Member, PoolFacts};
+use crate::heap::{Object, Read};
+use crate::jvm::{Jvm, host_and_port};
+use crate::snapshot::{Purpose, Role};
+
+/// `store` has one route's `leased` and `available` entries.
+pub fn read_route<'h>(
+    jvm: &Jvm<'h>,
+    library: &str,
+    pool: Object<'h>,
+    store: Object<'h>,
+    route: Object<'h>,
+) -> Read<PoolFacts> {
+    let mut facts = PoolFacts::new(library, Purpose::Http, pool);
+    facts.add_parts([store]);
+    facts.pool.endpoint = endpoint(route);
+    facts.pool.closed = pool.flag("isShutDown")?;
+    facts.name_setting(Role::WaitLimit, "connectionRequestTimeout");
+    facts.name_setting(Role::ReadTimeout, "socketTimeout");
+
+    let leased = store.get("leased")?;
+    let leased = if leased.has("table") {
+        leased.pairs()?.into_iter().map(|(entry, _)| entry).collect()
+    } else {
+        leased.elements()?
+    };
+    let available = store.get("available")?.elements()?;
+    facts.set_idle(available.iter().map(Object::id).collect());
+    // There is no borrow time. An entry knows when it was made and when it was last released.
+    let last_change = |entry: &Object<'h>| Ok(entry.int("updated")?.max(entry.int("created")?));
+    let times = leased.iter().chain(&available).filter_map(|entry| last_change(entry).ok());
+    facts.pool.quiet_ms = times.max().and_then(|latest| jvm.since_wall_clock(latest));
+    let lent = |entry: &Object<'h>| {
+        let mut member = Member::new(*entry);
+        member.loan.stamp = Some(last_change(entry)?.to_string());
+        member.loan.unreturned_ms = jvm.since_wall_clock(last_change(entry)?);
+        // Releasing detaches the entry from the borrower's wrapper.
+        member.fresh = true;
+        Ok(member)
+    };
+    facts.set_members(leased.iter().map(lent).collect::<Read<_>>()?);
+    Ok(facts)
+}
+
+pub fn endpoint(route: Object<'_>) -> Option<String> {
+    let target = route.get("targetHost").unwrap_or(route);
+    let host = target.get("host").unwrap_or(target);
+    let default_port = if target.text("schemeName")? == "https" { 443 } else { 80 };
+    host_and_port(
+        &host.text("hostname|name")?,
+        Some(host.int("port").ok()?).filter(|&port| port > 0).unwrap_or(default_port),
+    )
+}
+
+/// The pool's limit for `route`, else its default.
+pub fn route_limit(pool: Object<'_>, route: Object<'_>) -> Read<i64> {
+    // The map's key is an equal route, not the same object.
+    let is_same = |key: Object<'_>| key == route || endpoint(key).is_some() && endpoint(key) == endpoint(route);
+    match pool.get("maxPerRoute")?.pairs()?.into_iter().find(|&(key, _)| is_same(key)) {
+        Some((_, limit)) => limit.int("value"),
+        None => pool.int("defaultMaxPerRoute"),
+    }
+}
