@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from labkit import compare, host
+from labkit import host, judge
 
 # Runs inside the page. It types into the search box, and measures what the browser has laid out.
 PROBE = """<script>
@@ -108,7 +108,7 @@ def works(page: Page, report: Path) -> bool:
 def main() -> int:
     """Exit 0 if every page works."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=compare.BINARY)
+    parser.add_argument("--binary", type=Path, default=judge.BINARY)
     parser.add_argument("--screenshots", type=Path, metavar="DIR", help="save a PNG of each page")
     options = parser.parse_args()
     passed = 0

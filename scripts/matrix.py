@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from labkit import compare, host, recipes, record
+from labkit import host, judge, recipes, record
 
 MATRIX = host.SOURCES / "pools/matrix.toml"
 COLUMNS = {"leak": "leak", "nested": "nested borrow", "load": "healthy under load"}
@@ -92,7 +92,7 @@ def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("words", nargs="*", metavar="WORD", help="only the cases with one of these in their name")
-    add("--binary", type=Path, default=compare.BINARY, help="default: the release build")
+    add("--binary", type=Path, default=judge.BINARY, help="default: the release build")
     add("--cases", type=Path, default=host.CACHE / "matrix", help="where the cases are kept")
     add("--again", action="store_true", help="record the cases even if they are there")
     add("--record-only", action="store_true", help="compare nothing")
@@ -120,7 +120,7 @@ def main() -> int:
         return int(not all(there))
 
     results = [
-        (case, present and compare.agrees(options.binary.resolve(), options.cases / case.name))
+        (case, present and judge.agrees(options.binary.resolve(), options.cases / case.name))
         for case, present in zip(cases, there, strict=True)
     ]
     print(table(results))

@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from labkit import compare, host, recipes, record
+from labkit import host, judge, recipes, record
 from labkit.timing import Command, cache, medians, once, uncache
 
-POOLPROOF = compare.BINARY
+POOLPROOF = judge.BINARY
 SLURP_VERSION = "0.10.0"
 MIB = 1 << 20
 BALLAST: dict[str, object] = {"ballast": 2 * 10**9}
@@ -51,7 +51,7 @@ def real(name: str) -> Path:
         record.record(recipes.pick(known, start).varied(changes), folder)
     dump = next(folder.glob("heap.hprof*"))
     cache(dump)
-    if not compare.agrees(POOLPROOF, folder):
+    if not judge.agrees(POOLPROOF, folder):
         raise host.LabError(f"the answer about {name} is wrong")
     return dump
 
@@ -172,7 +172,7 @@ def forms() -> Rows:
 def timed_forms(case: Path) -> Iterator[tuple[str, float]]:
     """Each form of one case, with its time."""
     dump, saved = case / "heap.hprof", case / "saved.json"
-    if not compare.agrees(POOLPROOF, case):
+    if not judge.agrees(POOLPROOF, case):
         raise host.LabError(f"the answer about {case} is wrong")
     once(export(dump, "-o", saved))
     pack = "gzip -1k $1; zstd -q $1; zip -q1 heap.zip $1; tar cf heap.tar $1"

@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from labkit import compare, dumps, fixtures, host, jvm, recipes, record
+from labkit import dumps, fixtures, host, judge, jvm, recipes, record
 
 UNITS = {"K": 10**3, "M": 10**6, "G": 10**9}
 
@@ -41,7 +41,7 @@ def _run(name: str, out: Path | None, **changes: object) -> None:
 
 
 def _check(cases: list[Path], binary: Path) -> None:
-    wrong = [case for case in cases if not compare.agrees(binary.resolve(), case)]
+    wrong = [case for case in cases if not judge.agrees(binary.resolve(), case)]
     print(f"{len(cases) - len(wrong)} passed, {len(wrong)} failed")
     if wrong:
         raise host.LabError("poolproof disagrees with the program's own record")
@@ -114,7 +114,7 @@ def _parser() -> argparse.ArgumentParser:
     check.set_defaults(command=_check)
     check.add_argument("cases", nargs="+", type=Path, metavar="CASE", help="a case's folder")
     check.add_argument(
-        "--binary", type=Path, default=compare.BINARY, help="default: the release build"
+        "--binary", type=Path, default=judge.BINARY, help="default: the release build"
     )
 
     again = commands.add_parser("fixtures", help="record committed fixtures again")

@@ -6,6 +6,7 @@ import random
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -40,6 +41,15 @@ def cache_folder(name: str) -> Path:
     folder = CACHE / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """An empty folder with a neutral name, removed afterwards."""
+    with tempfile.TemporaryDirectory(prefix="", dir=cache_folder("run")) as name:
+        # A database started by root runs as another user, who must reach its folder.
+        Path(name).chmod(0o755)
+        yield Path(name)
 
 
 @contextmanager

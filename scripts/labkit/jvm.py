@@ -20,6 +20,7 @@ COLLECTORS = {
     "shenandoah": ["-XX:+UseShenandoahGC"],
 }
 OUT_OF_MEMORY_DUMP = "out-of-memory.hprof"
+QUICK_START = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
 PREFIX = "@lab "
 
 
@@ -53,7 +54,7 @@ class Jvm:
 
     def jcmd(self, *command: str | Path) -> str:
         """Run a diagnostic command."""
-        return host.run(self.tools / "jcmd", self.pid, *command)
+        return host.run(self.tools / "jcmd", *QUICK_START, self.pid, *command)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 import random
-import tempfile
 import time
 from pathlib import Path
 
@@ -16,10 +15,7 @@ CASE_FILES = ("heap.hprof*", "later.hprof*", *dumps.THREAD_FILES.values(), "trut
 def record(recipe: Recipe, out: Path) -> None:
     """Write one case into `out`, or several into its numbered folders."""
     jars = maven.jars(recipe.module, recipe.versions)
-    with tempfile.TemporaryDirectory(prefix="", dir=host.cache_folder("run")) as name:
-        scratch = Path(name)
-        # A database started by root runs as another user, who must reach its folder.
-        scratch.chmod(0o755)
+    with host.scratch_folder() as scratch:
         with (
             services.running(recipe.services, scratch) as service,
             jvm.provoked(recipe, jars, service, scratch / "app") as running,
@@ -58,6 +54,8 @@ def _case(running: jvm.Jvm, recipe: Recipe, jars: Path, case: Path) -> None:
     if recipe.holders_hidden:
         verdicts = [facts["verdict"], "inconclusive"]
         facts |= {"holders_hidden": True, "verdict": None, "verdicts": verdicts, "stuck": None}
+    if happened := json.loads(running.ask("outcome")):
+        facts["happened"] = happened
     origin = {
         "scenario": recipe.scenario,
         "jdk": recipe.jdk,

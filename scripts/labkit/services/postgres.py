@@ -33,7 +33,7 @@ def start(folder: Path, _argument: str) -> Iterator[Service]:
 
     with host.free_port() as port:
         address = ["-h", host.LOOPBACK, "-p", str(port)]
-        command = [f"{programs}/postgres", "-D", "data", *address, "-k", "", "-F"]
+        command = [f"{programs}/postgres", "-D", "data", *address, "-k", "", "-F", "-N", "400"]
         with subprocess.Popen(command, cwd=folder, user=user, stderr=subprocess.DEVNULL) as process:
 
             def stop() -> None:

@@ -29,6 +29,8 @@ public final class Launcher {
             case "truth":
                 Work.begin();
                 return Json.of(Truth.record());
+            case "outcome":
+                return Json.of(Truth.outcome());
             case "collect":
                 Lab.collectGarbage();
                 return "collected";

@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 
 /** What the program knows about its own incident; it becomes truth.json. */
 public final class Truth {
@@ -21,6 +22,7 @@ public final class Truth {
     private static boolean ambiguous;
     private static boolean stuckDebatable;
     private static boolean moving;
+    private static Supplier<Map<String, Object>> afterwards = TreeMap::new;
 
     private Truth() {}
 
@@ -72,6 +74,15 @@ public final class Truth {
     /** The load keeps moving, so the pools' state at the moment of the dump is not known. */
     public static synchronized void moving() {
         moving = true;
+    }
+
+    /** Measures what happens to the program, once it has been dumped. */
+    public static synchronized void afterwards(Supplier<Map<String, Object>> observer) {
+        afterwards = observer;
+    }
+
+    static synchronized Map<String, Object> outcome() {
+        return afterwards.get();
     }
 
     /** Returns once this many threads wait on all pools together, and the pools' own counters agree. */
