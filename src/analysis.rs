@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::capture::capture;
+use crate::export;
 use crate::heap::Heap;
 use crate::input::{Bytes, Content, InputError, Spool, Unpacker, read_text};
-use crate::join::{compare_with_earlier, join_thread_dump};
 use crate::jvm::Jvm;
+use crate::model::{DEFAULT_LONG_MS, Snapshot};
 use crate::progress::Progress;
 use crate::report::Report;
-use crate::snapshot::Snapshot;
-
-pub const DEFAULT_LONG_MS: u64 = 10_000;
+use crate::sources::heap::capture;
+use crate::sources::threads::join_thread_dump;
+use crate::timeline::compare_with_earlier;
 
 pub type Cause = Box<dyn std::error::Error + Send + Sync>;
 
@@ -73,7 +73,7 @@ pub fn analyse_with(path: impl AsRef<Path>, options: &Options, progress: &dyn Pr
 
 fn load(unpacker: &Unpacker<'_>, path: &Path) -> Result<(Snapshot, u64), Cause> {
     let bytes = match unpacker.open(path)? {
-        Content::Export(json) => return Ok(Snapshot::from_export(&json)?),
+        Content::Export(json) => return Ok(export::read(&json)?),
         Content::HeapDump(bytes) => bytes,
     };
     let heap = Heap::parse(&bytes, unpacker.progress)?;

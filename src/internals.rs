@@ -1,11 +1,13 @@
 //! For the `poolproof` binary, its tests, its benchmarks and its fuzz targets. None of this is stable.
 
-use crate::analysis::{Cause, DEFAULT_LONG_MS, snapshot_of};
+use crate::analysis::{Cause, snapshot_of};
+pub use crate::export::schema;
 use crate::heap::{Heap, ObjectId};
 pub use crate::input::exit_if_a_mapped_file_shrinks;
-use crate::join::join_thread_dump;
+use crate::model::{DEFAULT_LONG_MS, Text};
 use crate::report::Report;
-pub use crate::report::{plain, schema};
+pub use crate::report::plain;
+use crate::sources::threads::join_thread_dump;
 pub use crate::synth::{Planted, Recipe, Shape};
 
 /// A plain dump in memory, after the first pass.
@@ -39,8 +41,16 @@ impl<'a> Parsed<'a> {
 
     /// How many references to these ids a full pass finds.
     pub fn referrers(&self, ids: &[u64]) -> usize {
-        self.0.referrers(&ids.iter().copied().filter_map(ObjectId::new).collect(), false).references.len()
+        self.0
+            .referrers(&ids.iter().copied().filter_map(ObjectId::new).collect(), Heap::POPULAR, false)
+            .references
+            .len()
     }
+}
+
+/// What a report prints of a thread's name, less the number that it may add.
+pub fn plain_name(name: &str) -> String {
+    Text::name(name).to_string()
 }
 
 /// The report again, with a thread dump joined.

@@ -16,20 +16,23 @@
 #![deny(missing_docs, unsafe_code)]
 
 mod analysis;
-mod capture;
 mod diagnosis;
+mod export;
 mod heap;
 mod hprof;
 mod input;
 #[doc(hidden)]
 pub mod internals;
-mod join;
 mod jvm;
+mod knowledge;
+mod model;
+mod ownership;
 mod pools;
 mod progress;
 mod report;
-mod snapshot;
+mod sources;
 mod synth;
+mod timeline;
 
 pub use analysis::{Error, Options, analyse, analyse_with};
 pub use diagnosis::Verdict;

@@ -2,8 +2,9 @@
 
 mod common;
 
+use common::judge::SECRET;
 use common::records::{Dump, overwrite};
-use common::{SECRET, bytes_of, command, dump, finish, inspect, run, run_on};
+use common::{bytes_of, command, dump, finish, inspect, run, run_on};
 use poolproof::{Format, Subject};
 use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;

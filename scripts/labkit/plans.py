@@ -131,7 +131,8 @@ def answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
     _confirm(plan, happened)
     right = {
         "works": ["healthy", "saturated"] if happened["waiting"] else ["healthy"],
-        "slow": ["saturated"],
+        # A dump can fall into a moment in which nobody waits, if there are such moments.
+        "slow": ["saturated", "healthy"] if happened["lulls"] else ["saturated"],
         "leaks": ["leak"],
         "stalls": [STALLS.get(plan.activity, "holders-stalled")],
         "deadlocks": ["deadlock" if plan.wait == "endless" else "timed-deadlock"],

@@ -52,7 +52,7 @@ def _case(running: jvm.Jvm, recipe: Recipe, jars: Path, case: Path) -> None:
         raise host.LabError("the truth changed while the dump was taken")
     facts = json.loads(truth)
     if recipe.holders_hidden:
-        verdicts = [facts["verdict"], "inconclusive"]
+        verdicts = [*(facts.get("verdicts") or [facts["verdict"]]), "inconclusive"]
         facts |= {"holders_hidden": True, "verdict": None, "verdicts": verdicts, "stuck": None}
     if happened := json.loads(running.ask("outcome")):
         facts["happened"] = happened

@@ -1,142 +1,128 @@
 //! The questions that several causes ask of a snapshot.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
-use super::reduction;
-use super::wait_graph::{BRIEF_MS, Node, Rules, WaitGraph};
+use super::wait_graph::{Belief, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
-use crate::snapshot::{Activity, Address, Gap, Label, Loan, Pool, ResourceKind, Snapshot, State, Thread};
-
-const MAX_CHAIN: usize = 16;
-/// The two ends of [`Case::graphs`].
-const BELIEVES_LEAST: usize = 0;
-const BELIEVES_MOST: usize = 3;
+use crate::model::{
+    Address, Answer, Basis, Custody, Evidence, Gap, Grade, Label, Loan, Pool, ResourceKind, Snapshot, Thread,
+};
 
 pub struct Case<'a> {
     pub snapshot: &'a Snapshot,
     pub long_ms: u64,
-    /// From the graph that believes least to the one that believes most.
-    pub graphs: [WaitGraph<'a>; 4],
-    /// For each node of the last graph, those that wait for it.
-    dependents: Vec<Vec<usize>>,
+    pub graph: WaitGraph<'a>,
+    /// The nodes that cannot finish if every guess is true and no time-out fires.
+    stuck_at_worst: Vec<bool>,
+    /// For each thread, the position of the one at the end of its locks and futures.
+    ends: Vec<usize>,
+    /// The pools under each shared limit.
+    groups: HashMap<Address, Vec<&'a Pool>>,
+}
+
+/// Whether a loan is long, and how that is known. This is the one place that reads a loan's age so.
+fn lasting(loan: &Loan, ms: u64) -> Option<Basis> {
+    match loan.age.older_than(ms) {
+        Answer::Yes => Some(Basis::Recorded),
+        Answer::No => None,
+        // It may have lain idle for part of that time, but that is rare in a pool that is in trouble.
+        Answer::Unknown => loan.unreturned.is_at_least(ms).then_some(Basis::AgeBound),
+    }
+}
+
+/// A loan's own evidence, and what its age adds. To be lost or kept is a fault only if it lasts.
+fn evidence_of(loan: &Loan, long_ms: u64) -> Evidence {
+    let is_young = loan.age.is_under(long_ms);
+    match loan.custody {
+        Custody::Lost if is_young => loan.evidence.with(Basis::OneMoment),
+        Custody::Kept if is_young => loan.evidence.with(Basis::UnknownDuration),
+        _ => loan.evidence,
+    }
 }
 
 impl<'a> Case<'a> {
     pub fn new(snapshot: &'a Snapshot, long_ms: u64) -> Self {
-        let rules = [(true, false), (false, false), (true, true), (false, true)];
-        let graphs =
-            rules.map(|(preemption, guesses)| WaitGraph::new(snapshot, Rules { preemption, guesses }, long_ms));
-        Self { snapshot, long_ms, dependents: reduction::dependents(&graphs[BELIEVES_MOST].needs), graphs }
+        let graph = WaitGraph::new(snapshot, |loan| evidence_of(loan, long_ms));
+        let stuck_at_worst = graph.stuck(Rules { believes: Belief::UpTo(Grade::Suspected), preemption: false });
+        let mut groups: HashMap<Address, Vec<&Pool>> = HashMap::new();
+        for pool in &snapshot.pools {
+            pool.shared_limit.into_iter().for_each(|limit| groups.entry(limit.group).or_default().push(pool));
+        }
+        Self { snapshot, long_ms, graph, stuck_at_worst, ends: ends_of_chains(snapshot), groups }
     }
 
     /// With bytes damaged, even what was read may be wrong.
-    pub fn can_prove(&self) -> bool {
-        !self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. }))
+    pub fn is_damaged(&self) -> bool {
+        self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. }))
     }
 
     pub fn stuck_for_good(&self) -> Vec<Address> {
-        let threads = self.snapshot.threads.iter().zip(&self.graphs[BELIEVES_LEAST].stuck);
-        threads.filter(|(_, stuck)| **stuck && self.can_prove()).map(|(thread, _)| thread.id).collect()
+        let stuck = self.graph.stuck(Rules { believes: Belief::Complete, preemption: true });
+        let threads = self.snapshot.threads.iter().zip(stuck).filter(|(_, stuck)| *stuck && !self.is_damaged());
+        threads.map(|(thread, _)| thread.id).collect()
     }
 
-    /// Whether some loan of the pool can end without a time-out.
+    /// Whether some loan of the pool can end without a time-out, even if every guess is true.
     pub fn a_loan_can_end(&self, pool: &Pool) -> bool {
-        let graph = &self.graphs[BELIEVES_MOST];
-        !graph.stuck[graph.loans_of(pool.label)]
+        !self.stuck_at_worst[self.graph.loans_of(pool.label)]
     }
 
-    /// Whether threads wait for its loans: its own waiters, or another key's under a shared limit.
-    pub fn starves_threads(&self, pool: &'a Pool) -> bool {
-        pool.is_dry()
-            && self
-                .sharing_limit(pool)
-                .any(|other| !other.waiters.is_empty() && (other.label == pool.label || !other.at_capacity()))
+    pub fn evidence_of(&self, loan: &Loan) -> Evidence {
+        evidence_of(loan, self.long_ms)
     }
 
-    /// The pool, and those under the same total limit.
-    pub fn sharing_limit(&self, pool: &'a Pool) -> impl Iterator<Item = &'a Pool> + use<'a> {
-        let all = if pool.shared_limit.is_some() { &self.snapshot.pools[..] } else { std::slice::from_ref(pool) };
-        all.iter().filter(|other| other.shared_limit == pool.shared_limit)
+    pub fn is_long(&self, loan: &Loan) -> bool {
+        self.why_long(loan).is_some()
     }
 
-    /// A member that has not come back for long to a pool that has run dry is unlikely to have lain idle.
-    pub fn is_long(&self, pool: &Pool, loan: &Loan) -> bool {
-        loan.age_ms.or(loan.unreturned_ms.filter(|_| pool.is_dry())).is_some_and(|age| age >= self.long_ms)
+    pub fn why_long(&self, loan: &Loan) -> Option<Basis> {
+        lasting(loan, self.long_ms)
+    }
+
+    pub fn has_lasted(&self, loan: &Loan, ms: u64) -> bool {
+        lasting(loan, ms).is_some()
     }
 
     pub fn is_young(&self, loan: &Loan) -> bool {
-        loan.age_or_unreturned_ms().is_some_and(|age| age < self.long_ms)
+        loan.age.is_under(self.long_ms)
     }
 
-    pub fn is_brief(&self, loan: &Loan) -> bool {
-        loan.age_or_unreturned_ms().is_some_and(|age| age < BRIEF_MS.min(self.long_ms))
+    /// Whether anyone needs its loans back: its own borrowers, or another key's under a shared limit.
+    pub fn starves_someone(&self, pool: &'a Pool) -> bool {
+        let needs_them = |other: &Pool| other.is_short() && (other.label == pool.label || !other.at_capacity());
+        pool.is_dry() && (needs_them(pool) || self.sharing_limit(pool).any(needs_them))
     }
 
-    /// Members have been lent or returned lately.
-    pub fn is_moving(&self, pool: &Pool) -> bool {
-        pool.quiet_ms.is_some_and(|quiet| quiet < self.long_ms)
+    /// The pool, and those under the same total limit.
+    pub fn sharing_limit(&self, pool: &'a Pool) -> impl Iterator<Item = &'a Pool> {
+        let group = pool.shared_limit.map(|limit| &self.groups[&limit.group]);
+        group.into_iter().flatten().copied().chain(group.is_none().then_some(pool))
     }
 
     /// The thread whose progress this one's depends on: itself, or the one at the end of its locks and futures.
     pub fn behind(&self, id: Address) -> &'a Thread {
-        let snapshot = self.snapshot;
-        let next = |thread: &&'a Thread| {
-            let on = thread.wait?.on;
-            let owner = match on.kind {
-                ResourceKind::Lock => Some(&snapshot.locks[on.index()])
-                    .and_then(|lock| lock.owner.or(lock.readers.first().copied()).or(lock.guessed_owner)),
-                ResourceKind::Future => snapshot.futures[on.index()].runners.first().copied(),
-                ResourceKind::Pool | ResourceKind::Executor => None,
-            };
-            owner.map(|id| snapshot.thread(id))
-        };
-        let first = snapshot.thread(id);
-        std::iter::successors(Some(first), next).take(MAX_CHAIN).last().unwrap_or(first)
+        &self.snapshot.threads[self.ends[self.graph.thread(id)]]
     }
 
-    /// Whether the thread, or the one that it waits for, is known to move on by itself.
-    pub fn is_at_work(&self, id: Address) -> bool {
-        let thread = self.behind(id);
-        let graph = &self.graphs[BELIEVES_MOST];
-        match thread.wait {
-            _ if thread.activity != Activity::Waiting => true,
-            Some(wait) if !graph.needs[graph.resource(wait.on)].nodes().is_empty() || wait.on.is_pool() => {
-                !graph.stuck[graph.resource(wait.on)]
-            }
-            _ => thread.state == State::TimedWaiting,
-        }
-    }
-
-    /// The loans of a pool whose holder, or the thread that it waits for, passes the test; and those threads.
-    pub fn loans_behind(&self, pool: &Pool, test: impl Fn(&Loan, &Thread) -> bool) -> (Vec<LoanRef>, Vec<Address>) {
-        let (mut loans, mut threads) = (Vec::new(), Vec::new());
-        for (loan, index) in pool.loans.iter().zip(0..) {
-            let before = threads.len();
-            threads.extend(
-                loan.holders
-                    .iter()
-                    .map(|&holder| self.behind(holder))
-                    .filter(|thread| test(loan, thread))
-                    .map(|thread| thread.id),
-            );
-            loans.extend((threads.len() > before).then_some(LoanRef { pool: pool.label, index }));
-        }
-        (loans, threads)
+    /// The threads whose progress a loan depends on.
+    pub fn threads_behind(&self, loan: &Loan) -> Vec<&'a Thread> {
+        let workers = loan.queued_in.iter().flat_map(|label| &self.snapshot.executors[label.index()].workers);
+        let mut threads: Vec<&Thread> = loan.candidates().chain(workers.copied()).map(|id| self.behind(id)).collect();
+        threads.sort_unstable_by_key(|thread| thread.id);
+        threads.dedup_by_key(|thread| thread.id);
+        threads
     }
 
     /// The threads and pools that wait, at any remove, for a finding's culprits or pools.
     pub fn affected_by(&self, finding: &Finding) -> (Vec<Address>, Vec<Label>) {
-        let graph = &self.graphs[BELIEVES_MOST];
-        let starts = finding
-            .culprits
-            .iter()
-            .map(|&id| graph.thread(id))
-            .chain(finding.pools.iter().flat_map(|&label| [graph.resource(label), graph.loans_of(label)]));
-        let mut pending: Vec<usize> = starts.collect();
+        let graph = &self.graph;
+        let culprits = finding.culprits.iter().map(|&id| graph.thread(id));
+        let pools = finding.pools.iter().flat_map(|&label| [graph.resource(label), graph.loans_of(label)]);
+        let mut pending: Vec<usize> = culprits.chain(pools).collect();
         let mut seen: HashSet<usize> = pending.iter().copied().collect();
         let (mut threads, mut pools) = (Vec::new(), Vec::new());
         while let Some(node) = pending.pop() {
-            for &dependent in self.dependents[node].iter().filter(|&&dependent| seen.insert(dependent)) {
+            for &dependent in graph.dependents[node].iter().filter(|&&dependent| seen.insert(dependent)) {
                 pending.push(dependent);
                 match graph.nodes[dependent] {
                     Node::Thread(id) => threads.push(id),
@@ -148,4 +134,38 @@ impl<'a> Case<'a> {
         threads.sort_unstable();
         (threads, pools)
     }
+}
+
+/// The loans of a pool that pass a test.
+pub fn loans_where(pool: &Pool, test: impl Fn(&Loan) -> bool) -> Vec<LoanRef> {
+    let passing = pool.loans.iter().zip(0..).filter(|(loan, _)| test(loan));
+    passing.map(|(_, index)| LoanRef { pool: pool.label, index }).collect()
+}
+
+/// Follows recorded owners only. A circle ends at the thread that closes it.
+fn ends_of_chains(snapshot: &Snapshot) -> Vec<usize> {
+    let next = |thread: usize| {
+        let on = snapshot.threads[thread].wait?.on;
+        let owner = match on.kind {
+            ResourceKind::Lock => {
+                let lock = &snapshot.locks[on.index()];
+                lock.owner.or(lock.readers.first().copied())
+            }
+            ResourceKind::Future => snapshot.futures[on.index()].runners.first().copied(),
+            ResourceKind::Pool | ResourceKind::Executor => None,
+        };
+        snapshot.thread_index(owner?)
+    };
+    let mut ends: Vec<Option<usize>> = vec![None; snapshot.threads.len()];
+    for first in 0..ends.len() {
+        let (mut chain, mut thread) = (Vec::new(), first);
+        while ends[thread].is_none() {
+            ends[thread] = Some(thread);
+            chain.push(thread);
+            thread = next(thread).unwrap_or(thread);
+        }
+        let end = ends[thread];
+        chain.into_iter().for_each(|link| ends[link] = end);
+    }
+    ends.into_iter().flatten().collect()
 }

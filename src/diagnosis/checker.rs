@@ -1,42 +1,90 @@
-//! Verifies every claim of proof against the snapshot. It shares no code with the reduction.
+//! Verifies every finding that is called proved against the snapshot. It shares no code with the causes.
 //!
-//! The reduction searches; this only checks. A set of threads is stuck if each of them waits for something
-//! that only threads of the set could give.
+//! They search; this only checks. A set of threads is stuck if each of them waits for something that only
+//! threads of the set could give.
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Diagnosis, Finding, Grade, Proof, Verdict};
-use crate::snapshot::{Address, Custody, Label, Pool, ResourceKind, Snapshot};
+use super::{Diagnosis, Finding, Proof, Verdict};
+use crate::model::{Address, Basis, Claim, Claimant, Gap, Grade, Label, Loan, Pool, ResourceKind, Snapshot};
 
 /// The error says which claim does not hold.
 pub fn check(snapshot: &Snapshot, diagnosis: &Diagnosis) -> Result<(), String> {
-    let claim = |threads: &mut dyn Iterator<Item = &Address>, for_ever| Claim {
-        snapshot,
-        threads: threads.copied().collect(),
-        for_ever,
-        long_ms: diagnosis.long_ms,
-    };
-    claim(&mut diagnosis.stuck.iter(), true).is_closed()?;
-    for finding in diagnosis.findings.iter().filter(|finding| finding.grade == Grade::Proved) {
-        if matches!(finding.kind, Verdict::Deadlock | Verdict::TimedDeadlock) {
-            let proof = finding.proof.as_ref().ok_or("a deadlock has no proof")?;
-            let claim = claim(&mut finding.culprits.iter().chain(&finding.victims), finding.kind == Verdict::Deadlock);
-            claim.is_closed()?;
-            claim.has_cycle(finding, proof)?;
+    let names_everyone = |basis| is_certain(basis) || matches!(basis, Basis::Shared | Basis::Leftover);
+    ClosedSet::new(snapshot, &diagnosis.stuck, true, names_everyone).is_closed()?;
+    for finding in diagnosis.findings.iter().filter(|finding| finding.grade() == Grade::Proved) {
+        if snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. })) {
+            return Err("a damaged dump proves nothing".into());
+        }
+        match finding.proof {
+            Some(_) => check_circle(snapshot, finding, is_certain)?,
+            None if !snapshot.is_partial() && follows_from_the_pools(snapshot, finding) => {}
+            None => return Err(format!("{} does not follow from the facts", finding.kind.name())),
         }
     }
     Ok(())
 }
 
-struct Claim<'a> {
+/// Only that the stuck threads and the circles are closed, however each edge is known. A saved export is held
+/// to this, because the release that wrote it may have graded its evidence otherwise.
+pub fn check_circles(snapshot: &Snapshot, stuck: &[Address], circles: &[Finding]) -> Result<(), String> {
+    ClosedSet::new(snapshot, stuck, true, |_| true).is_closed()?;
+    circles.iter().try_for_each(|circle| check_circle(snapshot, circle, |_| true))
+}
+
+fn is_certain(basis: Basis) -> bool {
+    matches!(basis, Basis::Recorded | Basis::Private | Basis::Unreferenced)
+}
+
+fn check_circle(snapshot: &Snapshot, finding: &Finding, accepts: fn(Basis) -> bool) -> Result<(), String> {
+    let proof = finding.proof.as_ref().ok_or("a deadlock has no proof")?;
+    let threads = [&finding.culprits[..], &finding.victims].concat();
+    let set = ClosedSet::new(snapshot, &threads, finding.kind == Verdict::Deadlock, accepts);
+    set.is_closed()?;
+    set.has_cycle(finding, proof)
+}
+
+fn follows_from_the_pools(snapshot: &Snapshot, finding: &Finding) -> bool {
+    let every_pool = |test: &dyn Fn(&Pool) -> bool| {
+        !finding.pools.is_empty() && finding.pools.iter().all(|&label| test(snapshot.pool(label)))
+    };
+    let has_room = |pool: &Pool| pool.idle == 0 && pool.capacity.is_none_or(|capacity| pool.borrowed < capacity);
+    match finding.kind {
+        Verdict::Leak => {
+            let nobody = [Claimant::Nobody.on(Basis::Unreferenced)];
+            let mut loans = finding.loans.iter().map(|at| &snapshot.pool(at.pool).loans[at.index as usize]);
+            !finding.loans.is_empty() && loans.all(|loan| loan.claims == nobody)
+        }
+        Verdict::ValidationFailing => every_pool(&|pool| {
+            let all_failed = pool.counters.is_some_and(|counters| {
+                counters.failing_now && counters.failed_validation >= counters.destroyed.max(1)
+            });
+            all_failed && pool.idle == 0 && pool.borrowed == 0
+        }),
+        Verdict::CreatorStuck => every_pool(&|pool| has_room(pool) && pool.creator_gone && pool.has_demand()),
+        Verdict::StrandedWaiters => every_pool(&|pool| {
+            let is_still = pool.loans.is_empty() && pool.changing + pool.in_transit == 0 && pool.creators.is_empty();
+            has_room(pool) && is_still && pool.waiters.iter().any(|&id| snapshot.thread(id).waits_without_limit())
+        }),
+        _ => false,
+    }
+}
+
+/// Threads that are said to wait only for each other.
+struct ClosedSet<'a> {
     snapshot: &'a Snapshot,
     threads: HashSet<Address>,
     /// Not even a time-out or reclaiming will free them.
     for_ever: bool,
-    long_ms: u64,
+    /// The ways of knowing that may be relied on.
+    accepts: fn(Basis) -> bool,
 }
 
-impl Claim<'_> {
+impl<'a> ClosedSet<'a> {
+    fn new(snapshot: &'a Snapshot, threads: &[Address], for_ever: bool, accepts: fn(Basis) -> bool) -> Self {
+        Self { snapshot, threads: threads.iter().copied().collect(), for_ever, accepts }
+    }
+
     fn is_closed(&self) -> Result<(), String> {
         let mut checked = HashMap::new();
         for &id in &self.threads {
@@ -105,20 +153,21 @@ impl Claim<'_> {
     }
 
     fn no_loan_ends(&self, pool: &Pool) -> bool {
-        pool.loans.iter().all(|loan| {
-            let candidates_stuck =
-                self.all_stuck(&loan.holders) && loan.queued_in.iter().all(|&executor| self.is_unavailable(executor));
-            let stays_out = match loan.custody {
-                Custody::Held => loan.doubt.is_none() && !loan.holders.is_empty() && candidates_stuck,
-                Custody::Queued => !loan.queued_in.is_empty() && candidates_stuck,
-                Custody::Lost => {
-                    pool.unseen_holders == 0 && loan.age_ms.map_or(pool.in_transit == 0, |age| age >= self.long_ms)
-                }
-                Custody::Dedicated => true,
-                Custody::Async | Custody::Kept | Custody::Unknown => false,
-            };
-            stays_out && !(loan.reclaimable && self.for_ever)
-        })
+        let stays_out =
+            |loan: &Loan| !loan.claims.is_empty() && loan.claims.iter().all(|&claim| self.cannot_end(claim));
+        pool.loans.iter().all(|loan| stays_out(loan) && !(loan.reclaimable && self.for_ever))
+    }
+
+    fn cannot_end(&self, claim: Claim) -> bool {
+        let accepts = self.accepts;
+        match claim.by {
+            Claimant::Thread(id) => accepts(claim.basis) && self.threads.contains(&id),
+            Claimant::Task(executor) => accepts(claim.basis) && self.is_unavailable(executor),
+            Claimant::Library | Claimant::Nobody => accepts(claim.basis),
+            Claimant::Structure | Claimant::IdleThread(_) | Claimant::Onlooker(_) => accepts(Basis::Listed),
+            Claimant::Unseen => accepts(Basis::Incomplete),
+            Claimant::Queue | Claimant::Callback => false,
+        }
     }
 
     fn has_cycle(&self, finding: &Finding, proof: &Proof) -> Result<(), String> {
@@ -148,7 +197,8 @@ impl Claim<'_> {
         match label.kind {
             ResourceKind::Pool => {
                 let holds = |pool: &&Pool| {
-                    pool.creators.contains(&thread) || pool.loans.iter().any(|loan| loan.holders.contains(&thread))
+                    pool.creators.contains(&thread)
+                        || pool.loans.iter().any(|loan| loan.candidates().any(|id| id == thread))
                 };
                 self.lenders(&snapshot.pools[index]).iter().any(holds)
             }

@@ -1,13 +1,9 @@
 //! A cause, with its evidence.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::snapshot::{Address, Label};
+use crate::model::{Address, Basis, Evidence, Grade, Label};
 
 /// The kind of a finding, and the verdict on a dump. Between equally urgent findings, this is the order to fix them in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Verdict {
     /// A circular wait that nothing will break.
@@ -18,7 +14,7 @@ pub enum Verdict {
     Leak,
     /// Holders wait on the database while one of them wants a second connection.
     DatabaseDeadlock,
-    /// Holders are long in a read or write with no time-out.
+    /// Holders are long in a read, a write or a look-up.
     HolderBlockedOnIo,
     /// The pool has room, but new members fail their check.
     ValidationFailing,
@@ -30,29 +26,18 @@ pub enum Verdict {
     HolderSleeping,
     /// Every carrier has a pinned virtual thread, so no other virtual thread can run.
     CarriersPinned,
+    /// Most of a pool's loans are long and do harm, whatever their holders do.
+    HoldersStalled,
     /// Something could not be read or explained.
     Inconclusive,
-    /// The pool has waiters, and its holders are at work.
+    /// The pool has waiters, and its members come back.
     Saturated,
     /// Everything was read and nothing is wrong.
     Healthy,
 }
 
-/// How sure a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Grade {
-    /// It follows from the dump.
-    Proved,
-    /// The dump fits it and nothing else, but one moment cannot prove it.
-    Likely,
-    /// It rests on a guess or on a partial dump, and makes the verdict `inconclusive`.
-    Suspected,
-}
-
 /// Why a pool is not explained.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reason {
     /// It has been suspended.
     Suspended,
@@ -60,7 +45,7 @@ pub enum Reason {
     UnknownHolders,
     /// No holder is at work, and what they wait for has no owner.
     HoldersWaitElsewhere,
-    /// Nothing refers to its loans, but they are too young to call leaked.
+    /// No working thread has its loans, but they are too young to call leaked.
     RecentlyLost,
     /// Its loans lie in a work queue that no known executor serves.
     InAQueue,
@@ -68,15 +53,23 @@ pub enum Reason {
     WaitersDespiteRoom,
     /// It is empty and has had failed checks, but not provably lately.
     OldOrNewFailures,
+    /// The dump does not say how long its loans have been out.
+    UnknownAges,
+    /// Every member is out and none shows signs of coming back, but nobody waits.
+    FullAndStill,
+    /// It has waiters, and has only just begun to open connections.
+    StillOpening,
+    /// An executor has work, and all its workers wait for something that is no pool.
+    WorkersHeldUp,
 }
 
 /// One cause.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     /// Which.
     pub kind: Verdict,
-    /// How sure.
-    pub grade: Grade,
+    /// All that it rests on.
+    pub evidence: Evidence,
     /// For `inconclusive`, why.
     pub reason: Option<Reason>,
     /// The pools that it is about.
@@ -96,7 +89,7 @@ pub struct Finding {
 }
 
 /// A loan, by its pool and its position in that pool's `loans`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LoanRef {
     /// The pool.
     pub pool: Label,
@@ -105,7 +98,7 @@ pub struct LoanRef {
 }
 
 /// With `threads × (needed − 1) + 1` members, some thread can always get all that it needs.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SafeSize {
     /// How many threads can run this code at once.
     pub threads: u32,
@@ -116,7 +109,7 @@ pub struct SafeSize {
 }
 
 /// The four Coffman conditions. Culprits and victims together are closed: none waits for a thread outside them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
     /// The resources on a cycle. None has a unit to give.
     pub mutual_exclusion: Vec<Label>,
@@ -131,7 +124,7 @@ pub struct Proof {
 }
 
 /// In a `deadlock`, both counts are 0.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Preemption {
     /// Threads on a cycle whose wait has a limit.
     pub timed_waits: u32,
@@ -140,7 +133,7 @@ pub struct Preemption {
 }
 
 /// A thread, and what it waits for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Link {
     /// The thread.
     pub thread: Address,
@@ -149,10 +142,10 @@ pub struct Link {
 }
 
 impl Finding {
-    pub(crate) fn new(kind: Verdict, grade: Grade) -> Self {
+    pub fn new(kind: Verdict, evidence: impl Into<Evidence>) -> Self {
         Self {
             kind,
-            grade,
+            evidence: evidence.into(),
             reason: None,
             pools: Vec::new(),
             loans: Vec::new(),
@@ -163,11 +156,24 @@ impl Finding {
             safe_size: None,
         }
     }
+
+    pub fn inconclusive(reason: Reason) -> Self {
+        Self { reason: Some(reason), ..Self::new(Verdict::Inconclusive, Basis::OneMoment) }
+    }
+
+    pub fn grade(&self) -> Grade {
+        self.evidence.grade()
+    }
 }
 
 impl Verdict {
     /// As in the export: `deadlock`, `holder-blocked-on-io`.
     pub fn name(self) -> String {
-        serde_json::to_value(self).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+        let mut name = String::new();
+        for letter in format!("{self:?}").chars() {
+            name.extend((letter.is_uppercase() && !name.is_empty()).then_some('-'));
+            name.push(letter.to_ascii_lowercase());
+        }
+        name
     }
 }

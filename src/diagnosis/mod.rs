@@ -5,23 +5,21 @@ mod causes;
 mod checker;
 mod finding;
 mod reduction;
-#[cfg(test)]
-mod scene;
+mod remarks;
+mod ruled_out;
 #[cfg(test)]
 mod tests;
 mod wait_graph;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+pub use checker::{check, check_circles};
+pub use finding::{Finding, Link, LoanRef, Preemption, Proof, Reason, SafeSize, Verdict};
+pub use remarks::{Oddity, Remark};
 
-pub use checker::check;
-pub use finding::{Finding, Grade, Link, LoanRef, Proof, Reason, Verdict};
-
-use crate::snapshot::{Address, Gap, Snapshot};
+use crate::model::{Address, Basis, Gap, Grade, Snapshot};
 use case::Case;
 
 /// What the facts amount to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
     /// The first finding's kind, or `healthy`, or `inconclusive`.
     pub verdict: Verdict,
@@ -29,6 +27,8 @@ pub struct Diagnosis {
     pub stuck: Vec<Address>,
     /// The one to fix first comes first.
     pub findings: Vec<Finding>,
+    /// What is odd, and does no harm.
+    pub remarks: Vec<Remark>,
     /// The age from which a loan counted as long.
     pub long_ms: u64,
 }
@@ -36,27 +36,31 @@ pub struct Diagnosis {
 pub fn diagnose(snapshot: &Snapshot, long_ms: u64) -> Diagnosis {
     let case = Case::new(snapshot, long_ms);
     let findings = causes::find_all(&case);
-    let mut diagnosis =
-        Diagnosis { verdict: verdict(snapshot, &findings), stuck: case.stuck_for_good(), findings, long_ms };
+    let mut diagnosis = Diagnosis {
+        verdict: verdict(snapshot, &findings),
+        stuck: case.stuck_for_good(),
+        remarks: remarks::find(&case, &findings),
+        findings,
+        long_ms,
+    };
     // A proof that the checker rejects is a fault of ours. It must not reach the user as a proof.
-    if check(snapshot, &diagnosis).is_err() {
-        debug_assert!(false, "{:?}", check(snapshot, &diagnosis));
-        diagnosis
-            .findings
-            .iter_mut()
-            .filter(|finding| finding.proof.is_some())
-            .for_each(|finding| finding.grade = Grade::Suspected);
+    if let Err(fault) = check(snapshot, &diagnosis) {
+        debug_assert!(false, "{fault}");
+        let proved = diagnosis.findings.iter_mut().filter(|finding| finding.grade() == Grade::Proved);
+        proved.for_each(|finding| finding.evidence.add(Basis::PartialDump));
         (diagnosis.verdict, diagnosis.stuck) = (Verdict::Inconclusive, Vec::new());
     }
     diagnosis
 }
 
 fn verdict(snapshot: &Snapshot, findings: &[Finding]) -> Verdict {
-    let unread = snapshot.gaps.iter().any(|gap| !matches!(gap, Gap::HiddenStacks { .. }));
+    // Hidden stacks and a limit of the search bear on single loans, whose claims say so.
+    let is_unread = |gap: &Gap| !matches!(gap, Gap::HiddenStacks { .. } | Gap::SearchLimit { .. });
+    let all_is_read = !snapshot.gaps.iter().any(is_unread);
     match findings.first() {
-        Some(first) if first.grade == Grade::Suspected => Verdict::Inconclusive,
-        Some(first) if first.kind != Verdict::Saturated || !unread => first.kind,
-        None if !unread => Verdict::Healthy,
+        Some(first) if first.grade() == Grade::Suspected => Verdict::Inconclusive,
+        Some(first) if first.kind != Verdict::Saturated || all_is_read => first.kind,
+        None if all_is_read => Verdict::Healthy,
         _ => Verdict::Inconclusive,
     }
 }

@@ -30,15 +30,15 @@ pub fn dependents(needs: &[Need]) -> Vec<Vec<usize>> {
     dependents
 }
 
-/// Which nodes can never finish. Linear in the size of the graph.
-pub fn stuck(needs: &[Need]) -> Vec<bool> {
-    let dependents = dependents(needs);
-    let outstanding = |need: &Need| match need {
+/// Which nodes can never finish. A node that `is_free` finishes whatever it needs. Linear in the size of the graph.
+pub fn stuck(needs: &[Need], dependents: &[Vec<usize>], is_free: impl Fn(usize) -> bool) -> Vec<bool> {
+    let outstanding = |(node, need): (usize, &Need)| match need {
         Need::Nothing => 0,
+        _ if is_free(node) => 0,
         Need::Any(_) => 1,
         Need::All(nodes) => nodes.len(),
     };
-    let mut missing: Vec<usize> = needs.iter().map(outstanding).collect();
+    let mut missing: Vec<usize> = needs.iter().enumerate().map(outstanding).collect();
     let mut finished: Vec<usize> = (0..needs.len()).filter(|&node| missing[node] == 0).collect();
     while let Some(node) = finished.pop() {
         for &dependent in &dependents[node] {

@@ -1,18 +1,28 @@
 //! Threads, pools, locks, futures and executors as one graph, so that a cycle through several kinds needs
-//! no special case. Whatever is unknown counts as able to finish.
+//! no special case. Each node says how its need is known. Whatever is not believed counts as able to finish.
 
 use hashbrown::HashMap;
 
 use super::reduction::{self, Need};
-use crate::snapshot::{Address, Custody, Executor, Label, Loan, Lock, Pool, ResourceKind, Snapshot};
+use crate::model::{
+    Address, Basis, Claimant, Custody, Evidence, Executor, Grade, Label, Loan, Lock, Pool, ResourceKind, Snapshot,
+    Thread,
+};
 
-/// What is believed in building the graph.
+/// What a reduction takes to be true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rules {
+    pub believes: Belief,
     /// Time-outs and reclaiming end waits.
     pub preemption: bool,
-    /// Guessed owners and doubtful holders are taken as true.
-    pub guesses: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Belief {
+    /// Evidence of this grade or a better one.
+    UpTo(Grade),
+    /// Evidence that [names everyone](Evidence::names_everyone) who could end the wait.
+    Complete,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,60 +35,77 @@ pub enum Node {
     SharedLimit,
 }
 
-pub struct WaitGraph<'a> {
-    pub rules: Rules,
-    pub nodes: Vec<Node>,
-    pub needs: Vec<Need>,
-    pub stuck: Vec<bool>,
-    snapshot: &'a Snapshot,
-    long_ms: u64,
+/// What one node waits for.
+struct Edge {
+    need: Need,
+    evidence: Evidence,
+    /// A time-out or reclaiming will end the wait.
+    is_timed: bool,
 }
 
-/// A loan younger than this is ordinary use, whatever its holder does.
-pub const BRIEF_MS: u64 = 1000;
+pub struct WaitGraph<'a> {
+    pub nodes: Vec<Node>,
+    pub needs: Vec<Need>,
+    pub evidence: Vec<Evidence>,
+    pub dependents: Vec<Vec<usize>>,
+    is_timed: Vec<bool>,
+    snapshot: &'a Snapshot,
+}
 
-/// Whether a loan that nothing refers to is really gone. It may be between two frames, or in an object that
-/// the compiler has dissolved into registers.
-pub fn is_lost_for_good(pool: &Pool, loan: &Loan, long_ms: u64) -> bool {
-    let is_settled = match loan.age_ms {
-        Some(age) => age >= long_ms,
-        None => pool.in_transit == 0 && loan.unreturned_ms.is_none_or(|time| time >= BRIEF_MS),
-    };
-    loan.custody == Custody::Lost && pool.unseen_holders == 0 && is_settled
+impl Edge {
+    const FREE: Self = Self { need: Need::Nothing, evidence: Evidence::NONE, is_timed: false };
+
+    fn recorded(need: Need) -> Self {
+        Self { need, evidence: Basis::Recorded.into(), is_timed: false }
+    }
+
+    fn resting_on(self, basis: Basis) -> Self {
+        Self { evidence: self.evidence.with(basis), ..self }
+    }
 }
 
 impl<'a> WaitGraph<'a> {
     /// The nodes are the threads, the resources, each pool's loans, and each shared limit's loans.
-    pub fn new(snapshot: &'a Snapshot, rules: Rules, long_ms: u64) -> Self {
+    pub fn new(snapshot: &'a Snapshot, evidence_of: impl Fn(&Loan) -> Evidence) -> Self {
         let threads = snapshot.threads.iter().map(|thread| Node::Thread(thread.id));
-        let nodes = threads.chain(snapshot.resources().map(Node::Resource)).collect();
-        let mut graph = Self { rules, nodes, needs: Vec::new(), stuck: Vec::new(), snapshot, long_ms };
+        let loans = snapshot.pools.iter().map(|pool| Node::Loans(pool.label));
+        let nodes = threads.chain(snapshot.resources().map(Node::Resource)).chain(loans).collect();
+        let mut graph = Self { nodes, needs: vec![], evidence: vec![], dependents: vec![], is_timed: vec![], snapshot };
 
-        let first_group = graph.nodes.len() + snapshot.pools.len();
         let (mut group_numbers, mut groups) = (HashMap::new(), Vec::<Vec<usize>>::new());
         let mut group_of = |pool: &Pool| {
             let number = *group_numbers.entry(pool.shared_limit?.group).or_insert(groups.len());
             groups.resize(groups.len().max(number + 1), Vec::new());
             groups[number].push(graph.loans_of(pool.label));
-            Some(first_group + number)
+            Some(graph.nodes.len() + number)
         };
-        let waits = snapshot.threads.iter().map(|thread| match thread.wait {
-            Some(wait) if !(wait.timed && rules.preemption) => Need::Any(vec![graph.resource(wait.on)]),
-            _ => Need::Nothing,
-        });
-        let mut needs: Vec<Need> = waits.collect();
-        needs.extend(snapshot.pools.iter().map(|pool| graph.pool(pool, group_of(pool))));
-        needs.extend(snapshot.locks.iter().map(|lock| graph.lock(lock)));
-        needs.extend(snapshot.futures.iter().map(|future| Need::All(graph.all_of(&future.runners, &future.queued_in))));
-        needs.extend(snapshot.executors.iter().map(|executor| graph.executor(executor)));
-        needs.extend(snapshot.pools.iter().map(|pool| graph.loans(pool)));
-        needs.extend(groups.into_iter().map(Need::Any));
+        let mut edges: Vec<Edge> = snapshot.threads.iter().map(|thread| graph.wait(thread)).collect();
+        edges.extend(snapshot.pools.iter().map(|pool| Edge::recorded(graph.pool(pool, group_of(pool)))));
+        edges.extend(snapshot.locks.iter().map(|lock| graph.lock(lock)));
+        let futures = snapshot.futures.iter().map(|future| graph.nodes_of(&future.runners, &future.queued_in));
+        edges.extend(futures.map(|parts| Edge::recorded(Need::All(parts))));
+        edges.extend(snapshot.executors.iter().map(|executor| graph.executor(executor)));
+        edges.extend(snapshot.pools.iter().map(|pool| graph.loans(pool, &evidence_of)));
+        edges.extend(groups.into_iter().map(|loans| Edge::recorded(Need::Any(loans))));
 
-        graph.nodes.extend(snapshot.pools.iter().map(|pool| Node::Loans(pool.label)));
-        graph.nodes.resize(needs.len(), Node::SharedLimit);
-        graph.stuck = reduction::stuck(&needs);
-        graph.needs = needs;
+        graph.nodes.resize(edges.len(), Node::SharedLimit);
+        for edge in edges {
+            graph.needs.push(edge.need);
+            graph.evidence.push(edge.evidence);
+            graph.is_timed.push(edge.is_timed);
+        }
+        graph.dependents = reduction::dependents(&graph.needs);
         graph
+    }
+
+    /// Which nodes can never finish.
+    pub fn stuck(&self, rules: Rules) -> Vec<bool> {
+        let is_believed = |evidence: Evidence| match rules.believes {
+            Belief::UpTo(grade) => evidence.grade() <= grade,
+            Belief::Complete => evidence.names_everyone(),
+        };
+        let is_free = |node: usize| rules.preemption && self.is_timed[node] || !is_believed(self.evidence[node]);
+        reduction::stuck(&self.needs, &self.dependents, is_free)
     }
 
     pub fn thread(&self, id: Address) -> usize {
@@ -96,8 +123,14 @@ impl<'a> WaitGraph<'a> {
         self.resource(Label::new(ResourceKind::Executor, self.snapshot.executors.len())) + pool.index()
     }
 
-    fn all_of(&self, threads: &[Address], resources: &[Label]) -> Vec<usize> {
+    fn nodes_of(&self, threads: &[Address], resources: &[Label]) -> Vec<usize> {
         threads.iter().map(|&id| self.thread(id)).chain(resources.iter().map(|&label| self.resource(label))).collect()
+    }
+
+    fn wait(&self, thread: &Thread) -> Edge {
+        let Some(wait) = thread.wait else { return Edge::FREE };
+        let edge = Edge { is_timed: wait.timed, ..Edge::recorded(Need::Any(vec![self.resource(wait.on)])) };
+        if thread.will_be_cancelled { edge.resting_on(Basis::MayBeCancelled) } else { edge }
     }
 
     fn pool(&self, pool: &Pool, group: Option<usize>) -> Need {
@@ -112,41 +145,51 @@ impl<'a> WaitGraph<'a> {
         } else if pool.is_dry() {
             Need::Any(vec![group.unwrap_or(own)])
         } else if creators_have_the_rest {
-            Need::Any([self.all_of(&pool.creators, &[]), vec![own]].concat())
+            Need::Any([self.nodes_of(&pool.creators, &[]), vec![own]].concat())
         } else {
             Need::Nothing
         }
     }
 
     /// With several candidates for a loan, it may come back if any of them can run.
-    fn loans(&self, pool: &Pool) -> Need {
-        let mut candidates = Vec::new();
-        for loan in &pool.loans {
-            let accounted_for = match loan.custody {
-                Custody::Held => loan.doubt.is_none() || self.rules.guesses,
-                Custody::Queued => !loan.queued_in.is_empty(),
-                Custody::Lost => is_lost_for_good(pool, loan, self.long_ms),
-                Custody::Dedicated => true,
-                Custody::Kept => self.rules.guesses,
-                Custody::Async | Custody::Unknown => false,
-            };
-            if !accounted_for || loan.reclaimable && self.rules.preemption {
-                return Need::Nothing;
-            }
-            candidates.extend(self.all_of(&loan.holders, &loan.queued_in));
+    fn loans(&self, pool: &Pool, evidence_of: impl Fn(&Loan) -> Evidence) -> Edge {
+        if !pool.loans.iter().all(is_accounted_for) {
+            return Edge::FREE;
         }
-        Need::Any(candidates)
+        let threads = pool.loans.iter().flat_map(Loan::candidates).map(|id| self.thread(id));
+        let queues = pool.loans.iter().flat_map(|loan| &loan.queued_in).map(|&label| self.resource(label));
+        Edge {
+            need: Need::Any(threads.chain(queues).collect()),
+            evidence: pool.loans.iter().map(evidence_of).collect(),
+            is_timed: pool.loans.iter().any(|loan| loan.reclaimable),
+        }
     }
 
-    fn lock(&self, lock: &Lock) -> Need {
-        let owner = lock.owner.or(lock.guessed_owner.filter(|_| self.rules.guesses));
-        Need::All(owner.iter().chain(&lock.readers).map(|&id| self.thread(id)).collect())
+    fn lock(&self, lock: &Lock) -> Edge {
+        let owners = lock.owner.or(lock.guessed_owner).into_iter().chain(lock.readers.iter().copied());
+        let edge = Edge::recorded(Need::All(owners.map(|id| self.thread(id)).collect()));
+        if lock.owner.is_none() && lock.guessed_owner.is_some() { edge.resting_on(Basis::GuessedOwner) } else { edge }
     }
 
-    fn executor(&self, executor: &Executor) -> Need {
-        if !(executor.is_at_limit() || executor.grows_only_when_full && self.rules.guesses) {
-            return Need::Nothing;
+    fn executor(&self, executor: &Executor) -> Edge {
+        let edge = Edge::recorded(Need::Any(self.nodes_of(&executor.workers, &[])));
+        if executor.is_at_limit() {
+            edge
+        } else if executor.grows_only_when_full {
+            edge.resting_on(Basis::ExecutorMayGrow)
+        } else {
+            Edge::FREE
         }
-        Need::Any(self.all_of(&executor.workers, &[]))
+    }
+}
+
+/// Whether there is anything at all to say of who could end the loan.
+fn is_accounted_for(loan: &Loan) -> bool {
+    let has = |claimant| loan.claims.iter().any(|claim| claim.by == claimant);
+    match loan.custody {
+        Custody::Held | Custody::Dedicated | Custody::Kept | Custody::Lost => true,
+        Custody::Queued => !has(Claimant::Queue),
+        Custody::Unknown => loan.candidates().next().is_some() && !has(Claimant::Unseen),
+        Custody::Async => false,
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{ObjectId, Value};
 use crate::hprof::{ClassDump, IdSize, Outline, Type};
-use crate::snapshot::has_suffix;
+use crate::knowledge::has_suffix;
 
 /// Real hierarchies stay under 20 levels. This ends a damaged one that is a ring.
 const MAX_ANCESTORS: usize = 64;
@@ -22,7 +22,7 @@ pub struct Class<'a> {
     /// With dots, as in `java.util.HashMap$Node`.
     pub name: String,
     pub statics: Vec<(Cow<'a, str>, Value)>,
-    superclass: Option<ObjectId>,
+    pub(super) superclass: Option<ObjectId>,
     declared: Vec<(Cow<'a, str>, Type)>,
     layout: OnceLock<Layout>,
 }

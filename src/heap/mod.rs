@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 pub use classes::{Class, ClassSet, Classes};
 pub use object::{LayoutError, Object, Read, Value};
-pub use referrers::Reference;
+pub use referrers::{Reference, Referrers};
 
 pub use crate::hprof::ObjectId;
 use crate::hprof::{Body, ClassDump, FormatError, Heaps, Loss, Outline, Root, Trust, walk_in_parallel};
@@ -104,28 +104,60 @@ impl<'a> Heap<'a> {
 
     /// Every instance of the classes named by [`Classes::matching`], in order of address.
     pub fn instances(&self, names: &[&str]) -> Vec<Object<'_>> {
-        let classes: HashSet<u64> = self.classes.matching(names).into_iter().map(ObjectId::get).collect();
+        let classes = self.classes.matching(names);
         if classes.is_empty() {
             return Vec::new();
         }
-        let mut found: Vec<Object<'_>> = self
-            .zones
-            .par_iter()
-            .filter(|zone| zone.classes.iter().any(|class| classes.contains(class)))
-            .flat_map_iter(|zone| {
-                let mut found = Vec::new();
-                self.heaps.objects(zone.span.clone(), |raw| {
-                    if matches!(raw.body, Body::Instance { class, .. } if classes.contains(&class)) {
-                        found.push(Object::new(self, raw));
-                    }
-                    ControlFlow::Continue(())
-                });
-                found
-            })
-            .collect();
+        let mut found: Vec<Object<'_>> =
+            self.zones.par_iter().flat_map_iter(|zone| self.instances_in(zone, &classes)).collect();
         found.sort_unstable_by_key(Object::id);
         found.dedup_by_key(|object| object.id());
         found
+    }
+
+    /// The last few instances of these classes in the file, which are mostly the youngest.
+    pub fn last_instances(&self, names: &[&str], at_most: usize) -> Vec<Object<'_>> {
+        let classes = self.classes.matching(names);
+        let backward = self.zones.iter().rev().flat_map(|zone| self.instances_in(zone, &classes).into_iter().rev());
+        backward.take(at_most).collect()
+    }
+
+    fn instances_in(&self, zone: &Zone, classes: &ClassSet) -> Vec<Object<'_>> {
+        let is_wanted = |class: u64| ObjectId::new(class).is_some_and(|class| classes.contains(&class));
+        let mut found = Vec::new();
+        if zone.classes.iter().copied().any(is_wanted) {
+            self.heaps.objects(zone.span.clone(), |raw| {
+                if matches!(raw.body, Body::Instance { class, .. } if is_wanted(class)) {
+                    found.push(Object::new(self, raw));
+                }
+                ControlFlow::Continue(())
+            });
+        }
+        found
+    }
+
+    /// How many classes have instances or subclasses but no record, so that references in those cannot be read.
+    pub fn missing_classes(&self) -> usize {
+        let of_instances = self.zones.iter().flat_map(|zone| zone.classes.iter().copied().filter_map(ObjectId::new));
+        let named = of_instances.chain(self.classes.all().iter().filter_map(|class| class.superclass));
+        named.filter(|&class| self.classes.get(class).is_none()).collect::<HashSet<_>>().len()
+    }
+
+    /// Whether objects were written by address. ZGC and Shenandoah write them as they find them.
+    pub fn is_in_address_order(&self) -> bool {
+        const STEPS: usize = 2000;
+        let (mut previous, mut steps, mut backward) = (None, 0, 0);
+        for zone in &self.zones {
+            self.heaps.objects(zone.span.clone(), |raw| {
+                backward += usize::from(previous.replace(raw.id) > Some(raw.id));
+                steps += 1;
+                if steps < STEPS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            if steps >= STEPS {
+                break;
+            }
+        }
+        backward < STEPS / 100
     }
 
     /// Whether the parse went wrong in a way that sub-records across segment headers would explain.

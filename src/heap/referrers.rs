@@ -4,16 +4,14 @@
 //! note each zone's *outlook*, the parts of the heap that it points into. Later passes skip most zones by it.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{Heap, ObjectId, Zone, scatter};
+use super::{ClassSet, Heap, ObjectId, Zone, scatter};
 use crate::hprof::{Body, Heaps, IdSize};
 
-/// An object with more referrers than this is reported as popular, and they are not listed.
-const POPULAR: u32 = 16_384;
 const OUTLOOK_BITS: u32 = 13;
 /// An outlook tells apart pages of the heap of this many address bits.
 const PAGE_BITS: u32 = 14;
@@ -31,6 +29,7 @@ pub struct Reference {
 pub struct Referrers {
     /// The strong references to the targets, in file order.
     pub references: Vec<Reference>,
+    /// The targets with more referrers than were asked for. Theirs are not listed.
     pub popular: Vec<ObjectId>,
     /// What the pass cost.
     pub bytes_read: u64,
@@ -60,12 +59,14 @@ struct Targets {
     filter: Vec<u64>,
     shift: u32,
     hits: HashMap<u64, AtomicU32>,
+    most_hits: u32,
 }
 
 impl Targets {
-    fn new(ids: &HashSet<ObjectId>) -> Self {
+    fn new(ids: &HashSet<ObjectId>, most_hits: u32) -> Self {
         let bits = (ids.len() * 256).next_power_of_two().clamp(1 << 16, 1 << 24);
-        let mut targets = Self { filter: vec![0; bits / 64], shift: 64 - bits.ilog2(), hits: HashMap::new() };
+        let mut targets =
+            Self { filter: vec![0; bits / 64], shift: 64 - bits.ilog2(), hits: HashMap::new(), most_hits };
         for id in ids.iter().map(|id| id.get()) {
             let bit = (scatter(id) >> targets.shift) as usize;
             targets.filter[bit / 64] |= 1 << (bit % 64);
@@ -85,7 +86,7 @@ impl Targets {
     #[cold]
     fn confirm(&self, to: u64, from: ObjectId, slot: u32, found: &mut Vec<Reference>) {
         if let (Some(hits), Some(to)) = (self.hits.get(&to), ObjectId::new(to))
-            && hits.load(Relaxed) <= POPULAR
+            && hits.load(Relaxed) <= self.most_hits
         {
             hits.fetch_add(1, Relaxed);
             found.push(Reference { to, from, slot });
@@ -93,7 +94,7 @@ impl Targets {
     }
 
     fn is_popular(&self, id: ObjectId) -> bool {
-        self.hits[&id.get()].load(Relaxed) > POPULAR
+        self.hits[&id.get()].load(Relaxed) > self.most_hits
     }
 }
 
@@ -116,9 +117,13 @@ impl<'h> Layouts<'h> {
 }
 
 impl Heap<'_> {
-    /// `more_to_come` makes this pass a little slower, and the later ones much faster.
-    pub fn referrers(&self, ids: &HashSet<ObjectId>, more_to_come: bool) -> Referrers {
-        let targets = Targets::new(ids);
+    /// Most searches have no use for more referrers of one object than this.
+    pub const POPULAR: u32 = 16_384;
+
+    /// Lists up to `most` referrers of each object. `more_to_come` makes this pass a little slower, and the later
+    /// ones much faster.
+    pub fn referrers(&self, ids: &HashSet<ObjectId>, most: u32, more_to_come: bool) -> Referrers {
+        let targets = Targets::new(ids, most);
         let zones = self.zones_that_may_point_at(ids);
         let bytes_read = zones.iter().map(|zone| zone.span.len() as u64).sum();
         self.progress.begin("referrers", Some(bytes_read));
@@ -156,6 +161,22 @@ impl Heap<'_> {
         let popular = ids.iter().copied().filter(|&id| targets.is_popular(id)).collect();
         self.progress.begin("holders", None);
         Referrers { references, popular, bytes_read }
+    }
+
+    /// Every reference that an instance of these classes has, sorted by target; `None` if there are over `most`.
+    pub fn references_from(&self, classes: &ClassSet, most: usize) -> Option<Vec<Reference>> {
+        let count = AtomicUsize::new(0);
+        let of_zone = |zone: &Zone| {
+            let instances = self.instances_in(zone, classes);
+            let references = instances
+                .iter()
+                .flat_map(|object| object.references().map(|(slot, to)| Reference { to, from: object.id(), slot }));
+            let references: Vec<Reference> = references.collect();
+            (count.fetch_add(references.len(), Relaxed) + references.len() <= most).then_some(references)
+        };
+        let mut references = self.zones.par_iter().map(of_zone).collect::<Option<Vec<_>>>()?.concat();
+        references.par_sort_unstable();
+        Some(references)
     }
 
     fn zones_that_may_point_at(&self, ids: &HashSet<ObjectId>) -> Vec<&Zone> {

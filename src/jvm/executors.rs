@@ -6,10 +6,20 @@ use hashbrown::HashMap;
 
 use super::Jvm;
 use crate::heap::{Object, ObjectId, Read};
-use crate::snapshot::{Address, Executor, Label, ResourceKind, State, is_library_class};
+use crate::model::{Address, Executor, Label, ResourceKind, State};
 
-/// Tasks further back in one queue than this are not traced to it, and count as unknown.
-const MAX_TASKS: usize = 200_000;
+/// A task that a `ScheduledThreadPoolExecutor` will run later.
+pub struct Scheduled<'h> {
+    /// Its `Runnable` or `Callable`.
+    pub work: Object<'h>,
+    pub executor: Label,
+    /// When it is due, by `System.nanoTime()`.
+    pub due_ns: i64,
+    /// 0 if it runs once.
+    pub period_ns: i64,
+    /// A worker of its executor is free, so that it is not late for want of one.
+    pub has_a_free_worker: bool,
+}
 
 pub struct ExecutorView<'h> {
     pub facts: Executor,
@@ -18,8 +28,7 @@ pub struct ExecutorView<'h> {
 
 pub struct Executors<'h> {
     pub all: Vec<ExecutorView<'h>>,
-    /// The `Runnable` or `Callable` of each task that is scheduled for later.
-    pub scheduled: Vec<Object<'h>>,
+    pub scheduled: Vec<Scheduled<'h>>,
     queued: OnceLock<HashMap<ObjectId, Label>>,
 }
 
@@ -35,30 +44,34 @@ impl<'h> Executors<'h> {
         for (index, view) in all.iter_mut().enumerate() {
             view.facts.label = Label::new(ResourceKind::Executor, index);
         }
-        let timers = all
-            .iter()
-            .filter_map(|view| view.queue)
-            .filter(|queue| queue.is_a("ScheduledThreadPoolExecutor$DelayedWorkQueue"));
-        let tasks = timers.flat_map(|queue| queue.element_ids(MAX_TASKS).unwrap_or_default());
-        let callables = tasks.filter_map(|task| jvm.heap.object(task)?.get("callable").ok());
-        let scheduled = callables.map(|callable| callable.get("task").unwrap_or(callable)).collect();
+        let scheduled = all.iter().flat_map(scheduled_tasks).collect();
         Self { all, scheduled, queued: OnceLock::new() }
-    }
-
-    /// The application itself has something to do later, which may be to borrow or to close a connection.
-    pub fn has_own_work_scheduled(&self) -> bool {
-        self.scheduled.iter().any(|work| !is_library_class(work.class_name()))
     }
 
     /// Each queued task, with the executor that has it.
     pub fn queued_tasks(&self) -> &HashMap<ObjectId, Label> {
         self.queued.get_or_init(|| {
             let tasks = |view: &ExecutorView<'h>| {
-                view.queue.and_then(|queue| queue.element_ids(MAX_TASKS).ok()).unwrap_or_default()
+                view.queue.and_then(|queue| queue.element_ids(usize::MAX).ok()).unwrap_or_default()
             };
             self.all.iter().flat_map(|view| tasks(view).into_iter().map(|task| (task, view.facts.label))).collect()
         })
     }
+}
+
+fn scheduled_tasks<'h>(view: &ExecutorView<'h>) -> Vec<Scheduled<'h>> {
+    let queue = view.queue.filter(|queue| queue.is_a("ScheduledThreadPoolExecutor$DelayedWorkQueue"));
+    let read = |task: Object<'h>| {
+        let callable = task.get("callable").ok()?;
+        Some(Scheduled {
+            work: callable.get("task").unwrap_or(callable),
+            executor: view.facts.label,
+            due_ns: task.int("time").ok()?,
+            period_ns: task.int("period").ok()?.saturating_abs(),
+            has_a_free_worker: (view.facts.busy as usize) < view.facts.workers.len(),
+        })
+    };
+    queue.and_then(|queue| queue.elements().ok()).unwrap_or_default().into_iter().filter_map(read).collect()
 }
 
 fn thread_pool<'h>(jvm: &Jvm<'h>, executor: Object<'h>) -> Read<ExecutorView<'h>> {
@@ -83,7 +96,13 @@ fn thread_pool<'h>(jvm: &Jvm<'h>, executor: Object<'h>) -> Read<ExecutorView<'h>
     let grows_only_when_full = is_bounded && workers.len() >= executor.count("corePoolSize")? as usize;
     let queued = if hands_off { Some(0) } else { queue.size().ok() };
     Ok(ExecutorView {
-        facts: Executor { busy, queued, grows_only_when_full, ..facts(executor, limit, workers) },
+        facts: Executor {
+            busy,
+            queued,
+            grows_only_when_full,
+            rejects_when_busy: hands_off,
+            ..facts(executor, limit, workers)
+        },
         queue: Some(queue).filter(|_| !hands_off),
     })
 }
@@ -107,10 +126,11 @@ fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> Executor {
     Executor {
         label: Label::default(),
         address: executor.id().into(),
-        class: executor.class_name().to_owned(),
+        class: executor.class_text(),
         limit: limit.max(workers.len() as u32),
         workers,
         grows_only_when_full: false,
+        rejects_when_busy: false,
         busy: 0,
         queued: None,
         carries_virtual_threads: false,

@@ -6,12 +6,11 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{Executors, JavaThread, Jvm};
 use crate::heap::{Object, ObjectId};
-use crate::snapshot::Label;
+use crate::model::Label;
 
 const COMPLETABLE: &str = "java.util.concurrent.CompletableFuture";
 const ASYNC_TASKS: [&str; 2] = ["CompletableFuture$AsyncSupply", "CompletableFuture$AsyncRun"];
 const ASYNC_FRAMES: [&str; 2] = ["CompletableFuture$AsyncSupply.run", "CompletableFuture$AsyncRun.run"];
-const MAX_STAGES: usize = 4096;
 
 /// Work that must all finish before a future can.
 #[derive(Default)]
@@ -59,7 +58,7 @@ impl<'j, 'h> Completers<'j, 'h> {
             self.trace_stages(future, &mut needs);
         } else if future.is_a("java.lang.Thread") {
             needs.runners.push(future.id());
-        } else if let Ok(Some(runner)) = future.id_of("runner") {
+        } else if let Some(runner) = future.runner() {
             needs.runners.extend(self.jvm.threads.get(runner).map(JavaThread::id));
         } else {
             needs.queued_in.extend(self.queue_of(future));
@@ -80,7 +79,7 @@ impl<'j, 'h> Completers<'j, 'h> {
 
     fn trace_stages(&self, future: Object<'h>, needs: &mut Needs) {
         let (mut pending, mut seen) = (vec![future], HashSet::new());
-        while let Some(stage) = pending.pop().filter(|_| seen.len() < MAX_STAGES) {
+        while let Some(stage) = pending.pop() {
             if stage.id_of("result") != Ok(None) || !seen.insert(stage.id()) {
                 continue;
             }
@@ -112,5 +111,17 @@ impl<'j, 'h> Completers<'j, 'h> {
             }
             running
         })
+    }
+}
+
+impl Object<'_> {
+    /// If this is a `FutureTask` that is running, its thread.
+    pub fn runner(self) -> Option<ObjectId> {
+        self.id_of("runner").ok()?
+    }
+
+    /// A `ForkJoinTask` that has ended.
+    pub fn is_finished_task(self) -> bool {
+        self.int("status").is_ok_and(|status| status < 0)
     }
 }

@@ -4,6 +4,21 @@
 
 use super::{JavaThread, Jvm};
 use crate::heap::{Object, ObjectId, Read};
+use crate::model::LockKind;
+
+const KINDS: [(&str, LockKind); 4] = [
+    ("java.util.concurrent.locks.ReentrantLock$Sync", LockKind::Reentrant),
+    ("java.util.concurrent.locks.ReentrantReadWriteLock$Sync", LockKind::ReadWrite),
+    ("java.util.concurrent.Semaphore$Sync", LockKind::Semaphore),
+    ("java.util.concurrent.CountDownLatch$Sync", LockKind::Latch),
+];
+
+impl Object<'_> {
+    /// Which of the JDK's locks this synchronizer is inside.
+    pub fn lock_kind(self) -> Option<LockKind> {
+        KINDS.into_iter().find(|(class, _)| self.is_a(class)).map(|(_, kind)| kind)
+    }
+}
 
 /// A thread in a lock's queue.
 pub struct Queued<'j, 'h> {

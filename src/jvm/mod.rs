@@ -1,9 +1,11 @@
 //! The JDK's own classes as typed views. Every difference between JDKs lives here.
 
+mod clock;
 mod collections;
 mod executors;
 mod futures;
 mod locks;
+mod redaction;
 mod sockets;
 mod stacks;
 mod threads;
@@ -14,14 +16,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
-pub use executors::Executors;
+pub use clock::{Clock, Stamp};
+pub use executors::{Executors, Scheduled};
 pub use futures::Completers;
 pub use locks::Queued;
-pub use sockets::{host_and_port, socket_of_thread, socket_state};
+pub use redaction::redaction;
+pub use sockets::{socket_of_thread, socket_state, way_to_socket};
 pub use threads::{JavaThread, ThreadLimit, Threads};
 
 use crate::heap::{Heap, Object, ObjectId};
-use crate::snapshot::{Address, Part};
+use crate::model::{Address, Part, Text};
 
 type ByTarget = HashMap<ObjectId, Vec<ObjectId>>;
 
@@ -54,19 +58,6 @@ impl<'h> Jvm<'h> {
         by_target.get(&target.id()).into_iter().flatten().filter_map(|&id| self.heap.object(id)).collect()
     }
 
-    /// The time from a `System.currentTimeMillis()` to the dump; `None` if it was never set.
-    pub fn since_wall_clock(&self, then_ms: i64) -> Option<u64> {
-        (then_ms > 0).then(|| self.heap.outline.taken_at_ms.saturating_sub(then_ms as u64))
-    }
-
-    /// Most collectors set `SoftReference.clock` from the source of `System.nanoTime()`, and a dump of live
-    /// objects starts with a collection. Old JVMs set it from the wall clock.
-    pub fn nano_time_of_last_collection(&self) -> Option<i64> {
-        let millis = self.heap.static_value("java.lang.ref.SoftReference", "clock")?.integer()?;
-        let is_wall_clock = (millis as u64).abs_diff(self.heap.outline.taken_at_ms) < 365 * 86_400_000;
-        millis.checked_mul(1_000_000).filter(|_| !is_wall_clock)
-    }
-
     pub fn static_object(&self, class: &str, field: &str) -> Option<Object<'h>> {
         self.heap.object(self.heap.static_value(class, field)?.reference()?)
     }
@@ -75,6 +66,11 @@ impl<'h> Jvm<'h> {
         let classes = ["java.lang.VersionProps", "sun.misc.Version"];
         let mut fields = classes.into_iter().flat_map(|class| [(class, "JAVA_VERSION"), (class, "java_version")]);
         fields.find_map(|(class, field)| self.static_object(class, field)?.as_text())
+    }
+
+    /// JDK 8 and earlier write a frame's local variables, but not its operand stack.
+    pub fn omits_operand_stacks(&self) -> bool {
+        self.version().is_some_and(|version| version.starts_with("1."))
     }
 
     pub fn pid(&self) -> Option<i64> {
@@ -90,6 +86,12 @@ impl From<ObjectId> for Address {
 
 impl From<Object<'_>> for Part {
     fn from(object: Object<'_>) -> Self {
-        Self { address: object.id().into(), class: object.class_name().to_owned() }
+        Self { address: object.id().into(), class: object.class_text() }
+    }
+}
+
+impl Object<'_> {
+    pub fn class_text(self) -> Text {
+        Text::symbol(self.class_name())
     }
 }

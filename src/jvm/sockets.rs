@@ -3,17 +3,31 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::{JavaThread, Jvm};
-use crate::heap::Object;
+use crate::heap::{Object, ObjectId};
 use crate::hprof::Type;
-use crate::snapshot::Socket;
+use crate::model::{Socket, Text};
 
 /// The frames that can be between a socket call and the top of the stack, a virtual thread's parking included.
 const FRAMES_TO_SEARCH: u32 = 16;
 
 /// The socket that a thread's innermost frames are working on.
-pub fn socket_of_thread<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Option<Socket> {
+pub fn socket_of_thread<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Socket {
     let locals = thread.locals.iter().filter(|local| local.depth.is_some_and(|depth| depth < FRAMES_TO_SEARCH));
-    locals.filter_map(|local| jvm.heap.object(local.object)).find_map(socket_state)
+    let mut socket =
+        locals.filter_map(|local| jvm.heap.object(local.object)).find_map(socket_state).unwrap_or_default();
+    // Where the socket's time-out cannot be read, the frames may show that it has none.
+    let is_in = |method| jvm.threads.frames(thread).iter().any(|frame| frame.is(method));
+    if is_in("NioSocketImpl.implRead") && is_in("NioSocketImpl.park") && !is_in("NioSocketImpl.timedRead") {
+        socket.timeout_ms.get_or_insert(0);
+    }
+    socket
+}
+
+/// The way from a pool's member through its driver's layers to its socket, never through what is to be avoided.
+pub fn way_to_socket<'h>(member: Object<'h>, avoid: impl Fn(ObjectId) -> bool) -> Option<Vec<Object<'h>>> {
+    const LAYERS: usize = 5;
+    member.heap.classes.named("java.net.Socket").next()?;
+    member.nearest_avoiding(LAYERS, |object| object.is_a("java.net.Socket"), avoid)
 }
 
 /// The peer and the time-out of a socket, its implementation or one of its streams.
@@ -37,19 +51,9 @@ pub fn socket_state(mut object: Object<'_>) -> Option<Socket> {
             .ok()
             .and_then(host)
             .zip(object.int("port").ok())
-            .and_then(|(host, port)| host_and_port(&host, port)),
+            .and_then(|(host, port)| Text::endpoint(&host, port)),
         timeout_ms: object.count("timeout").ok(),
     })
-}
-
-/// `host:port`, or `None` if the host has characters that no host has and so may be something secret.
-pub fn host_and_port(host: &str, port: i64) -> Option<String> {
-    let plain = !host.is_empty()
-        && host.len() <= 255
-        && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:[]".contains(c));
-    let bare_ipv6 = host.contains(':') && !host.starts_with('[');
-    (plain && (1..=65535).contains(&port))
-        .then(|| if bare_ipv6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") })
 }
 
 /// An `InetAddress`, by the name that it was asked for or else by number.
@@ -63,13 +67,13 @@ fn host(address: Object<'_>) -> Option<String> {
 
 impl Object<'_> {
     /// An object with the fields `host` and `port`, as `host:port`.
-    pub fn as_endpoint(self) -> Option<String> {
-        host_and_port(&self.text("host")?, self.int("port").ok()?)
+    pub fn as_endpoint(self) -> Option<Text> {
+        Text::endpoint(&self.text("host")?, self.int("port").ok()?)
     }
 
     /// An `InetSocketAddress` as `host:port`.
-    pub fn as_socket_address(self) -> Option<String> {
+    pub fn as_socket_address(self) -> Option<Text> {
         let holder = self.get("holder").ok()?;
-        host_and_port(&holder.text("hostname").or_else(|| host(holder.get("addr").ok()?))?, holder.int("port").ok()?)
+        Text::endpoint(&holder.text("hostname").or_else(|| host(holder.get("addr").ok()?))?, holder.int("port").ok()?)
     }
 }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use crate::hprof::{Outline, RawFrame, TraceSerial};
-use crate::snapshot::Frame;
+use crate::model::{Frame, Text};
 
 /// Decodes the traces, and says which of the distinct stacks each one is.
 pub fn decode(outline: &Outline<'_>, traces: &[TraceSerial]) -> (Vec<Vec<Frame>>, Vec<u32>) {
@@ -33,9 +33,9 @@ pub fn decode(outline: &Outline<'_>, traces: &[TraceSerial]) -> (Vec<Vec<Frame>>
 fn frame(outline: &Outline<'_>, raw: Option<RawFrame>) -> Frame {
     let class = raw.and_then(|raw| outline.symbol(*outline.class_serials.get(&raw.class_serial)?));
     Frame {
-        class: class.map_or("?".into(), |name| name.replace('/', ".")),
-        method: raw.and_then(|raw| outline.symbol(raw.method)).map_or("?".into(), Into::into),
-        file: raw.and_then(|raw| outline.symbol(raw.file)).map(Into::into),
+        class: class.map_or("?".into(), |name| Text::symbol(name.replace('/', "."))),
+        method: raw.and_then(|raw| outline.symbol(raw.method)).map_or("?".into(), Text::symbol),
+        file: raw.and_then(|raw| outline.symbol(raw.file)).map(Text::symbol),
         line: raw.and_then(|raw| u32::try_from(raw.line).ok()).filter(|&line| line > 0),
     }
 }

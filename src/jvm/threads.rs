@@ -8,11 +8,10 @@ use rayon::prelude::*;
 use super::stacks;
 use crate::heap::{Heap, Object, ObjectId};
 use crate::hprof::{RootKind, ThreadSerial, TraceSerial};
-use crate::snapshot::{Frame, State};
+use crate::model::{Frame, State};
 
 const MAX_THREADS: usize = 4_000_000;
 const MAX_DEPTH: usize = 1_000_000;
-const MAX_NAME_CHARS: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ThreadLimit {
@@ -189,7 +188,7 @@ impl<'h> JavaThread<'h> {
             || format!("{}-{}", if is_virtual { "virtual" } else { "thread" }, object.int("tid").unwrap_or(0));
         Self {
             object,
-            name: name.map_or_else(unnamed, |name| name.chars().take(MAX_NAME_CHARS).collect()),
+            name: name.unwrap_or_else(unnamed),
             state,
             is_virtual,
             pinned,

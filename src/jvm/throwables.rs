@@ -2,7 +2,7 @@
 
 use crate::heap::Object;
 use crate::hprof::{SymbolId, Type};
-use crate::snapshot::{Failure, Frame};
+use crate::model::{Failure, Frame, Text};
 
 const MAX_FRAMES: usize = 64;
 
@@ -18,9 +18,9 @@ impl Object<'_> {
         let elements = self.slots().flatten().take(MAX_FRAMES).filter_map(|id| self.heap.object(id));
         let frame = |element: Object<'_>| {
             Some(Frame {
-                class: element.text("declaringClass")?,
-                method: element.text("methodName")?,
-                file: element.text("fileName"),
+                class: Text::symbol(element.text("declaringClass")?),
+                method: Text::symbol(element.text("methodName")?),
+                file: element.text("fileName").map(Text::symbol),
                 line: element.count("lineNumber").ok().filter(|&line| line > 0),
             })
         };
@@ -36,8 +36,8 @@ impl Object<'_> {
         let method = |depth: usize| self.heap.outline.symbol(SymbolId(u64::from_be_bytes(*symbols.get(depth)?)));
         let classes = slot(2)?.slots().take(MAX_FRAMES).map_while(|class| self.heap.classes.get(class?));
         let frames = classes.enumerate().map(|(depth, class)| Frame {
-            class: class.name.clone(),
-            method: method(depth).map_or("?".into(), Into::into),
+            class: Text::symbol(&class.name),
+            method: method(depth).map_or("?".into(), Text::symbol),
             file: None,
             line: None,
         });
@@ -48,12 +48,9 @@ impl Object<'_> {
     pub fn as_failure(self) -> Failure {
         let causes: Vec<_> =
             std::iter::once(self).chain(self.chain("cause", "cause").map_while(Result::ok).take(16)).collect();
-        let is_state = |state: &String| {
-            state.len() == 5 && state.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
-        };
         Failure {
-            exception: causes.last().map(|cause| cause.class_name().to_owned()),
-            code: causes.iter().filter_map(|cause| cause.text("SQLState")).find(is_state),
+            exception: causes.last().map(|cause| cause.class_text()),
+            code: causes.iter().find_map(|cause| Text::sql_state(&cause.text("SQLState")?)),
         }
     }
 }

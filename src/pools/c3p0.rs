@@ -2,8 +2,8 @@
 
 use super::{Member, PoolFacts, PoolReader, jdbc};
 use crate::heap::{Object, Read};
-use crate::jvm::Jvm;
-use crate::snapshot::{Custody, Purpose, Role};
+use crate::jvm::{Jvm, Stamp};
+use crate::model::{Basis, Claimant, Purpose, Role};
 
 pub struct C3p0;
 
@@ -38,7 +38,7 @@ impl PoolReader for C3p0 {
         facts.add_parts([pool]);
         let source = data_source(jvm, outer);
         source.into_iter().for_each(|source| facts.known_as(source));
-        facts.pool.name = source.and_then(|source| source.text("dataSourceName"));
+        facts.set_name(source.and_then(|source| source.text("dataSourceName")));
         jdbc::describe(
             &mut facts,
             source.and_then(|source| source.text("connectionPoolDataSource.nestedDataSource.jdbcUrl")),
@@ -59,11 +59,11 @@ impl PoolReader for C3p0 {
         for (connection, card) in pool.get("managed")?.pairs()? {
             latest = latest.max(card.int("checkout_time")?).max(card.int("last_checkin_time")?);
             if !facts.idle_members.contains(&connection.id()) {
-                members.push(member(jvm, pool, connection, card)?);
+                members.push(member(pool, connection, card)?);
             }
         }
         facts.set_members(members);
-        facts.pool.quiet_ms = jvm.since_wall_clock(latest);
+        facts.last_moved = Stamp::wall(latest);
         // The last failure is kept for good, so it says something only while acquiring is still under way.
         facts.pool.failure =
             pool.nullable("lastAcquisitionFailiure")?.filter(|_| facts.pool.changing > 0).map(Object::as_failure);
@@ -75,15 +75,15 @@ impl PoolReader for C3p0 {
     }
 }
 
-fn member<'h>(jvm: &Jvm<'h>, pool: Object<'h>, connection: Object<'h>, card: Object<'h>) -> Read<Member> {
+fn member<'h>(pool: Object<'h>, connection: Object<'h>, card: Object<'h>) -> Read<Member> {
     let proxy = connection.nullable("exposedProxy")?;
     let mut member = Member::behind(connection, proxy.as_slice());
-    member.borrowed_at(jvm, card.int("checkout_time")?);
+    member.set_borrowed(card.int("checkout_time")?);
     member.loan.reclaimable = pool.int("destroy_unreturned_resc_time")? > 0;
     member.loan.borrow_stack = card.get("checkoutStackTraceException").map(Object::recorded_stack).unwrap_or_default();
     // With no proxy it has been closed, and its check-in waits for a helper thread.
     if proxy.is_none() {
-        member.unreferenced = Custody::Queued;
+        member.otherwise = Some(Claimant::Queue.on(Basis::Recorded));
     }
     Ok(member)
 }

@@ -6,9 +6,10 @@ use hashbrown::HashSet;
 
 use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader, jdbc};
-use crate::heap::{Object, ObjectId, Read};
-use crate::jvm::Jvm;
-use crate::snapshot::{Custody, Purpose, Role, is_jdk_class};
+use crate::heap::{Heap, Object, ObjectId, Read};
+use crate::jvm::{Jvm, Stamp};
+use crate::knowledge::is_jdk;
+use crate::model::{Basis, Claimant, Purpose, Role};
 
 const PLAIN: &str = "pool.impl.GenericObjectPool";
 const KEYED: &str = "pool.impl.GenericKeyedObjectPool";
@@ -63,9 +64,16 @@ impl PoolReader for CommonsPool1 {
             _ if facts.pool.borrowed > 0 => members_by_class(jvm, pool),
             _ => None,
         };
+        let is_dbcp = facts.pool.purpose == Purpose::Database;
+        let lent = |object: Object<'h>| {
+            // DBCP notes the borrow, and then each new statement.
+            let used_at = object.int("lastUsed").ok().filter(|_| is_dbcp).and_then(Stamp::wall);
+            Member { used_at, is_wrapped: is_dbcp, ..Member::new(object) }
+        };
         if let Some(all) = all {
-            facts.missing = Custody::Lost;
-            facts.members = all.into_iter().filter(|member| !idle.contains(&member.id())).map(Member::new).collect();
+            facts.missing = Claimant::Nobody.on(Basis::Unreferenced);
+            facts.members = all.into_iter().filter(|member| !idle.contains(&member.id())).map(lent).collect();
+            facts.last_moved = facts.members.iter().filter_map(|member| member.used_at).max();
         }
         Ok(vec![facts])
     }
@@ -82,7 +90,7 @@ fn read_queue<'h>(jvm: &Jvm<'h>, pool: Object<'h>, queue: Object<'h>) -> Read<Po
     facts.pool.borrowed = queue.count("_numActive|activeCount")?;
     facts.pool.changing = queue.count("_numInternalProcessing|internalProcessingCount")?;
     facts.pool.closed = pool.flag("closed")?;
-    facts.missing = Custody::Unknown;
+    facts.missing = Claimant::Unseen.on(Basis::OnlyCounted);
 
     // Each waiter has a latch of its own, which does not name it.
     for latch in pool.get("_allocationQueue")?.elements()? {
@@ -122,7 +130,7 @@ fn members_by_class<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Vec<Object<'h
         .map(Object::class_name)
         .or_else(|| class_named_by(jvm, factory_of(&pool)?))
         .or_else(|| class_pointing_back(jvm, &siblings))
-        .filter(|class| !is_jdk_class(class))?;
+        .filter(|class| !is_jdk(class))?;
 
     let instances = jvm.heap.instances(&[class]);
     let points_at = |member: &Object<'h>, pool: &Object<'h>| member.references().any(|(_, target)| target == pool.id());
@@ -147,7 +155,7 @@ fn class_named_by<'h>(jvm: &Jvm<'h>, factory: &str) -> Option<&'h str> {
 
 /// Or else the one class that has as many instances pointing at a pool as that has members.
 fn class_pointing_back<'h>(jvm: &Jvm<'h>, pools: &[Object<'h>]) -> Option<&'h str> {
-    let references = jvm.heap.referrers(&pools.iter().map(Object::id).collect(), true).references;
+    let references = jvm.heap.referrers(&pools.iter().map(Object::id).collect(), Heap::POPULAR, true).references;
     pools.iter().find_map(|pool| {
         let mut counts = BTreeMap::<&str, u32>::new();
         for referrer in references
@@ -159,7 +167,7 @@ fn class_pointing_back<'h>(jvm: &Jvm<'h>, pools: &[Object<'h>]) -> Option<&'h st
         }
         let lent = pool.count("_numActive").ok()?;
         let members = lent.max(2)..=lent.saturating_add(pool.count("_numInternalProcessing").ok()?);
-        counts.retain(|class, count| members.contains(count) && !is_jdk_class(class) && !class.contains("$$"));
+        counts.retain(|class, count| members.contains(count) && !is_jdk(class) && !class.contains("$$"));
         counts.pop_first().filter(|_| counts.is_empty()).map(|(class, _)| class)
     })
 }

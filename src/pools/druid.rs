@@ -2,8 +2,8 @@
 
 use super::{Member, PoolFacts, PoolReader, jdbc};
 use crate::heap::{Object, Read};
-use crate::jvm::Jvm;
-use crate::snapshot::{Purpose, Role};
+use crate::jvm::{Jvm, Stamp};
+use crate::model::{Purpose, Role, Text};
 
 pub struct Druid;
 
@@ -33,7 +33,7 @@ impl PoolReader for Druid {
         let not_empty = pool.get("notEmpty")?;
         facts.add_parts([not_empty, pool.get("activeConnections")?]);
         jdbc::describe(&mut facts, pool.text("jdbcUrl"));
-        facts.pool.name = pool.text("name");
+        facts.set_name(pool.text("name"));
         facts.pool.closed = pool.flag("closed")?;
         let slots = pool.nullable("connections")?.into_iter().flat_map(Object::slots);
         facts.set_idle(slots.take(pool.count("poolingCount")? as usize).flatten().collect());
@@ -50,9 +50,9 @@ impl PoolReader for Druid {
             // Closing a wrapper clears its `holder`.
             for wrapper in jvm.pointing_at("pool.DruidPooledConnection", "holder", holder) {
                 if !wrapper.flag("disable")? && !holder.flag("discard")? {
-                    let mut member = Member::behind(holder, &[wrapper]);
-                    member.borrowed_at(jvm, wrapper.int("connectedTimeMillis")?);
-                    member.loan.borrower = wrapper.text("ownerThread.name");
+                    let mut member = Member::behind(holder, &[wrapper]).wrapped();
+                    member.set_borrowed(wrapper.int("connectedTimeMillis")?);
+                    member.loan.borrower = wrapper.text("ownerThread.name").as_deref().map(Text::name);
                     member.loan.borrow_stack =
                         wrapper.get("connectStackTrace").map(Object::as_stack).unwrap_or_default();
                     member.loan.reclaimable = pool.flag("removeAbandoned")? && !wrapper.flag("running")?;
@@ -61,7 +61,8 @@ impl PoolReader for Druid {
                 }
             }
         }
-        facts.pool.quiet_ms = jvm.since_wall_clock(latest);
+        facts.borrows = pool.int("connectCount").ok().map(|count| count as u64);
+        facts.last_moved = Stamp::wall(latest);
         Ok(vec![facts])
     }
 }
@@ -69,6 +70,7 @@ impl PoolReader for Druid {
 /// One thread creates every connection, unless a scheduler is set. Parked on `empty`, it is just idle.
 fn read_creator<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
     facts.pool.changing = pool.count("creatingCount")?;
+    facts.creating_since = pool.int("createStartNanos").ok().and_then(Stamp::nanos);
     // `lastCreateError` stays for good, but a success clears `createError`.
     facts.pool.failure = pool.nullable("createError")?.map(Object::as_failure);
     let Some(creator) = pool.id_of("createConnectionThread")? else {

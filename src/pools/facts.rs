@@ -1,8 +1,8 @@
 //! What a reader hands on.
 
 use crate::heap::{Object, ObjectId};
-use crate::jvm::{JavaThread, Jvm};
-use crate::snapshot::{Custody, Loan, Pool, Purpose, Role, Setting, SharedLimit, State};
+use crate::jvm::{JavaThread, Stamp};
+use crate::model::{Basis, Claim, Claimant, Loan, Pool, Purpose, Role, Setting, SharedLimit, State, Text};
 
 /// A pool, before anything is known of its holders.
 pub struct PoolFacts {
@@ -10,23 +10,37 @@ pub struct PoolFacts {
     pub pool: Pool,
     /// The lent members.
     pub members: Vec<Member>,
-    /// Where the pool only counts its loans, `members` are the objects that look lent. The rest of
-    /// `pool.borrowed` are in this custody: lost if their class is known and has no more instances.
-    pub missing: Custody,
+    /// Where the pool only counts its loans, `members` are the objects that look lent. This is the claim on the
+    /// rest of `pool.borrowed`: nobody's, if their class is known and has no more instances.
+    pub missing: Claim,
     pub waiters: Vec<Waiter>,
     pub idle_members: Vec<ObjectId>,
+    /// When a member was last lent, used or returned.
+    pub last_moved: Option<Stamp>,
+    /// When the creation in progress began.
+    pub creating_since: Option<Stamp>,
+    /// A moment at which the pool's own housekeeping ran.
+    pub last_housekeeping: Option<Stamp>,
+    /// How often it has lent, where it counts that.
+    pub borrows: Option<u64>,
 }
 
 pub struct Member {
+    /// With the claims that the library itself records.
     pub loan: Loan,
+    /// Who has it if no thread is seen to, where the library says so.
+    pub otherwise: Option<Claim>,
     /// Whoever has one of these has the loan.
     pub handles: Vec<ObjectId>,
     /// A frame that has one of these is using the member. Other references to them mean nothing.
     pub parts: Vec<ObjectId>,
-    /// No reference to a handle can be left over from an earlier loan.
-    pub fresh: bool,
-    /// Who has it if nothing refers to it.
-    pub unreferenced: Custody,
+    /// The borrower has it through a wrapper that the pool does not keep, so the wrapper dies when it is dropped.
+    pub is_wrapped: bool,
+    pub borrowed_at: Option<Stamp>,
+    /// Where the borrow is not recorded: a moment before it, such as the last return.
+    pub noted_at: Option<Stamp>,
+    /// A moment after the borrow, such as the last use.
+    pub used_at: Option<Stamp>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,26 +72,43 @@ impl Member {
             },
             handles: wrappers.iter().map(Object::id).collect(),
             parts: vec![member.id()],
-            fresh: !wrappers.is_empty(),
-            unreferenced: Custody::Lost,
+            otherwise: None,
+            is_wrapped: false,
+            borrowed_at: None,
+            noted_at: None,
+            used_at: None,
         }
     }
 
+    pub fn wrapped(self) -> Self {
+        Self { is_wrapped: true, ..self }
+    }
+
     /// Sets the age and the stamp from the wall-clock time of the borrow.
-    pub fn borrowed_at(&mut self, jvm: &Jvm<'_>, millis: i64) {
-        self.loan.age_ms = jvm.since_wall_clock(millis);
-        self.loan.stamp = (millis > 0).then(|| millis.to_string());
+    pub fn set_borrowed(&mut self, millis: i64) {
+        self.borrowed_at = Stamp::wall(millis);
+        self.loan.stamp = (millis > 0).then_some(millis);
+    }
+
+    /// Sets a bound on the age, and the stamp, from a wall-clock time before the borrow.
+    pub fn set_noted(&mut self, millis: i64) {
+        self.noted_at = Stamp::wall(millis);
+        self.loan.stamp = (millis > 0).then_some(millis);
     }
 }
 
 impl PoolFacts {
-    pub fn new(library: &str, purpose: Purpose, pool: Object<'_>) -> Self {
+    pub fn new(library: &'static str, purpose: Purpose, pool: Object<'_>) -> Self {
         let mut facts = Self {
-            pool: Pool { library: library.to_owned(), purpose, ..Pool::default() },
+            pool: Pool { library: library.into(), purpose, ..Pool::default() },
             members: Vec::new(),
-            missing: Custody::Lost,
+            missing: Claimant::Nobody.on(Basis::Unreferenced),
             waiters: Vec::new(),
             idle_members: Vec::new(),
+            last_moved: None,
+            creating_since: None,
+            last_housekeeping: None,
+            borrows: None,
         };
         facts.known_as(pool);
         facts
@@ -85,7 +116,7 @@ impl PoolFacts {
 
     /// Names the object that the application knows, which may wrap the pool that was read.
     pub fn known_as(&mut self, outer: Object<'_>) {
-        (self.pool.address, self.pool.class) = (outer.id().into(), outer.class_name().to_owned());
+        (self.pool.address, self.pool.class) = (outer.id().into(), outer.class_text());
         self.add_parts([outer]);
     }
 
@@ -96,6 +127,10 @@ impl PoolFacts {
                 self.pool.parts.push(part);
             }
         }
+    }
+
+    pub fn set_name(&mut self, name: Option<String>) {
+        self.pool.name = name.as_deref().map(Text::name);
     }
 
     /// For a pool that lists its loans.
@@ -121,14 +156,14 @@ impl PoolFacts {
     }
 
     /// Replaces any setting of the same role.
-    pub fn set(&mut self, role: Role, name: &str, value: impl ToString) {
+    pub fn set(&mut self, role: Role, name: &str, value: impl Into<Text>) {
         self.pool.settings.retain(|setting| setting.role != role);
-        self.pool.settings.push(Setting { role, name: name.to_owned(), value: Some(value.to_string()) });
+        self.pool.settings.push(Setting { role, name: Text::symbol(name), value: Some(value.into()) });
     }
 
     /// A setting that each request or the driver has, and not the pool.
     pub fn name_setting(&mut self, role: Role, name: &str) {
-        self.pool.settings.push(Setting { role, name: name.to_owned(), value: None });
+        self.pool.settings.push(Setting { role, name: Text::symbol(name), value: None });
     }
 }
 

@@ -3,15 +3,17 @@
 //! Thread-local lists, closed proxies and the housekeeper's tasks all refer to entries that they do not hold.
 //! So an entry is no handle: only its open proxy is.
 
-use super::{Member, PoolFacts, PoolReader, jdbc};
+use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
 use crate::heap::{Object, Read};
-use crate::jvm::Jvm;
-use crate::snapshot::{Purpose, Role, State};
+use crate::jvm::{Jvm, Stamp};
+use crate::model::{Purpose, Role, State, Text};
 
 const NOT_IN_USE: i64 = 0;
 const IN_USE: i64 = 1;
 const SUSPENDED: i64 = 1;
 const SHUT_DOWN: i64 = 2;
+/// What a `connectionTimeout` of 0 is stored as.
+const NO_TIME_OUT: i64 = i32::MAX as i64;
 
 pub struct Hikari;
 
@@ -43,32 +45,36 @@ impl PoolReader for Hikari {
         facts.add_parts([bag, handoff, handoff.get("transferer")?]);
         jvm.pointing_at("HikariDataSource", "pool", pool).into_iter().for_each(|source| facts.known_as(source));
         jdbc::describe(&mut facts, config.text("jdbcUrl"));
-        facts.pool.name = pool.text("poolName");
+        facts.set_name(pool.text("poolName"));
         facts.pool.closed = pool.int("poolState")? == SHUT_DOWN;
         facts.pool.suspended = pool.int("poolState")? == SUSPENDED;
         facts.pool.failure = pool.nullable("lastConnectionFailure.value")?.map(Object::as_failure);
         facts.set_capacity("maximumPoolSize", config.int("maxPoolSize")?);
-        facts.set(Role::WaitLimit, "connectionTimeout", pool.int("connectionTimeout")?);
+        let timed = pool.int("connectionTimeout")? != NO_TIME_OUT;
+        facts.set(Role::WaitLimit, "connectionTimeout", if timed { pool.int("connectionTimeout")? } else { 0 });
         facts.set(Role::TrackBorrows, "leakDetectionThreshold", config.int("leakDetectionThreshold")?);
 
-        let clock = Clock::of(jvm, pool);
+        let stamp = clock(jvm);
         let (mut members, mut idle, mut latest) = (Vec::new(), Vec::new(), None);
         for entry in bag.get("sharedList")?.elements()? {
             latest = latest.max(Some(entry.int("lastAccessed")?));
             match entry.int("state")? {
-                IN_USE => members.push(member(jvm, clock, entry)?),
+                IN_USE => members.push(member(jvm, stamp, entry)?),
                 NOT_IN_USE => idle.push(entry.id()),
                 _ => facts.pool.changing += 1,
             }
         }
         facts.set_members(members);
         facts.set_idle(idle);
-        facts.pool.quiet_ms = latest.and_then(|time| clock.since(time));
+        facts.last_moved = latest.and_then(stamp);
+        let housekeeper = jvm.pointing_at("HikariPool$HouseKeeper", "this$0", pool).pop();
+        facts.last_housekeeping = housekeeper.and_then(|housekeeper| stamp(housekeeper.int("previous").ok()?));
 
         for node in handoff.chain("transferer.head", "next") {
             let node = node?;
             if !node.flag("isData")? && node.id_of("item")?.is_none() {
-                facts.add_waiters(jvm.parked_thread(node)?);
+                let waiter = jvm.parked_thread(node)?;
+                facts.add_waiters(waiter.map(|thread| Waiter { thread: thread.id(), timed }));
             }
         }
         if facts.pool.suspended {
@@ -84,49 +90,34 @@ impl PoolReader for Hikari {
     }
 }
 
-fn member<'h>(jvm: &Jvm<'h>, clock: Clock, entry: Object<'h>) -> Read<Member> {
+fn member<'h>(jvm: &Jvm<'h>, stamp: fn(i64) -> Option<Stamp>, entry: Object<'h>) -> Read<Member> {
     // A closed proxy keeps its entry, but its delegate is replaced.
     let connection = entry.id_of("connection")?;
     let mut proxies = jvm.pointing_at("pool.ProxyConnection", "poolEntry", entry);
     proxies.retain(|proxy| proxy.id_of("delegate") == Ok(connection));
-    let mut member = Member::behind(entry, &proxies);
-    // This is the time of the last return. `lastBorrowed` is set only when metrics are on.
-    member.loan.stamp = Some(entry.int("lastAccessed")?.to_string());
-    member.loan.unreturned_ms = clock.since(entry.int("lastAccessed")?);
-    let borrowed_at = entry.int("lastBorrowed")?;
-    if borrowed_at != 0 && borrowed_at >= entry.int("lastAccessed")? {
-        member.loan.age_ms = clock.since(borrowed_at);
-    }
-    if let Some(leak_task) = proxies.first().and_then(|proxy| proxy.get("leakTask").ok()) {
-        member.loan.borrower = leak_task.text("threadName");
+    let mut member = Member::behind(entry, &proxies).wrapped();
+
+    let returned_at = entry.int("lastAccessed")?;
+    member.loan.stamp = Some(returned_at);
+    member.noted_at = stamp(returned_at);
+    // `lastBorrowed` is set only when metrics are on.
+    member.borrowed_at = stamp(entry.int("lastBorrowed")?).filter(|&borrowed| Some(borrowed) >= member.noted_at);
+    let Some(&proxy) = proxies.first() else { return Ok(member) };
+    // Up to 4.0.3 the proxy has the time of the borrow, or of a later commit.
+    member.borrowed_at = member.borrowed_at.or_else(|| stamp(proxy.int("lastAccess").ok()?));
+    if let Ok(leak_task) = proxy.get("leakTask") {
+        member.loan.borrower = leak_task.text("threadName").as_deref().map(Text::name);
         member.loan.borrow_stack = leak_task.get("exception").map(Object::recorded_stack).unwrap_or_default();
     }
     Ok(member)
 }
 
-/// Hikari's clock is `nanoTime`, except on macOS. The dump's header has only the wall clock.
-#[derive(Clone, Copy)]
-struct Clock {
-    /// Its latest known reading, which the time of the dump is at or after.
-    now: Option<i64>,
-    ticks_per_ms: i64,
-}
-
-impl Clock {
-    fn of<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Self {
-        if jvm
-            .static_object("util.ClockSource", "CLOCK")
-            .is_some_and(|clock| clock.is_a("ClockSource$MillisecondClockSource"))
-        {
-            return Self { now: Some(jvm.heap.outline.taken_at_ms as i64), ticks_per_ms: 1 };
-        }
-        let housekeepers = jvm.pointing_at("HikariPool$HouseKeeper", "this$0", pool);
-        let last_round = housekeepers.first().and_then(|housekeeper| housekeeper.int("previous").ok());
-        Self { now: jvm.nano_time_of_last_collection().max(last_round), ticks_per_ms: 1_000_000 }
-    }
-
-    /// At least this long ago; `None` if it is after the latest known reading.
-    fn since(self, then: i64) -> Option<u64> {
-        u64::try_from(self.now?.checked_sub(then)? / self.ticks_per_ms).ok()
+/// Hikari's clock is `nanoTime`, except on macOS.
+fn clock(jvm: &Jvm<'_>) -> fn(i64) -> Option<Stamp> {
+    let source = jvm.static_object("util.ClockSource", "CLOCK");
+    if source.is_some_and(|source| source.is_a("ClockSource$MillisecondClockSource")) {
+        Stamp::wall
+    } else {
+        Stamp::nanos
     }
 }

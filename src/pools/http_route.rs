@@ -2,13 +2,12 @@
 
 use super::{Member, PoolFacts};
 use crate::heap::{Object, Read};
-use crate::jvm::{Jvm, host_and_port};
-use crate::snapshot::{Purpose, Role};
+use crate::jvm::Stamp;
+use crate::model::{Purpose, Role, Text};
 
 /// `store` has one route's `leased` and `available` entries.
 pub fn read_route<'h>(
-    jvm: &Jvm<'h>,
-    library: &str,
+    library: &'static str,
     pool: Object<'h>,
     store: Object<'h>,
     route: Object<'h>,
@@ -31,24 +30,21 @@ pub fn read_route<'h>(
     // There is no borrow time. An entry knows when it was made and when it was last released.
     let last_change = |entry: &Object<'h>| Ok(entry.int("updated")?.max(entry.int("created")?));
     let times = leased.iter().chain(&available).filter_map(|entry| last_change(entry).ok());
-    facts.pool.quiet_ms = times.max().and_then(|latest| jvm.since_wall_clock(latest));
+    facts.last_moved = times.max().and_then(Stamp::wall);
     let lent = |entry: &Object<'h>| {
-        let mut member = Member::new(*entry);
-        member.loan.stamp = Some(last_change(entry)?.to_string());
-        member.loan.unreturned_ms = jvm.since_wall_clock(last_change(entry)?);
-        // Releasing detaches the entry from the borrower's wrapper.
-        member.fresh = true;
+        let mut member = Member::new(*entry).wrapped();
+        member.set_noted(last_change(entry)?);
         Ok(member)
     };
     facts.set_members(leased.iter().map(lent).collect::<Read<_>>()?);
     Ok(facts)
 }
 
-pub fn endpoint(route: Object<'_>) -> Option<String> {
+pub fn endpoint(route: Object<'_>) -> Option<Text> {
     let target = route.get("targetHost").unwrap_or(route);
     let host = target.get("host").unwrap_or(target);
     let default_port = if target.text("schemeName")? == "https" { 443 } else { 80 };
-    host_and_port(
+    Text::endpoint(
         &host.text("hostname|name")?,
         Some(host.int("port").ok()?).filter(|&port| port > 0).unwrap_or(default_port),
     )

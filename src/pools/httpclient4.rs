@@ -31,7 +31,7 @@ impl PoolReader for HttpClient4 {
         let on_shared = shared.map_or(Ok(Vec::new()), |condition| jvm.condition_waiters(condition))?;
         let mut routes = Vec::new();
         for (route, store) in pool.get("routeToPool")?.pairs()? {
-            let mut facts = read_route(jvm, self.name(), pool, store, route)?;
+            let mut facts = read_route(self.name(), pool, store, route)?;
             facts.set_capacity("maxPerRoute", route_limit(pool, route)?);
             facts.add_parts(shared);
             for request in store.get("pending")?.elements()? {

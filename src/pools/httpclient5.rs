@@ -29,7 +29,7 @@ impl PoolReader for HttpClient5 {
         let requests = if is_lax { Vec::new() } else { pool.get("pendingRequests|leasingRequests")?.elements()? };
         let mut routes = Vec::new();
         for (route, store) in pool.get("routeToPool")?.pairs()? {
-            let mut facts = read_route(jvm, self.name(), pool, store, route)?;
+            let mut facts = read_route(self.name(), pool, store, route)?;
             facts.set_capacity("maxPerRoute", if is_lax { store.int("max")? } else { route_limit(pool, route)? });
             let for_this_route = |request: &&Object<'h>| {
                 request.get("route").is_ok_and(|wanted| endpoint(wanted) == facts.pool.endpoint)

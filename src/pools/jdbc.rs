@@ -1,8 +1,7 @@
 //! The endpoint in a JDBC URL, and nothing else of it: the user-info part and the parameters can hold passwords.
 
 use super::PoolFacts;
-use crate::jvm::host_and_port;
-use crate::snapshot::{Purpose, Role};
+use crate::model::{Purpose, Role, Text};
 
 const DEFAULT_PORTS: [(&str, i64); 6] =
     [("postgresql", 5432), ("mysql", 3306), ("mariadb", 3306), ("sqlserver", 1433), ("oracle", 1521), ("h2", 9092)];
@@ -15,7 +14,7 @@ pub fn describe(facts: &mut PoolFacts, url: Option<String>) {
 }
 
 /// `None` where the URL can be read in two ways. A member's socket then tells the endpoint.
-fn endpoint(url: &str) -> Option<String> {
+fn endpoint(url: &str) -> Option<Text> {
     let (scheme, rest) = match url.strip_prefix("jdbc:oracle:") {
         Some(rest) => ("oracle", rest.split_once('@')?.1.trim_start_matches('/')),
         None => url.split_once("://").filter(|(scheme, _)| !scheme.contains([';', '?', '=']))?,
@@ -32,7 +31,7 @@ fn endpoint(url: &str) -> Option<String> {
         Some(port) => port.parse().ok()?,
         None => DEFAULT_PORTS.iter().find(|(name, _)| scheme.contains(name))?.1,
     };
-    host_and_port(host, port)
+    Text::endpoint(host, port)
 }
 
 #[cfg(test)]

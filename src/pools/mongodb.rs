@@ -3,7 +3,7 @@
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, ObjectId, Read};
 use crate::jvm::Jvm;
-use crate::snapshot::{Purpose, Role};
+use crate::model::{Purpose, Role};
 
 pub struct MongoDb;
 
@@ -64,9 +64,8 @@ impl PoolReader for MongoDb {
             if connection.int("openedAt")? == i64::MAX {
                 facts.pool.changing += 1;
             } else {
-                let mut member = Member::behind(connection, &[wrapper]);
-                member.loan.stamp = Some(connection.int("lastUsedAt")?.to_string());
-                member.loan.unreturned_ms = jvm.since_wall_clock(connection.int("lastUsedAt")?);
+                let mut member = Member::behind(connection, &[wrapper]).wrapped();
+                member.set_noted(connection.int("lastUsedAt")?);
                 facts.members.push(member);
             }
         }

@@ -3,7 +3,7 @@
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
-use crate::snapshot::{Custody, Purpose, Role};
+use crate::model::{Basis, Claimant, Purpose, Role};
 
 pub struct ReactorPool;
 
@@ -28,7 +28,7 @@ impl PoolReader for ReactorPool {
         } else if let Some((provider, key)) = netty_key(jvm, pool) {
             (facts.pool.library, facts.pool.purpose, size_setting) =
                 ("Reactor Netty".into(), Purpose::Http, "maxConnections");
-            facts.pool.name = provider.text("name");
+            facts.set_name(provider.text("name"));
             facts.pool.endpoint = key.get("holder").ok().and_then(Object::as_socket_address);
             facts.set(
                 Role::WaitLimit,
@@ -45,7 +45,7 @@ impl PoolReader for ReactorPool {
         facts.pool.idle = pool.count("idleSize")?;
         facts.pool.borrowed = pool.count("acquired")?;
         facts.pool.callbacks = pool.count("pendingSize")?;
-        facts.missing = Custody::Async;
+        facts.missing = Claimant::Callback.on(Basis::OnlyCounted);
         Ok(vec![facts])
     }
 }

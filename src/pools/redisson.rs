@@ -3,7 +3,7 @@
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
-use crate::snapshot::{Custody, Purpose};
+use crate::model::{Basis, Claimant, Purpose};
 
 pub struct Redisson;
 
@@ -32,7 +32,7 @@ impl PoolReader for Redisson {
         // A `FastRemovalQueue`, which 4.8 moved behind `state`.
         let queue = listeners.get("state.value").or_else(|_| listeners.get("state")).unwrap_or(listeners);
         facts.pool.callbacks = queue.get("index")?.entries()?.len() as u32;
-        facts.missing = Custody::Async;
+        facts.missing = Claimant::Callback.on(Basis::OnlyCounted);
         Ok(vec![facts])
     }
 }

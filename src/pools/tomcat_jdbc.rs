@@ -3,7 +3,7 @@
 use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
 use crate::heap::{Object, Read};
 use crate::jvm::{JavaThread, Jvm};
-use crate::snapshot::{Purpose, Role, parse_frame};
+use crate::model::{Purpose, Role, parse_frame};
 
 pub struct TomcatJdbc;
 
@@ -34,7 +34,7 @@ impl PoolReader for TomcatJdbc {
         facts.add_parts([busy, idle]);
         jvm.pointing_at("pool.DataSourceProxy", "pool", pool).into_iter().for_each(|source| facts.known_as(source));
         jdbc::describe(&mut facts, properties.text("url"));
-        facts.pool.name = properties.text("name");
+        facts.set_name(properties.text("name"));
         facts.pool.closed = pool.flag("closed")?;
         facts.set_capacity("maxActive", properties.int("maxActive")?);
         facts.set(Role::WaitLimit, "maxWait", properties.int("maxWait")?);
@@ -43,20 +43,20 @@ impl PoolReader for TomcatJdbc {
 
         let reclaims = properties.flag("removeAbandoned")? && pool.id_of("poolCleaner")?.is_some();
         let lent = |connection: Object<'h>| {
-            let mut member = Member::new(connection);
-            member.borrowed_at(jvm, connection.int("timestamp")?);
+            let mut member = Member::new(connection).wrapped();
+            // The pool reads this time before the borrower queues.
+            member.set_noted(connection.int("timestamp")?);
             member.loan.reclaimable = reclaims;
             member.loan.borrow_stack = connection
                 .text("abandonTrace")
                 .iter()
                 .flat_map(|trace| trace.lines().filter_map(parse_frame))
                 .collect();
-            // The facade lets go of the connection when it is closed.
-            member.fresh = properties.flag("useDisposableConnectionFacade")?;
             Ok(member)
         };
         facts.set_members(busy.elements()?.into_iter().map(lent).collect::<Read<_>>()?);
         facts.set_idle(if idle.has("waiters") { idle.get("items")? } else { idle }.element_ids(usize::MAX)?);
+        facts.borrows = pool.int("borrowedCount").ok().map(|count| count as u64);
         facts.pool.changing = pool.count("size")?.saturating_sub(facts.pool.idle + facts.pool.borrowed);
 
         // An unlimited wait is a park for nearly `Long.MAX_VALUE`, so here the setting decides, not the state.

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::model::is_active;
+
 #[derive(Default)]
 pub struct Document {
     pub blocks: Vec<Block>,
@@ -87,12 +89,6 @@ impl Fact {
                 .collect(),
         }
     }
-}
-
-/// Characters that a terminal or a browser would act on: controls, and those that reorder or break a line.
-pub fn is_active(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Text from a dump, with every active character spelled out.

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::wording::Words;
 use super::wording::phrases::{count, family, short_name};
-use crate::snapshot::{Address, Label, ResourceKind};
+use crate::model::{Address, Label, ResourceKind};
 
 const RESOURCES_SHOWN: usize = 10;
 

@@ -2,7 +2,6 @@
 
 mod document;
 mod dot;
-mod export;
 mod graph;
 mod html;
 mod markdown;
@@ -10,10 +9,9 @@ mod text;
 mod wording;
 
 pub use document::plain;
-pub use export::schema;
 
 use crate::diagnosis::{Diagnosis, Verdict, diagnose};
-use crate::snapshot::Snapshot;
+use crate::model::Snapshot;
 use wording::Words;
 
 /// The facts of a dump, and what they amount to. It holds nothing of the heap but names, counts and addresses.
@@ -79,7 +77,7 @@ impl Report {
 
     /// Everything, in the JSON format that `docs/export.md` describes.
     pub fn to_json(&self) -> String {
-        export::write(self)
+        crate::export::write(&self.snapshot, &self.diagnosis)
     }
 
     /// Lays a subject out. Long lists are cut with a count, unless `all` is set.

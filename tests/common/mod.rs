@@ -1,6 +1,7 @@
 //! Runs the real binary on the committed dumps.
 #![allow(dead_code, reason = "each test file uses its own part of this")]
 
+pub mod judge;
 pub mod records;
 
 use std::ffi::OsStr;
@@ -8,9 +9,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-
-/// The start of the password that every fixture's program uses.
-pub const SECRET: &str = "hunter2";
 
 pub struct Run {
     pub status: Option<i32>,

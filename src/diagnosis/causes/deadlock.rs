@@ -8,11 +8,11 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
 
-use crate::diagnosis::case::Case;
-use crate::diagnosis::finding::{Preemption, SafeSize};
-use crate::diagnosis::wait_graph::{Node, WaitGraph};
-use crate::diagnosis::{Finding, Grade, Link, LoanRef, Proof, Verdict};
-use crate::snapshot::{Address, Custody, Label};
+use super::nesting::safe_size;
+use crate::diagnosis::case::{Case, loans_where};
+use crate::diagnosis::wait_graph::{Belief, Node, Rules, WaitGraph};
+use crate::diagnosis::{Finding, Link, Preemption, Proof, Verdict};
+use crate::model::{Address, BRIEF_MS, Basis, Evidence, Grade, Label, Loan, ResourceKind, Thread};
 
 /// Stuck nodes that are joined by waits, so that none waits for a stuck node outside.
 #[derive(Default)]
@@ -26,19 +26,23 @@ struct Knot {
 pub fn find(case: &Case<'_>) -> Vec<Finding> {
     let mut reported = HashSet::new();
     let mut findings = Vec::new();
-    for graph in &case.graphs {
-        for knot in knots(graph) {
-            if knot.core.iter().all(|node| !reported.contains(node)) {
-                findings.push(explain(case, graph, &knot));
-                reported.extend(knot.core);
+    for grade in [Grade::Proved, Grade::Likely, Grade::Suspected] {
+        for preemption in [true, false] {
+            let stuck = case.graph.stuck(Rules { believes: Belief::UpTo(grade), preemption });
+            for knot in knots(&case.graph, &stuck) {
+                if knot.core.iter().all(|node| !reported.contains(node)) {
+                    let kind = if preemption { Verdict::Deadlock } else { Verdict::TimedDeadlock };
+                    findings.extend(if_it_lasts(case, explain(case, kind, &knot, &stuck)));
+                    reported.extend(knot.core);
+                }
             }
         }
     }
     findings
 }
 
-fn knots(graph: &WaitGraph<'_>) -> Vec<Knot> {
-    let stuck: Vec<usize> = (0..graph.nodes.len()).filter(|&node| graph.stuck[node]).collect();
+fn knots(graph: &WaitGraph<'_>, stuck: &[bool]) -> Vec<Knot> {
+    let stuck: Vec<usize> = (0..graph.nodes.len()).filter(|&node| stuck[node]).collect();
     let mut waits = DiGraph::<usize, ()>::with_capacity(stuck.len(), stuck.len());
     let mut joined = UnionFind::new(stuck.len());
     stuck.iter().for_each(|&node| _ = waits.add_node(node));
@@ -63,37 +67,72 @@ fn knots(graph: &WaitGraph<'_>) -> Vec<Knot> {
     sorted.collect()
 }
 
-fn explain(case: &Case<'_>, graph: &WaitGraph<'_>, knot: &Knot) -> Finding {
-    let snapshot = case.snapshot;
+fn explain(case: &Case<'_>, kind: Verdict, knot: &Knot, stuck: &[bool]) -> Finding {
+    let (snapshot, graph) = (case.snapshot, &case.graph);
     let ((core, resources), (victims, mut behind)) = (split(graph, &knot.core), split(graph, &knot.behind));
     behind.retain(|label| resources.binary_search(label).is_err());
     let pools: Vec<Label> = resources.iter().copied().filter(|label| label.is_pool()).collect();
-    let all_loans = || {
-        pools.iter().flat_map(|&pool| {
-            snapshot.pool(pool).loans.iter().zip(0..).map(move |(loan, index)| (loan, LoanRef { pool, index }))
-        })
-    };
+    let loans = |test: fn(&Loan) -> bool| pools.iter().flat_map(move |&pool| loans_where(snapshot.pool(pool), test));
+    let is_timed = |id: &&Address| snapshot.thread(**id).wait.is_some_and(|wait| wait.timed);
     let proof = Proof {
         no_preemption: Preemption {
-            timed_waits: core.iter().filter(|&&id| snapshot.thread(id).wait.is_some_and(|wait| wait.timed)).count()
-                as u32,
-            reclaimable_loans: all_loans().filter(|(loan, _)| loan.reclaimable).count() as u32,
+            timed_waits: core.iter().filter(is_timed).count() as u32,
+            reclaimable_loans: loans(|loan| loan.reclaimable).count() as u32,
         },
         circular_wait: shortest_cycle(graph, &knot.core),
         hold_and_wait: core.clone(),
         mutual_exclusion: resources,
         behind,
     };
-    let kind = if graph.rules.preemption { Verdict::Deadlock } else { Verdict::TimedDeadlock };
-    let grade = if graph.rules.guesses || !case.can_prove() { Grade::Suspected } else { Grade::Proved };
+    let mut evidence = evidence_below(graph, &knot.core, stuck);
+    if case.is_damaged() {
+        evidence.add(Basis::PartialDump);
+    }
     Finding {
-        loans: all_loans().filter(|(loan, _)| !loan.holders.is_empty()).map(|(_, at)| at).collect(),
-        safe_size: safe_size(case, &proof),
+        loans: loans(|loan| loan.candidates().next().is_some()).collect(),
+        safe_size: safe_size(case, &proof).filter(|_| evidence.grade() != Grade::Suspected),
         pools,
         culprits: core,
         victims,
         proof: Some(proof),
-        ..Finding::new(kind, grade)
+        ..Finding::new(kind, evidence)
+    }
+}
+
+/// The evidence of the core, and of all that it needs to be stuck.
+fn evidence_below(graph: &WaitGraph<'_>, core: &[usize], stuck: &[bool]) -> Evidence {
+    let (mut seen, mut pending): (HashSet<usize>, _) = (core.iter().copied().collect(), core.to_vec());
+    while let Some(node) = pending.pop() {
+        pending.extend(graph.needs[node].nodes().iter().filter(|&&needed| stuck[needed] && seen.insert(needed)));
+    }
+    seen.into_iter().map(|node| graph.evidence[node]).collect()
+}
+
+/// Short timed waits close circles all the time, and are meant to: `tryLock` with a back-off is how a deadlock is
+/// avoided. A timed circle is a fault if it has lasted, or if its limits are so long that it will.
+fn if_it_lasts(case: &Case<'_>, mut circle: Finding) -> Option<Finding> {
+    let snapshot = case.snapshot;
+    let loans = || circle.loans.iter().map(|at| &snapshot.pool(at.pool).loans[at.index as usize]);
+    let has_lasted = !circle.loans.is_empty() && loans().all(|loan| case.has_lasted(loan, BRIEF_MS));
+    let will_last = circle.culprits.iter().all(|&id| has_a_long_wait(case, snapshot.thread(id)));
+    if has_lasted || will_last {
+        return Some(circle);
+    }
+    if loans().any(|loan| loan.age.is_under(BRIEF_MS)) {
+        return None;
+    }
+    circle.evidence.add(Basis::UnknownDuration);
+    circle.safe_size = None;
+    Some(circle)
+}
+
+fn has_a_long_wait(case: &Case<'_>, thread: &Thread) -> bool {
+    let Some(wait) = thread.wait.filter(|_| !thread.waits_without_limit()) else { return true };
+    match wait.on.kind {
+        ResourceKind::Pool => case.snapshot.pool(wait.on).wait_limit_ms() >= Some(BRIEF_MS as i64),
+        // Nobody waits on purpose for a task that cannot start.
+        ResourceKind::Future => !case.snapshot.futures[wait.on.index()].queued_in.is_empty(),
+        ResourceKind::Lock | ResourceKind::Executor => false,
     }
 }
 
@@ -133,23 +172,4 @@ fn shortest_cycle(graph: &WaitGraph<'_>, core: &[usize]) -> Vec<Link> {
         }
     }
     links
-}
-
-fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
-    let [label] = proof.mutual_exclusion[..] else { return None };
-    let pool = label.is_pool().then(|| case.snapshot.pool(label)).filter(|pool| pool.at_capacity())?;
-    let mut held: HashMap<Address, u32> = HashMap::new();
-    pool.loans.iter().flat_map(|loan| &loan.holders).for_each(|&holder| *held.entry(holder).or_default() += 1);
-    let needed = held.values().max()? + 1;
-    // An executor can bring all its workers here, not only those that have come so far.
-    let mut threads = pool.waiters.len() as u32;
-    for executor in
-        case.snapshot.executors.iter().filter(|executor| executor.limit < 100_000 && !executor.carries_virtual_threads)
-    {
-        let waiting =
-            executor.workers.iter().filter(|worker| pool.waiters.binary_search(worker).is_ok()).count() as u32;
-        threads += if waiting > 0 { executor.limit.saturating_sub(waiting) } else { 0 };
-    }
-    let dedicated = pool.loans.iter().filter(|loan| loan.custody == Custody::Dedicated).count() as u64;
-    Some(SafeSize { threads, needed, size: u64::from(threads) * u64::from(needed - 1) + 1 + dedicated })
 }

@@ -1,57 +1,55 @@
 //! Loans that no working thread holds.
+//!
+//! A member that is lost is a fault by itself. One that is only kept may be meant to be, as for an advisory lock,
+//! so it takes harm or growth to call that a leak.
 
 use hashbrown::HashSet;
 
-use crate::diagnosis::case::Case;
-use crate::diagnosis::wait_graph::is_lost_for_good;
-use crate::diagnosis::{Finding, Grade, LoanRef, Verdict};
-use crate::snapshot::{Custody, Label, Loan, Pool};
+use crate::diagnosis::case::{Case, loans_where};
+use crate::diagnosis::{Finding, LoanRef, Verdict};
+use crate::model::{Basis, Custody, Evidence, Label, Loan, Origin, Path, Pool};
 
-pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
-    let starved = case.starves_threads(pool);
-    let select = |test: &dyn Fn(&Loan) -> bool| -> Vec<LoanRef> {
-        pool.loans
-            .iter()
-            .zip(0..)
-            .filter(|(loan, _)| test(loan))
-            .map(|(_, index)| LoanRef { pool: pool.label, index })
-            .collect()
-    };
-    let is_old_enough = |loan: &Loan| match loan.age_ms {
-        Some(age) => age >= case.long_ms,
-        None if starved => !case.is_brief(loan),
-        None => !case.is_young(loan),
-    };
-    let mut lost = select(&|loan| loan.custody == Custody::Lost && is_old_enough(loan));
-    // Each thread that may have a member which no reference shows accounts for one.
-    let has_ages = pool.loans.iter().any(|loan| loan.age_ms.is_some());
-    let accounted_for = pool.unseen_holders + if has_ages { 0 } else { pool.in_transit };
-    if lost.len() <= accounted_for as usize {
-        lost.clear();
+pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
+    let mut loans = loans_where(pool, |loan| loan.custody == Custody::Lost);
+    let kept = kept_loans(case, pool);
+    if kept.len() >= loans.len() && (fill_the_pool(case, pool, &kept, loans.len()) || are_piling_up(pool, &kept)) {
+        loans.extend(kept);
+        loans.sort_unstable();
     }
-    // Only waiters show where the application borrows, and so whether a thread is past that place.
-    let proved = (starved || !pool.waiters.is_empty())
-        && pool.loans.iter().any(|loan| is_lost_for_good(pool, loan, case.long_ms));
+    let evidence: Evidence = loans.iter().map(|at| case.evidence_of(&pool.loans[at.index as usize])).collect();
+    (!loans.is_empty()).then(|| Finding { loans, ..Finding::new(Verdict::Leak, evidence) })
+}
 
-    // One member in a field can be a dedicated connection. Several, or all that there are, are not.
-    let has_no_other_use = starved && pool.loans.iter().all(|loan| loan.custody >= Custody::Dedicated);
-    let is_stale = |loan: &Loan| {
-        case.is_long(pool, loan) || starved && !case.is_young(loan) || has_no_other_use && !case.is_brief(loan)
-    };
-    let kept = select(&|loan| loan.custody == Custody::Kept && is_stale(loan));
-    let in_a_container = |at: &&LoanRef| {
-        pool.loans[at.index as usize]
-            .paths
-            .iter()
-            .flat_map(|path| &path.steps)
-            .any(|step| step.class.starts_with("java."))
-    };
-    let is_leak = !lost.is_empty() || has_no_other_use || kept.iter().filter(in_a_container).count() >= 2;
+/// Where idle workers have some in a thread-local, the same goes for the workers that are busy again.
+fn kept_loans(case: &Case<'_>, pool: &Pool) -> Vec<LoanRef> {
+    let in_thread_local = |loan: &Loan| loan.paths.iter().any(|path| matches!(path.origin, Origin::ThreadLocal { .. }));
+    let is_kept = |loan: &Loan| loan.custody == Custody::Kept && !case.is_young(loan);
+    let idle_workers_have_some = pool.loans.iter().any(|loan| is_kept(loan) && in_thread_local(loan));
+    let is_left_over = |loan: &Loan| loan.evidence.has(Basis::Leftover) && in_thread_local(loan) && case.is_long(loan);
+    loans_where(pool, |loan| is_kept(loan) || idle_workers_have_some && is_left_over(loan))
+}
 
-    let mut loans = [lost, kept].concat();
-    loans.sort_unstable();
-    let grade = if proved { Grade::Proved } else { Grade::Likely };
-    (is_leak && !loans.is_empty()).then(|| Finding { loans, ..Finding::new(Verdict::Leak, grade) })
+/// A connection in a field is a dedicated one. Those in a collection can be without number.
+fn collected(pool: &Pool, kept: &[LoanRef]) -> usize {
+    kept.iter().filter(|at| pool.loans[at.index as usize].paths.iter().any(Path::has_collection)).count()
+}
+
+fn fill_the_pool<'a>(case: &Case<'a>, pool: &'a Pool, kept: &[LoanRef], lost: usize) -> bool {
+    let lent = pool.loans.iter().filter(|loan| loan.custody != Custody::Dedicated).count();
+    let are_all = kept.len() + lost == lent;
+    if case.starves_someone(pool) {
+        are_all || 2 * (collected(pool, kept) + lost) > lent
+    } else {
+        // Whoever has asked has given up, and whoever asks next will wait.
+        pool.is_dry() && are_all && collected(pool, kept) > 1
+    }
+}
+
+/// Since the earlier dump there are more, and none of the earlier ones has come back.
+fn are_piling_up(pool: &Pool, kept: &[LoanRef]) -> bool {
+    let unmoved = kept.iter().filter(|at| pool.loans[at.index as usize].unmoved).count();
+    let is_new = |loan: &Loan| loan.custody == Custody::Kept && !loan.unmoved;
+    unmoved > 1 && collected(pool, kept) > 1 && pool.loans_gained > Some(0) && pool.loans.iter().any(is_new)
 }
 
 /// Whether the leak is what let a deadlock happen: it has most of a pool, or the waiters alone could not fill it.

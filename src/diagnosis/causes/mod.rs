@@ -1,102 +1,82 @@
 //! One file for each cause. This one asks them all, and puts the root cause first.
 
-mod blocked_io;
 mod creator;
 mod database;
 mod deadlock;
 mod leak;
+mod nesting;
 mod pinning;
 mod remainder;
-mod sleeping;
+mod stall;
 mod stranded;
 mod validation;
+mod workers;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
+pub use nesting::is_in_use;
+
 use super::case::Case;
-use super::{Finding, Grade, Verdict};
-use crate::snapshot::{Activity, Custody, Label, Pool};
+use super::{Finding, Verdict, ruled_out};
+use crate::model::{Basis, Grade, Label, Pool};
 
-type Cause = fn(&Case<'_>, &Pool) -> Option<Finding>;
-
-/// Of each group, only the first that fits is reported for a pool.
-const CAUSES: [&[Cause]; 4] = [
-    &[leak::find],
-    &[database::find, blocked_io::find],
-    &[sleeping::find],
-    &[validation::find, creator::find, stranded::find],
-];
+type Cause = for<'a> fn(&Case<'a>, &'a Pool) -> Option<Finding>;
 
 pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
-    let pools = || case.snapshot.pools.iter().filter(|pool| !pool.closed || pool.has_demand());
-    let per_pool = pools().flat_map(|pool| {
-        CAUSES.iter().filter_map(move |group| Some((pool, group.iter().find_map(|find| find(case, pool))?)))
-    });
-    let mut findings = merge(case, per_pool);
-
+    let mut findings = in_pools(case, &[], &[leak::find]);
     // Loans that a leak explains need no guess about a deadlock.
-    let leaking: HashSet<Label> =
-        findings.iter().filter(|finding| finding.kind == Verdict::Leak).flat_map(|leak| leak.pools.clone()).collect();
+    let leaking = pools_of(findings.iter().filter(|leak| leak.grade() != Grade::Suspected));
     let is_needless =
-        |cycle: &Finding| cycle.grade == Grade::Suspected && cycle.pools.iter().any(|pool| leaking.contains(pool));
+        |cycle: &Finding| cycle.grade() == Grade::Suspected && cycle.pools.iter().any(|pool| leaking.contains(pool));
     findings.extend(deadlock::find(case).into_iter().filter(|cycle| !is_needless(cycle)));
     findings.extend(pinning::find(case));
 
-    let mut explained: HashSet<Label> = HashSet::new();
-    for finding in &findings {
-        explained.extend(finding.pools.iter().chain(&case.affected_by(finding).1));
+    findings.extend(in_pools(case, &[], &[validation::find, creator::find, stranded::find]));
+    findings.extend(in_pools(case, &[], &[database::find, stall::find_named]));
+    // What is vaguer is said only of the pools that nothing so far explains.
+    for vaguer in [stall::find_at_the_root, stall::find, remainder::find] {
+        findings.extend(in_pools(case, &findings, &[vaguer]));
     }
-    let rest = pools().filter(|pool| !explained.contains(&pool.label));
-    findings.extend(merge(case, rest.filter_map(|pool| Some((pool, remainder::find(case, pool)?)))));
+    findings.extend(workers::find(case, &findings));
 
-    let cycles = findings.iter().filter(|finding| finding.proof.is_some());
-    let deadlocked: HashSet<Label> = cycles.flat_map(|cycle| cycle.pools.clone()).collect();
+    let deadlocked = pools_of(findings.iter().filter(|finding| finding.proof.is_some()));
     for finding in &mut findings {
-        finding.ruled_out = ruled_out(case, finding, &deadlocked);
+        finding.ruled_out = ruled_out::find(case, finding);
     }
     findings.sort_by_cached_key(|finding| {
         let is_root_of_deadlock = finding.kind == Verdict::Leak && leak::causes_deadlock(case, finding, &deadlocked);
-        (urgency(finding), !is_root_of_deadlock, finding.kind, finding.grade, Reverse(finding.victims.len()))
+        (urgency(case, finding), !is_root_of_deadlock, finding.kind, finding.grade(), Reverse(finding.victims.len()))
     });
     findings
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Urgency {
-    HurtsNow,
-    MayHurtNow,
-    HurtsUnexplained,
-    WillHurt,
-    Unexplained,
-    Busy,
+fn pools_of<'f>(findings: impl Iterator<Item = &'f Finding>) -> HashSet<Label> {
+    findings.flat_map(|finding| finding.pools.iter().copied()).collect()
 }
 
-fn urgency(finding: &Finding) -> Urgency {
-    let hurts = !finding.victims.is_empty() || finding.proof.is_some() || finding.kind == Verdict::ValidationFailing;
-    match finding.kind {
-        Verdict::Saturated => Urgency::Busy,
-        Verdict::Inconclusive if hurts => Urgency::HurtsUnexplained,
-        Verdict::Inconclusive => Urgency::Unexplained,
-        _ if !hurts => Urgency::WillHurt,
-        _ if finding.grade == Grade::Suspected => Urgency::MayHurtNow,
-        _ => Urgency::HurtsNow,
+/// The first of `causes` that fits each pool, except the pools that `known` findings explain.
+/// The same cause in several pools of one library is one finding.
+fn in_pools(case: &Case<'_>, known: &[Finding], causes: &[Cause]) -> Vec<Finding> {
+    let mut explained = HashSet::new();
+    for finding in known {
+        explained.extend(finding.pools.iter().copied().filter(|&pool| explains(case, finding, pool)));
+        explained.extend(case.affected_by(finding).1);
     }
-}
-
-/// Makes one finding of the same cause in several pools of one library, and finds its victims.
-fn merge<'a>(case: &Case<'_>, per_pool: impl Iterator<Item = (&'a Pool, Finding)>) -> Vec<Finding> {
+    let open = case.snapshot.pools.iter().filter(|pool| !pool.closed || pool.has_demand());
     let mut merged = BTreeMap::new();
-    for (pool, mut part) in per_pool {
-        // On a partial dump only a circular wait can be proved, since that alone rests on what is there.
+    for pool in open.filter(|pool| !explained.contains(&pool.label)) {
+        let Some(mut part) = causes.iter().find_map(|find| find(case, pool)) else { continue };
+        // On a partial dump only a circular wait can be named, since that alone rests on what is there.
         if case.snapshot.is_partial() {
-            part.grade = Grade::Suspected;
+            part.evidence.add(Basis::PartialDump);
         }
         let whole = merged
-            .entry((part.kind, part.grade, part.reason, &pool.library))
-            .or_insert_with(|| Finding { reason: part.reason, ..Finding::new(part.kind, part.grade) });
+            .entry((part.kind, part.grade(), part.reason, &pool.library))
+            .or_insert_with(|| Finding { reason: part.reason, ..Finding::new(part.kind, part.evidence) });
+        whole.evidence.add(part.evidence);
         whole.pools.push(pool.label);
         whole.loans.append(&mut part.loans);
         whole.culprits.append(&mut part.culprits);
@@ -110,34 +90,34 @@ fn merge<'a>(case: &Case<'_>, per_pool: impl Iterator<Item = (&'a Pool, Finding)
     merged.into_values().map(complete).collect()
 }
 
-fn ruled_out(case: &Case<'_>, finding: &Finding, deadlocked: &HashSet<Label>) -> Vec<Verdict> {
-    let snapshot = case.snapshot;
-    if snapshot.is_partial()
-        || finding.pools.is_empty()
-        || matches!(finding.kind, Verdict::Inconclusive | Verdict::CarriersPinned)
-    {
-        return Vec::new();
+/// A leak of a few members does not explain why the rest are out.
+fn explains(case: &Case<'_>, finding: &Finding, pool: Label) -> bool {
+    let first = finding.loans.partition_point(|loan| loan.pool < pool);
+    let named = finding.loans[first..].partition_point(|loan| loan.pool == pool);
+    finding.kind != Verdict::Leak || 2 * named >= case.snapshot.pool(pool).loans.len()
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    HurtsNow,
+    MayHurtNow,
+    HurtsUnexplained,
+    WillHurt,
+    Unexplained,
+    Busy,
+}
+
+fn urgency(case: &Case<'_>, finding: &Finding) -> Urgency {
+    let is_short = |&label: &Label| case.snapshot.pool(label).is_short();
+    let is_a_failure = finding.proof.is_some() || finding.kind == Verdict::ValidationFailing;
+    let hurts = is_a_failure || !finding.victims.is_empty() || finding.pools.iter().any(is_short);
+    match finding.kind {
+        Verdict::Saturated => Urgency::Busy,
+        Verdict::Inconclusive if hurts => Urgency::HurtsUnexplained,
+        Verdict::Inconclusive => Urgency::Unexplained,
+        _ if finding.grade() == Grade::Suspected && !hurts => Urgency::Unexplained,
+        _ if finding.grade() == Grade::Suspected => Urgency::MayHurtNow,
+        _ if !hurts => Urgency::WillHurt,
+        _ => Urgency::HurtsNow,
     }
-    let pools = || finding.pools.iter().map(|&label| snapshot.pool(label));
-    let loans = || pools().flat_map(|pool| &pool.loans);
-    let holders = || loans().flat_map(|loan| &loan.holders).map(|&holder| case.behind(holder));
-    let all_known = loans().all(|loan| loan.custody != Custody::Unknown);
-    let has_waiters = pools().any(|pool| !pool.waiters.is_empty());
-    let none_in_io = holders().all(|holder| !holder.in_endless_io() && holder.activity != Activity::Listening);
-    let may_be_circular =
-        finding.kind == Verdict::DatabaseDeadlock || pools().any(|pool| deadlocked.contains(&pool.label));
-    // A kept loan may be a waiter's, by a way that is no reference; an ownerless wait may lead back to the pool.
-    let waits_are_traced = loans().all(|loan| loan.custody != Custody::Kept)
-        && holders()
-            .all(|holder| holder.activity != Activity::Waiting || holder.wait.is_some_and(|wait| wait.on.is_pool()));
-    let tests = [
-        (Verdict::Deadlock, all_known && has_waiters && !may_be_circular && waits_are_traced),
-        (
-            Verdict::Leak,
-            loans().next().is_some() && loans().all(|loan| loan.custody < Custody::Kept && loan.doubt.is_none()),
-        ),
-        (Verdict::HolderBlockedOnIo, all_known && holders().next().is_some() && none_in_io),
-        (Verdict::Saturated, finding.proof.is_none() && pools().all(|pool| !pool.is_dry())),
-    ];
-    tests.into_iter().filter(|&(kind, excluded)| excluded && kind != finding.kind).map(|(kind, _)| kind).collect()
 }

@@ -1,8 +1,8 @@
 //! Virtual threads that could run, and no carrier to run them.
 
 use crate::diagnosis::case::Case;
-use crate::diagnosis::{Finding, Grade, Verdict};
-use crate::snapshot::State;
+use crate::diagnosis::{Finding, Verdict};
+use crate::model::{Basis, State};
 
 pub fn find(case: &Case<'_>) -> Option<Finding> {
     let snapshot = case.snapshot;
@@ -19,11 +19,11 @@ pub fn find(case: &Case<'_>) -> Option<Finding> {
         .collect();
     pools.sort_unstable();
     pools.dedup();
-    let grade = if snapshot.is_partial() { Grade::Suspected } else { Grade::Likely };
+    let basis = if snapshot.is_partial() { Basis::PartialDump } else { Basis::OneMoment };
     (!victims.is_empty()).then(|| Finding {
         pools,
         culprits: scheduler.workers.clone(),
         victims,
-        ..Finding::new(Verdict::CarriersPinned, grade)
+        ..Finding::new(Verdict::CarriersPinned, basis)
     })
 }

@@ -1,50 +1,66 @@
-//! A pool that no cause explains is well, merely busy, or something that the dump does not show.
+//! A pool that no cause explains. To be called busy it must show that its members come back, and to be called
+//! well it must have one to lend.
 
 use crate::diagnosis::case::Case;
-use crate::diagnosis::{Finding, Grade, Reason, Verdict};
-use crate::snapshot::{Custody, Loan, Pool};
+use crate::diagnosis::{Finding, Reason, Verdict};
+use crate::model::{Activity, Basis, Custody, Loan, Pool};
 
-pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
-    if let Some(reason) = unexplained(case, pool) {
-        return Some(Finding { reason: Some(reason), ..Finding::new(Verdict::Inconclusive, Grade::Likely) });
-    }
-    pool.has_demand().then(|| Finding::new(Verdict::Saturated, Grade::Proved))
+pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
+    let reason = if pool.suspended && pool.has_demand() {
+        Reason::Suspended
+    } else if pool.loans.iter().any(|loan| may_be_lost(case, loan)) {
+        Reason::UnknownHolders
+    } else if pool.is_short() && members_come_back(case, pool) {
+        return Some(Finding::new(Verdict::Saturated, Basis::OneMoment));
+    } else if pool.is_short() {
+        why_unexplained(case, pool)
+    } else if pool.at_capacity()
+        && !members_come_back(case, pool)
+        && !pool.loans.iter().all(|loan| is_for_good(case, loan))
+    {
+        Reason::FullAndStill
+    } else {
+        return None;
+    };
+    Some(Finding::inconclusive(reason))
 }
 
-fn unexplained(case: &Case<'_>, pool: &Pool) -> Option<Reason> {
-    let is_at_work = |loan: &Loan| match loan.custody {
-        Custody::Held => case.is_young(loan) || loan.holders.iter().any(|&holder| case.is_at_work(holder)),
-        Custody::Queued => case.is_young(loan) || !loan.queued_in.is_empty(),
-        Custody::Async => true,
-        Custody::Unknown | Custody::Kept => case.is_young(loan),
-        Custody::Lost => case.is_brief(loan),
-        Custody::Dedicated => false,
+fn may_be_lost(case: &Case<'_>, loan: &Loan) -> bool {
+    let is_passing = loan.evidence.has(Basis::InTransit) && !case.is_long(loan);
+    loan.custody == Custody::Unknown && !case.is_young(loan) && !is_passing
+}
+
+/// Meant never to come back, as far as anyone can tell.
+fn is_for_good(case: &Case<'_>, loan: &Loan) -> bool {
+    let listens = loan.holders.iter().any(|&id| case.snapshot.thread(id).activity == Activity::Listening);
+    listens || matches!(loan.custody, Custody::Dedicated | Custody::Kept)
+}
+
+fn members_come_back<'a>(case: &Case<'a>, pool: &'a Pool) -> bool {
+    let is_new_and_in_use = |loan: &Loan| case.is_young(loan) && !matches!(loan.custody, Custody::Kept | Custody::Lost);
+    let is_turning = |pool: &Pool| {
+        // Where loans have no upper bound, the pool's own last use must do.
+        let has_no_bounds = pool.loans.iter().all(|loan| loan.age.at_most_ms.is_none());
+        let was_just_used = (has_no_bounds || !pool.is_dry()) && pool.quiet.is_under(case.long_ms);
+        pool.loans.iter().any(is_new_and_in_use) || was_just_used || pool.turned_over
     };
     // Under a shared limit it is the other keys' loans that the waiters depend on.
-    let others_at_work =
-        || !pool.at_capacity() && case.sharing_limit(pool).flat_map(|other| &other.loans).any(is_at_work);
-    if pool.suspended && pool.has_demand() {
-        Some(Reason::Suspended)
-    } else if pool.loans.iter().any(|loan| loan.custody == Custody::Unknown && !case.is_young(loan)) {
-        Some(Reason::UnknownHolders)
-    } else if !pool.has_demand() || pool.loans.iter().any(is_at_work) || others_at_work() {
-        None
-    } else if !pool.is_dry() {
-        let is_catching_up = pool.idle > 0
-            || pool.changing > 0
-            || pool.in_transit > 0
-            || !pool.creators.is_empty()
-            || case.is_moving(pool);
-        (!is_catching_up).then_some(Reason::WaitersDespiteRoom)
-    } else if pool.loans.iter().any(|loan| loan.custody == Custody::Queued) {
-        Some(Reason::InAQueue)
-    } else if pool.loans.iter().any(|loan| !loan.holders.is_empty()) {
-        Some(Reason::HoldersWaitElsewhere)
-    } else if pool.unseen_holders == 0
-        && pool.loans.iter().any(|loan| loan.custody == Custody::Lost && case.is_young(loan))
-    {
-        Some(Reason::RecentlyLost)
+    pool.idle > 0 || is_turning(pool) || !pool.at_capacity() && case.sharing_limit(pool).any(is_turning)
+}
+
+fn why_unexplained(case: &Case<'_>, pool: &Pool) -> Reason {
+    let has = |custody| pool.loans.iter().any(|loan| loan.custody == custody);
+    let is_parked = |loan: &Loan| loan.holders.iter().any(|&id| case.behind(id).is_parked_for_good());
+    if !pool.is_dry() {
+        let is_opening = pool.changing > 0 || pool.in_transit > 0 || !pool.creators.is_empty();
+        if is_opening { Reason::StillOpening } else { Reason::WaitersDespiteRoom }
+    } else if has(Custody::Kept) && !has(Custody::Held) {
+        Reason::RecentlyLost
+    } else if has(Custody::Queued) && !has(Custody::Held) {
+        Reason::InAQueue
+    } else if !pool.loans.is_empty() && pool.loans.iter().all(is_parked) {
+        Reason::HoldersWaitElsewhere
     } else {
-        (pool.in_transit == 0).then_some(Reason::UnknownHolders)
+        Reason::UnknownAges
     }
 }

@@ -4,10 +4,10 @@
 //! member, and the last one can have gone in no other way.
 
 use crate::diagnosis::case::Case;
-use crate::diagnosis::{Finding, Grade, Reason, Verdict};
-use crate::snapshot::Pool;
+use crate::diagnosis::{Finding, Reason, Verdict};
+use crate::model::{Basis, Pool};
 
-pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
+pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let counters = pool.counters.filter(|counters| counters.failed_validation > 0)?;
     // A member counts as lent while it is being checked.
     let being_checked = pool.borrowed <= pool.in_transit && pool.loans.iter().all(|loan| case.is_young(loan));
@@ -18,14 +18,14 @@ pub fn find(case: &Case<'_>, pool: &Pool) -> Option<Finding> {
     let mostly_failures = counters.failed_validation > otherwise_destroyed;
     let last_one_failed = otherwise_destroyed == 0 && pool.borrowed == 0;
     if last_one_failed && counters.failing_now {
-        Some(Finding::new(Verdict::ValidationFailing, Grade::Proved))
+        Some(Finding::new(Verdict::ValidationFailing, Basis::Recorded))
     } else if last_one_failed
         || counters.failing_now
         || pool.borrowed > 0 && counters.failed_validation > counters.borrowed
     {
-        Some(Finding::new(Verdict::ValidationFailing, Grade::Likely))
+        Some(Finding::new(Verdict::ValidationFailing, Basis::OneMoment))
     } else if mostly_failures && pool.borrowed == 0 {
-        Some(Finding { reason: Some(Reason::OldOrNewFailures), ..Finding::new(Verdict::Inconclusive, Grade::Likely) })
+        Some(Finding::inconclusive(Reason::OldOrNewFailures))
     } else {
         None
     }

@@ -3,8 +3,8 @@
 use super::{Client, PoolFacts};
 use crate::heap::Object;
 use crate::jvm::Jvm;
+use crate::model::Role;
 use crate::pools::jdbc;
-use crate::snapshot::Role;
 
 pub struct Dbcp2;
 
@@ -30,7 +30,6 @@ impl Client for Dbcp2 {
         for source in jvm.pointing_at("dbcp2.BasicDataSource", "connectionPool", pool) {
             facts.known_as(source);
         }
-        // Closing a connection detaches its wrapper, so only a bare member can be a stale reference.
-        facts.members.iter_mut().for_each(|member| member.fresh = true);
+        facts.members.iter_mut().for_each(|member| member.is_wrapped = true);
     }
 }

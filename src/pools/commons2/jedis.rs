@@ -7,7 +7,7 @@ use super::{Client, Member, PoolFacts};
 use crate::heap::Object;
 use crate::hprof::Type;
 use crate::jvm::Jvm;
-use crate::snapshot::{Failure, Purpose, Role};
+use crate::model::{Failure, Purpose, Role, Text};
 
 const VERBS: &str = "APPEND BITCOUNT BLMOVE BLMPOP BLPOP BRPOP BRPOPLPUSH BZMPOP BZPOPMAX BZPOPMIN CLUSTER CONFIG DBSIZE DECR \
     DECRBY DEL DISCARD DUMP EVAL EVALSHA EXEC EXISTS EXPIRE EXPIREAT FCALL FLUSHDB GEOADD GEORADIUS GEOSEARCH GET GETBIT GETDEL \
@@ -79,14 +79,14 @@ fn socket_factory(owner: Object<'_>) -> Object<'_> {
         .unwrap_or(owner)
 }
 
-fn endpoint(owner: Object<'_>) -> Option<String> {
+fn endpoint(owner: Object<'_>) -> Option<Text> {
     let holder = socket_factory(owner);
     holder.get("hostAndPort.value").or_else(|_| holder.get("hostAndPort")).unwrap_or(holder).as_endpoint()
 }
 
 /// An error reply that is still in the heap, which in a dump of live objects is rare. A discarded connection's
 /// buffer says which server sent it. Its last reply may be to `QUIT`, and then only an exception is left.
-fn last_error(jvm: &Jvm<'_>, pool_endpoint: Option<&str>) -> Option<String> {
+fn last_error(jvm: &Jvm<'_>, pool_endpoint: Option<&str>) -> Option<Text> {
     let mut connections = jvm.heap.instances(&["jedis.Connection"]);
     connections.retain(|&connection| endpoint(connection).as_deref() == pool_endpoint);
     let in_buffer = |&connection| known_word(buffer(connection, "inputStream.buf")?.strip_prefix(b"-")?, ERROR_CODES);
@@ -104,7 +104,7 @@ fn buffer<'h>(connection: Object<'h>, path: &str) -> Option<&'h [u8]> {
 }
 
 /// The word of `list` that `bytes` start with.
-fn known_word(bytes: &[u8], list: &str) -> Option<String> {
+fn known_word(bytes: &[u8], list: &'static str) -> Option<Text> {
     let word = bytes.split(|&byte| byte == b' ' || byte == b'\r').next()?;
-    list.split(' ').find(|known| known.as_bytes().eq_ignore_ascii_case(word)).map(str::to_owned)
+    list.split(' ').find(|known| known.as_bytes().eq_ignore_ascii_case(word)).map(Text::from)
 }

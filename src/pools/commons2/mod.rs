@@ -7,8 +7,9 @@ mod lettuce;
 use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
-use crate::jvm::Jvm;
-use crate::snapshot::{Counters, Frame, Purpose, Role, is_jdk_class};
+use crate::jvm::{Jvm, Stamp};
+use crate::knowledge::is_jdk;
+use crate::model::{Counters, Frame, Purpose, Role, Text};
 
 pub struct CommonsPool2;
 
@@ -89,7 +90,7 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     facts.pool.idle = deque.count("count")?;
     facts.pool.closed = pool.flag("closed")?;
     facts.pool.fails_fast = !pool.flag("blockWhenExhausted")?;
-    facts.pool.name = jmx_name(pool);
+    facts.set_name(jmx_name(pool));
     let reclaims = read_settings(pool, &mut facts)?;
 
     let (mut members, mut latest) = (Vec::new(), 0);
@@ -100,16 +101,15 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
             facts.idle_members.extend(pooled.id_of("object")?);
         } else {
             let mut member = Member::new(pooled.get("object")?);
-            member.borrowed_at(jvm, borrowed_at);
+            member.set_borrowed(borrowed_at);
             member.parts.push(pooled.id());
-            member.fresh = pooled.int("borrowedCount") == Ok(1);
             member.loan.reclaimable = reclaims;
             member.loan.borrow_stack = borrow_stack(pooled);
             members.push(member);
         }
     }
     facts.set_members(members);
-    facts.pool.quiet_ms = jvm.since_wall_clock(latest);
+    facts.last_moved = Stamp::wall(latest);
     facts.pool.changing =
         store.count("createCount")?.saturating_sub(facts.pool.borrowed.saturating_add(facts.pool.idle));
     facts.pool.counters = Some(Counters {
@@ -119,6 +119,8 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
         failed_validation: pool.int("destroyedByBorrowValidationCount")? as u64,
         failing_now: false,
     });
+
+    facts.borrows = facts.pool.counters.map(|counters| counters.borrowed);
 
     facts.add_waiters(jvm.condition_waiters(not_empty)?);
     if store.int("makeObjectCount").is_ok_and(|running| running > 0) {
@@ -166,8 +168,7 @@ fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
 fn add_waiters_for_creation<'h>(jvm: &Jvm<'h>, store: Object<'h>, facts: &mut PoolFacts) {
     // A creator has the factory's frames on top of `create`. A waiter has only the JDK's and the pool's own.
     let waits_in_create = |frames: &[Frame]| {
-        let mut top =
-            frames.iter().take_while(|frame| is_jdk_class(&frame.class) || frame.class.ends_with("ObjectPool"));
+        let mut top = frames.iter().take_while(|frame| is_jdk(&frame.class) || frame.class.ends_with("ObjectPool"));
         top.any(|frame| frame.is_any(CommonsPool2.creation_frames()))
     };
     facts.add_waiters(jvm.threads.with_local(store.id()).filter(|thread| waits_in_create(jvm.threads.frames(thread))));
@@ -178,7 +179,9 @@ fn borrow_stack(pooled: Object<'_>) -> Vec<Frame> {
     let Ok(record) = pooled.get("borrowedBy.snapshot").or_else(|_| pooled.get("borrowedBy")) else { return Vec::new() };
     let Ok(classes) = record.get("stack").and_then(Object::elements) else { return record.recorded_stack() };
     let classes = classes.into_iter().filter_map(|weak| pooled.heap.classes.get(weak.id_of("referent").ok()??));
-    classes.map(|class| Frame { class: class.name.clone(), method: "?".into(), file: None, line: None }).collect()
+    classes
+        .map(|class| Frame { class: Text::symbol(&class.name), method: "?".into(), file: None, line: None })
+        .collect()
 }
 
 /// The name under which the pool is registered, unless it is the default `pool`, `pool2` and so on.

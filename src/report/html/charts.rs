@@ -6,10 +6,10 @@ use hashbrown::HashSet;
 use maud::{Markup, html};
 
 use crate::diagnosis::{LoanRef, Verdict};
+use crate::model::{Label, Loan, Pool};
 use crate::report::document::plain;
 use crate::report::wording::phrases::{duration, pool_title};
 use crate::report::wording::{Words, in_use};
-use crate::snapshot::{Label, Loan, Pool};
 
 const POOLS_SHOWN: usize = 24;
 const MATRIX_SIDE: usize = 16;
@@ -64,14 +64,17 @@ pub fn pool_bars(words: &Words<'_>) -> Markup {
 
 pub fn loan_ages(words: &Words<'_>) -> Markup {
     let mut pools = pools(words);
-    pools.retain(|(pool, _)| pool.loans.iter().any(|loan| loan.age_ms.is_some()));
-    let Some(oldest) = pools.iter().flat_map(|(pool, _)| &pool.loans).filter_map(|loan| loan.age_ms).max() else {
+    pools.retain(|(pool, _)| pool.loans.iter().any(|loan| loan.age.at_least_ms.is_some()));
+    let Some(oldest) = pools.iter().flat_map(|(pool, _)| &pool.loans).filter_map(|loan| loan.age.at_least_ms).max()
+    else {
         return html! {};
     };
     // Loans that would cover each other are one mark.
     let marks = |pool: &Pool, states: &[usize]| {
         let mut marks: BTreeMap<(u64, usize), (usize, u64)> = BTreeMap::new();
-        for (age, &state) in pool.loans.iter().zip(states).filter_map(|(loan, state)| Some((loan.age_ms?, state))) {
+        for (age, &state) in
+            pool.loans.iter().zip(states).filter_map(|(loan, state)| Some((loan.age.at_least_ms?, state)))
+        {
             marks.entry(((oldest - age) / (oldest / 200).max(1), state)).or_insert((0, age)).0 += 1;
         }
         marks

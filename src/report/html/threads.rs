@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
+use crate::model::Thread;
 use crate::report::document::plain;
 use crate::report::wording::phrases::who;
-use crate::report::wording::{Words, full_frame};
-use crate::snapshot::Thread;
+use crate::report::wording::{Words, full_frame, is_own};
 
 pub fn list<'a>(words: &Words<'a>) -> Markup {
     let mut by_stack: BTreeMap<_, Vec<&'a Thread>> = BTreeMap::new();
@@ -26,7 +26,7 @@ pub fn list<'a>(words: &Words<'a>) -> Markup {
                 details {
                     summary { b { (plain(&who(threads.iter().copied()))) } " " (plain(doing)) }
                     pre { @for frame in words.snapshot.stack(threads[0]) {
-                        @if frame.is_own() { b { (plain(&full_frame(frame))) } } @else { (plain(&full_frame(frame))) } "\n"
+                        @if is_own(frame) { b { (plain(&full_frame(frame))) } } @else { (plain(&full_frame(frame))) } "\n"
                     } }
                     ul { @for thread in threads { li {
                         (plain(&thread.name)) " " (thread.id) @if words.is_stuck(thread.id) { " stuck" }

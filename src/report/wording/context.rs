@@ -4,10 +4,12 @@ use bytesize::ByteSize;
 
 use super::Words;
 use super::phrases::{agree, breakdown, count, duration, instant, list, simple_name, tally};
+use crate::diagnosis::{Oddity, Remark};
+use crate::model::{Activity, Executor, Gap, Lock, Note, Thread};
 use crate::report::document::{Block, Fact};
-use crate::snapshot::{Activity, Executor, Gap, Lock, Note, Thread};
 
 const TAKE_AGAIN: &str = "Take the dump with `jcmd PID GC.heap_dump FILE`";
+const SHARE_EXPORT: &str = "Run `poolproof export` on the original, and share that";
 
 impl<'a> Words<'a> {
     /// Those that have work; with `--all`, every one.
@@ -59,17 +61,44 @@ impl<'a> Words<'a> {
                 (finding.proof.is_some() || !finding.loans.is_empty()) && finding.culprits.binary_search(&id).is_ok()
             })
         };
+        let is_told = |lock: &Lock| {
+            self.owners(lock.label).into_iter().any(is_culprit) || lock.waiters.iter().copied().all(is_culprit)
+        };
         let matters = |lock: &Lock| {
             self.all || lock.waiters.len() > 2 || lock.waiters.iter().any(|&id| !self.loans_of(id).is_empty())
         };
-        let mut locks: Vec<&Lock> = self
-            .snapshot
-            .locks
-            .iter()
-            .filter(|lock| matters(lock) && !self.owners(lock.label).into_iter().any(is_culprit))
-            .collect();
+        let mut locks: Vec<&Lock> = self.snapshot.locks.iter().filter(|lock| matters(lock) && !is_told(lock)).collect();
         locks.sort_by_key(|lock| std::cmp::Reverse(lock.waiters.len()));
         Fact::new("Also", self.cut(locks.into_iter().map(|lock| self.lock_line(lock.label)).collect(), 3, "locks"))
+    }
+
+    /// Loans that are odd, and do no harm.
+    pub fn remarks(&self) -> Fact {
+        let line = |remark: &'a Remark| {
+            let loans = || remark.loans.iter().map(|&at| self.loan(at));
+            let what = match remark.oddity {
+                Oddity::Long => {
+                    let place = self.sites(loans().flat_map(|loan| self.threads(&loan.holders))).into_iter().next();
+                    let place = place.map_or(String::new(), |place| format!(", at {place}"));
+                    format!("out for long: {}{place}", self.holders(loans()).unwrap_or_default())
+                }
+                Oddity::Kept => {
+                    let route = self.routes(loans().filter_map(|loan| loan.paths.first())).into_iter().next();
+                    format!(
+                        "kept for long, by {}. If they grow in number, it is a leak",
+                        route.unwrap_or("a thread".into())
+                    )
+                }
+                Oddity::OnlyCounted => "only counted by the pool, so a leak would not show".into(),
+            };
+            format!(
+                "{}: {} {} {what}",
+                remark.loans[0].pool,
+                count(remark.loans.len(), "loan"),
+                agree(remark.loans.len(), "is", "are")
+            )
+        };
+        Fact::new("Note", self.cut(self.diagnosis.remarks.iter().map(line).collect(), 3, "notes"))
     }
 
     /// Subscribers and blocking pops.
@@ -185,19 +214,57 @@ impl<'a> Words<'a> {
 
 fn describe(gap: &Gap) -> String {
     match gap {
-            Gap::CutShort { at, roots_lost } => {
-                let lost = if *roots_lost { "The threads' stacks and locals were lost, and perhaps objects" } else { "Objects after that point were lost" };
-                format!("the dump is cut short at byte {at}. {lost}. Copy it again, or check that the JVM's disk had room.")
-            }
-            Gap::Damaged { bytes: 0, .. } => "the dump is damaged: its segments do not fit their lengths. Copy it again.".into(),
-            Gap::Damaged { at, bytes } => format!("the dump is damaged at byte {at}, and {} after it cannot be parsed. Copy it again.", ByteSize(*bytes)),
-            Gap::NoFrameRoots => format!("the dump records no local variables, so holders cannot be found; jhsdb and old JVMs write it so. {TAKE_AGAIN}."),
-            Gap::Redacted { numbers_intact: true } => "the dump is redacted: its strings are blank, so names and endpoints are missing. Run `poolproof export` on the original, and share that.".into(),
-            Gap::Redacted { .. } => "the dump is redacted: its numbers or class names are overwritten, so no pool can be read. Run `poolproof export` on the original, and share that.".into(),
-            Gap::HiddenStacks { threads } => {
-                format!("JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them.", count(*threads as usize, "unmounted virtual thread"))
-            }
-            Gap::Unreadable { class, address, cause } => format!("{} {address} could not be read: {cause}.", simple_name(class)),
-            Gap::NoKnownPool { looked_for } => format!("no pool was found. Looked for: {}.", list(looked_for)),
+        Gap::CutShort { at, roots_lost } => {
+            let lost = match roots_lost {
+                true => "The threads' stacks and locals were lost, and perhaps objects",
+                false => "Objects after that point were lost",
+            };
+            format!("the dump is cut short at byte {at}. {lost}. Copy it again, or check that the JVM's disk had room.")
         }
+        Gap::Damaged { bytes: 0, .. } => {
+            "the dump is damaged: its segments do not fit their lengths. Copy it again.".into()
+        }
+        Gap::Damaged { at, bytes } => {
+            format!(
+                "the dump is damaged at byte {at}, and {} after it cannot be parsed. Copy it again.",
+                ByteSize(*bytes)
+            )
+        }
+        Gap::NoFrameRoots => format!(
+            "the dump records no local variables, so holders cannot be found; jhsdb and old JVMs write it so. {TAKE_AGAIN}."
+        ),
+        Gap::Redacted { numbers_intact: true } => {
+            format!("the dump is redacted: its strings are blank, so names and endpoints are missing. {SHARE_EXPORT}.")
+        }
+        Gap::Redacted { .. } => format!(
+            "the dump is redacted: its numbers or class names are overwritten, so no pool can be read. {SHARE_EXPORT}."
+        ),
+        Gap::HiddenStacks { threads } => format!(
+            "JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them.",
+            count(*threads as usize, "unmounted virtual thread")
+        ),
+        Gap::MissingClasses { classes } => format!(
+            "the dump lacks the record of {classes} of its classes, so some references cannot be read. {TAKE_AGAIN}."
+        ),
+        Gap::MissingObjects { objects } => {
+            format!("the dump lacks {} that threads are using. {TAKE_AGAIN}.", count(*objects as usize, "object"))
+        }
+        Gap::SearchLimit { loans } => format!(
+            "so many objects lead to {} that the search for holders stopped at its limit.",
+            count(*loans as usize, "loan")
+        ),
+        Gap::UnknownPool { class, waiters: 0 } => format!("{class} is a pool that poolproof cannot read."),
+        Gap::UnknownPool { class, waiters } => format!(
+            "{} {} in {class}, which looks like a pool that poolproof cannot read.",
+            count(*waiters as usize, "thread"),
+            agree(*waiters as usize, "waits", "wait")
+        ),
+        Gap::Unreadable { class, address, cause } => {
+            format!("{} {address} could not be read: {cause}.", simple_name(class))
+        }
+        Gap::NoKnownPool { looked_for } => {
+            let libraries: Vec<String> = looked_for.iter().map(ToString::to_string).collect();
+            format!("no pool was found. Looked for: {}.", list(&libraries))
+        }
+    }
 }

@@ -1,11 +1,11 @@
 //! What a finding rests on: the user's own frames, the paths, and the clues to a culprit.
 
 use super::Words;
-use super::phrases::{agree, breakdown, count, instant, labels, list, simple_name, span, tally, who};
-use super::places::site;
-use crate::diagnosis::{Finding, Grade, Verdict};
+use super::phrases::{agree, breakdown, count, instant, list, simple_name, span, tally, who};
+use super::places::{is_own, site};
+use crate::diagnosis::{Finding, Verdict};
+use crate::model::{Activity, Custody, Label, Loan, Lock, Origin, Pool};
 use crate::report::document::Fact;
-use crate::snapshot::{Custody, Doubt, Label, Loan, Lock, Origin, Pool, ResourceKind};
 
 impl<'a> Words<'a> {
     pub fn evidence(&self, finding: &'a Finding) -> Vec<Fact> {
@@ -17,7 +17,7 @@ impl<'a> Words<'a> {
         let waiting = |label| Fact::new(label, self.sites(self.threads(&finding.victims)));
         let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
         match finding.kind {
-            Verdict::Deadlock | Verdict::TimedDeadlock => vec![places, held, self.locks(finding), self.doubts(finding)],
+            Verdict::Deadlock | Verdict::TimedDeadlock => vec![places, held, self.locks(finding)],
             Verdict::Leak => vec![self.lost(finding), self.kept(finding), self.clues(finding), waiting("Victims")],
             Verdict::HolderBlockedOnIo | Verdict::HolderSleeping => {
                 let calls = || culprits().map(|thread| self.doing(thread));
@@ -30,6 +30,13 @@ impl<'a> Words<'a> {
                     waiting("Waiting"),
                 ]
             }
+            Verdict::HoldersStalled => vec![
+                Fact::new("Holders", self.holders(self.loans(finding))),
+                places,
+                Fact::new("Held", self.routes(self.loans(finding).filter_map(|loan| loan.paths.first()))),
+                self.locks(finding),
+                waiting("Waiting"),
+            ],
             Verdict::DatabaseDeadlock => {
                 vec![places, held, Fact::new("Holders", self.holders(all_loans())), waiting("Waiting")]
             }
@@ -54,7 +61,7 @@ impl<'a> Words<'a> {
                 vec![Fact::new("Pinned", [breakdown(culprits().map(|thread| self.doing(thread)))]), places]
             }
             Verdict::Saturated | Verdict::Inconclusive | Verdict::Healthy => {
-                let holders = all_loans().flat_map(|loan| &loan.holders).map(|&id| self.snapshot.thread(id));
+                let holders = all_loans().flat_map(Loan::candidates).map(|id| self.snapshot.thread(id));
                 vec![
                     Fact::new("Holders", self.holders(all_loans())),
                     Fact::new("Where", self.sites(holders)),
@@ -68,7 +75,15 @@ impl<'a> Words<'a> {
     pub fn holders(&self, loans: impl Iterator<Item = &'a Loan>) -> Option<String> {
         let state = |loan: &Loan| match loan.holders[..] {
             [holder] => self.doing(self.snapshot.thread(holder)),
-            [_, _, ..] => "with several possible holders".into(),
+            [first, ..] => {
+                let doing = self.doing(self.snapshot.thread(first));
+                let is_alike = self.threads(&loan.holders).all(|holder| self.doing(holder) == doing);
+                if is_alike {
+                    format!("shared by threads that are {doing}")
+                } else {
+                    "shared by several threads".into()
+                }
+            }
             [] => custody(loan).into(),
         };
         Some(breakdown(loans.map(state))).filter(|line| !line.is_empty())
@@ -94,51 +109,13 @@ impl<'a> Words<'a> {
         let place = self
             .threads(&lock.waiters)
             .next()
-            .and_then(|waiter| self.snapshot.stack(waiter).iter().find(|frame| frame.is_own()));
+            .and_then(|waiter| self.snapshot.stack(waiter).iter().find(|frame| is_own(frame)));
         let place = place.map_or(String::new(), |frame| format!(" at {}", super::places::call(frame)));
         format!("{}, {owner}, blocks {}{place}", self.noun(label), who(self.threads(&lock.waiters)))
     }
 
-    fn doubts(&self, finding: &'a Finding) -> Fact {
-        if finding.grade != Grade::Suspected {
-            return Fact::new("Doubt", None);
-        }
-        let loans = || self.pools(finding).flat_map(|pool| &pool.loans);
-        let mut lines: Vec<String> = tally(loans().filter_map(|loan| Some((doubt(loan)?, ()))))
-            .iter()
-            .map(|group| format!("{}: {}", count(group.size, "loan"), group.key))
-            .collect();
-        lines.extend(
-            self.routes(
-                loans()
-                    .filter(|loan| doubt(loan).is_some())
-                    .flat_map(|loan| &loan.paths)
-                    .filter(|path| path.origin.thread().is_none()),
-            ),
-        );
-        let resources = finding.proof.iter().flat_map(|proof| &proof.mutual_exclusion).copied();
-        let guessed: Vec<Label> = resources
-            .filter(|label| {
-                label.kind == ResourceKind::Lock && self.snapshot.locks[label.index()].guessed_owner.is_some()
-            })
-            .collect();
-        lines.extend((!guessed.is_empty()).then(|| {
-            format!("a heap dump does not record who owns {}. Add a thread dump with --threads.", labels(&guessed))
-        }));
-        let executors = finding
-            .proof
-            .iter()
-            .flat_map(|proof| &proof.mutual_exclusion)
-            .filter(|label| label.kind == ResourceKind::Executor);
-        let can_grow = executors.filter(|label| !self.snapshot.executors[label.index()].is_at_limit());
-        lines.extend(
-            can_grow.map(|label| format!("{label} will start another worker if enough new tasks fill its queue")),
-        );
-        Fact::new("Doubt", lines)
-    }
-
     fn lost(&self, finding: &'a Finding) -> Fact {
-        let ages = self.loans(finding).filter_map(|loan| loan.age_ms);
+        let ages = self.loans(finding).filter_map(|loan| loan.age.at_least_ms);
         let first = ages.clone().max().map(|oldest| instant(self.snapshot.dump.taken_at_ms.saturating_sub(oldest)));
         let when =
             span(ages).zip(first).map(|(span, first)| format!("borrowed {span} before the dump, the first at {first}"));
@@ -155,8 +132,12 @@ impl<'a> Words<'a> {
 
     fn kept(&self, finding: &'a Finding) -> Fact {
         let paths =
-            || self.loans(finding).filter(|loan| loan.custody == Custody::Kept).filter_map(|loan| loan.paths.first());
-        let idle: Vec<_> = paths().filter_map(|path| path.origin.thread()).map(|id| self.snapshot.thread(id)).collect();
+            || self.loans(finding).filter(|loan| loan.custody != Custody::Lost).filter_map(|loan| loan.paths.first());
+        let idle: Vec<_> = paths()
+            .filter_map(|path| path.origin.thread())
+            .map(|id| self.snapshot.thread(id))
+            .filter(|thread| thread.activity == Activity::Idle)
+            .collect();
         let whose = (!idle.is_empty()).then(|| format!("left behind in {}, now idle", who(idle.into_iter())));
         Fact::new("Kept by", self.routes(paths()).into_iter().chain(whose))
     }
@@ -185,7 +166,8 @@ impl<'a> Words<'a> {
                 )
             }),
             commonest(&|loan| site(&loan.borrow_stack)).map(|sites| format!("borrowed at {sites}")),
-            commonest(&|loan| loan.last_command.clone()).map(|verbs| format!("the last command sent was {verbs}")),
+            commonest(&|loan| loan.last_command.as_deref().map(str::to_owned))
+                .map(|verbs| format!("the last command sent was {verbs}")),
             commonest(&dropped).map(|wrappers| format!("in the garbage: {wrappers}")),
             commonest(&|loan| loan.borrower.as_deref().map(|name| super::phrases::family(name).to_owned()))
                 .map(|names| format!("borrowed by {names}")),
@@ -195,9 +177,9 @@ impl<'a> Words<'a> {
 
     pub fn ruled_out(&self, finding: &Finding) -> Fact {
         let reason = |kind: &Verdict| match kind {
-            Verdict::Deadlock => "a deadlock (there is no closed circle of waits)",
-            Verdict::Leak => "a leak (a thread or a task refers to every loan)",
-            Verdict::HolderBlockedOnIo => "a dead peer (no holder is in an endless read)",
+            Verdict::Deadlock => "a deadlock (no circle of waits can close)",
+            Verdict::Leak => "a leak (a thread or a task is using every loan)",
+            Verdict::HolderBlockedOnIo => "a dead peer (no holder is in a network call)",
             _ => "exhaustion (the pool has room)",
         };
         let reasons: Vec<String> = finding.ruled_out.iter().map(|kind| reason(kind).to_owned()).collect();
@@ -209,31 +191,14 @@ pub fn custody(loan: &Loan) -> &'static str {
     match loan.custody {
         Custody::Held => "held",
         Custody::Queued => "in a work queue",
+        Custody::Async if loan.member.is_none() => "only counted by the pool",
         Custody::Async => "with an asynchronous request",
         Custody::Dedicated => "shared by design",
         Custody::Kept => "kept, with no working holder",
+        Custody::Unknown if loan.candidates().next().is_some() => "with a holder that is only guessed",
         Custody::Unknown => "with an unknown holder",
         Custody::Lost => "lost",
     }
-}
-
-fn doubt(loan: &Loan) -> Option<&'static str> {
-    Some(match loan.doubt {
-        Some(Doubt::AlsoKept) => {
-            "the holder's variable may be left over, and a shared structure also has the connection"
-        }
-        Some(Doubt::HandedOn) => "a callback or an open request also has the connection, and may return it",
-        Some(Doubt::Watched) => "a registry lists the holder's object, and a scheduled task may close it",
-        Some(Doubt::SharedObject) => "the holders reach the connection only through an object that others can use too",
-        Some(Doubt::UnseenReferences) => {
-            "the holder's variable may be left over, and not every other reference can be seen; a whole dump of live objects may settle it"
-        }
-        Some(Doubt::CountMismatch) => "more connections look lent than the pool counts",
-        None if loan.custody == Custody::Kept => {
-            "kept by a shared structure, from which some thread could still return it"
-        }
-        None => return None,
-    })
 }
 
 fn counters(pool: &Pool) -> Option<String> {

@@ -1,9 +1,10 @@
 //! What to change, by the library's own name for each setting and with its present value.
 
 use super::Words;
-use super::phrases::{count, list, tally};
+use super::phrases::{agree, count, list, tally};
+use super::places::is_a_suspended_transaction;
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
-use crate::snapshot::{Custody, Pool, Purpose, ResourceKind, Role, Setting, Thread};
+use crate::model::{Basis, Custody, Grade, Pool, Purpose, ResourceKind, Role, Setting, Thread};
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
 
@@ -16,7 +17,15 @@ impl<'a> Words<'a> {
         let peer = self.threads(&finding.culprits).find_map(|thread| thread.socket.as_ref()?.peer.clone());
         let peer =
             peer.or_else(|| self.pools(finding).find_map(|pool| pool.endpoint.clone())).unwrap_or("the server".into());
-        let read_timeout = self.setting(finding, Role::ReadTimeout).unwrap_or("a socket read time-out".into());
+        let is_the_pools = self.pools(finding).any(|pool| pool.endpoint.as_ref() == Some(&peer))
+            || self.loans(finding).any(|loan| loan.peer.as_ref() == Some(&peer));
+        let read_timeout =
+            self.setting(finding, Role::ReadTimeout).filter(|_| is_the_pools || finding.loans.is_empty());
+        let read_timeout = read_timeout.unwrap_or("that client's read time-out".into());
+        let has_a_time_out = self
+            .threads(&finding.culprits)
+            .any(|thread| thread.socket.as_ref().is_some_and(|socket| socket.timeout_ms > Some(0)));
+        let set = if has_a_time_out { "Shorten" } else { "Set" };
         let steps = match finding.kind {
             Verdict::Deadlock | Verdict::TimedDeadlock => {
                 vec![finding.proof.as_ref().map(|proof| self.break_cycle(finding, proof)), self.wait_limit(finding)]
@@ -30,7 +39,7 @@ impl<'a> Words<'a> {
             ],
             Verdict::HolderBlockedOnIo => vec![
                 Some(format!(
-                    "Set {read_timeout}, so that a silent peer ends the call. Then find out why {peer} does not answer."
+                    "Find out why {peer} does not answer. {set} {read_timeout}, so that a silent peer ends the call."
                 )),
                 text("Do not hold a lock across a network call.").filter(|_| {
                     self.threads(&finding.victims).any(|victim| victim.wait.is_some_and(|wait| !wait.on.is_pool()))
@@ -40,6 +49,12 @@ impl<'a> Words<'a> {
             Verdict::HolderSleeping => vec![
                 text(
                     "Return the connection before sleeping, and borrow again for the next try. Better, schedule the retry.",
+                ),
+                self.wait_limit(finding),
+            ],
+            Verdict::HoldersStalled => vec![
+                text(
+                    "Find out why that work does not end, and give it a time limit. Return the connection before it if you can.",
                 ),
                 self.wait_limit(finding),
             ],
@@ -111,18 +126,21 @@ impl<'a> Words<'a> {
 
     fn break_cycle(&self, finding: &'a Finding, proof: &Proof) -> String {
         let has = |kind| proof.mutual_exclusion.iter().any(|label| label.kind == kind);
-        let paths = || self.loans(finding).flat_map(|loan| &loan.paths).flat_map(|path| &path.steps);
-        if let Some(safe) = finding.safe_size {
-            let advice = if paths().any(|step| step.class.ends_with("$SuspendedResourcesHolder")) {
+        let paths = || self.loans(finding).flat_map(|loan| &loan.paths);
+        if proof.mutual_exclusion.len() == 1 && has(ResourceKind::Pool) && self.binding_limit(finding) == Role::Capacity
+        {
+            let advice = if paths().any(is_a_suspended_transaction) {
                 "Join the outer transaction, or run the inner one after it ends."
             } else {
                 "Return the first connection before borrowing the next, or pass it down."
             };
+            let Some(safe) = finding.safe_size else { return advice.into() };
             let size = self.setting(finding, Role::Capacity).unwrap_or("the pool's size".into());
             format!(
-                "{advice} Else {size} must be at least {}, for {} that each need {} at once.",
+                "{advice} Else {size} must be at least {}, for {} that {} {} at once.",
                 safe.size,
                 count(safe.threads as usize, "thread"),
+                agree(safe.threads as usize, "needs", "each need"),
                 safe.needed
             )
         } else if has(ResourceKind::Executor) {
@@ -154,7 +172,7 @@ impl<'a> Words<'a> {
         };
         let first = if loans().any(|loan| loan.closed_but_not_returned) {
             "Upgrade Jedis to 2.10.2, 3.0.1 or later.".to_owned()
-        } else if loans().all(|loan| loan.custody == Custody::Kept) {
+        } else if loans().all(|loan| loan.custody != Custody::Lost) {
             format!("Close each {what} and remove it from there when its work ends, on every path.")
         } else {
             format!("Close the {what} on every path (try-with-resources) where it is borrowed.{victims}")
@@ -174,6 +192,9 @@ impl<'a> Words<'a> {
 
     fn next_step(&self, finding: &'a Finding) -> Option<String> {
         let only_counted = self.pools(finding).flat_map(|pool| &pool.loans).any(|loan| loan.member.is_none());
+        let mut loans = self.pools(finding).flat_map(|pool| &pool.loans);
+        let may_be_hidden =
+            loans.any(|loan| loan.evidence.has(Basis::GuessedHolder) || loan.evidence.has(Basis::Inferred));
         if self.snapshot.is_partial() {
             return None;
         }
@@ -182,9 +203,9 @@ impl<'a> Words<'a> {
             Reason::UnknownHolders if self.snapshot.has_hidden_stacks() => {
                 "Take the dump on JDK 22 or later, which records what unmounted virtual threads hold."
             }
-            Reason::UnknownHolders if self.pools(finding).any(|pool| pool.unseen_holders > 0) => {
+            Reason::UnknownHolders if may_be_hidden => {
                 "Either they are leaked, or compiled code has them in objects that no dump shows. \
-                 Look at the threads that are past the waiters' line in the same method."
+                 Take another dump a little later: leaked ones will still be out."
             }
             Reason::UnknownHolders if only_counted => {
                 "This pool only counts its loans. Take the dump again with -all, which keeps dropped members."
@@ -199,7 +220,15 @@ impl<'a> Words<'a> {
                 "Take another dump a little later, or lower --long. If they are still out, it is a leak."
             }
             Reason::InAQueue => "Find the queue with --pool, and check that its consumer runs.",
-            Reason::OldOrNewFailures | Reason::WaitersDespiteRoom => SECOND_DUMP,
+            Reason::WorkersHeldUp => "Look at a worker with --thread, and find who should release what it waits for.",
+            Reason::UnknownAges if only_counted => {
+                "Look at the pool's own metrics, and at the server that it connects to."
+            }
+            Reason::OldOrNewFailures
+            | Reason::WaitersDespiteRoom
+            | Reason::UnknownAges
+            | Reason::FullAndStill
+            | Reason::StillOpening => SECOND_DUMP,
         };
         Some(step.into())
     }
@@ -208,7 +237,7 @@ impl<'a> Words<'a> {
 /// `maxWaitMillis (now -1)`, once for each different setting among the pools.
 fn setting_of<'a>(pools: impl Iterator<Item = &'a Pool>, role: Role) -> Option<String> {
     let name = |setting: &Setting| {
-        setting.value.as_ref().map_or(setting.name.clone(), |value| format!("{} (now {value})", setting.name))
+        setting.value.as_ref().map_or(setting.name.to_string(), |value| format!("{} (now {value})", setting.name))
     };
     let groups = tally(pools.filter_map(|pool| Some((name(pool.setting(role)?), ()))));
     Some(list(&groups.into_iter().take(3).map(|group| group.key).collect::<Vec<_>>())).filter(|names| !names.is_empty())
@@ -226,20 +255,24 @@ fn server_advice(code: Option<&str>) -> &'static str {
     }
 }
 
+/// It follows from the cause, and so is only as sure as that.
 pub fn restart(finding: &Finding) -> Option<String> {
     let answer = match finding.kind {
         Verdict::Deadlock | Verdict::DatabaseDeadlock | Verdict::CarriersPinned => {
             "clears it, until the same timing comes again"
         }
-        Verdict::TimedDeadlock => "clears it without waiting for the time-out, but it will come back",
+        Verdict::TimedDeadlock => "clears it without waiting for the time-out, but it can come back",
         Verdict::Leak => "helps until the pool has drained again",
         Verdict::HolderBlockedOnIo => "frees the threads, and helps if the peer is back",
-        Verdict::HolderSleeping => "helps only until the retries pile up again",
+        Verdict::HolderSleeping | Verdict::HoldersStalled => "frees the connections, until the holders stall again",
         Verdict::ValidationFailing => "does not help: the fault is in the server",
         Verdict::CreatorStuck => "helps only if the server can be reached again",
         Verdict::StrandedWaiters => "clears it",
-        Verdict::Saturated => "does not help while the holders are only slow",
-        Verdict::Inconclusive | Verdict::Healthy => return None,
+        Verdict::Saturated | Verdict::Inconclusive | Verdict::Healthy => return None,
     };
-    Some(answer.into())
+    match finding.grade() {
+        Grade::Proved => Some(answer.into()),
+        Grade::Likely => Some(format!("likely {answer}")),
+        Grade::Suspected => None,
+    }
 }

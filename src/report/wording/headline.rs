@@ -2,15 +2,15 @@
 
 use super::Words;
 use super::phrases::{agree, count, labels, list, span, tally, which_pools, who};
-use crate::diagnosis::{Finding, Grade, Proof, Reason, Verdict};
+use crate::diagnosis::{Finding, Proof, Reason, Verdict};
+use crate::model::{Gap, Grade, Pool, ResourceKind};
 use crate::report::document::{Block, Tone};
-use crate::snapshot::{Gap, Pool, ResourceKind};
 
 impl<'a> Words<'a> {
     pub fn headline(&self, finding: &'a Finding, also: bool) -> Block {
         let name = finding.kind.name().replace('-', " ").replace(" io", " I/O");
         let text = self.statement(finding);
-        let (tone, title, text) = match (finding.grade, finding.kind) {
+        let (tone, title, text) = match (finding.grade(), finding.kind) {
             (_, Verdict::Inconclusive | Verdict::Saturated) => (Tone::Unsure, name.to_uppercase(), text),
             (Grade::Suspected, _) => (Tone::Unsure, format!("INCONCLUSIVE ({name} suspected)"), text),
             (Grade::Likely, _) => (Tone::Bad, format!("{} (likely)", name.to_uppercase()), text),
@@ -20,9 +20,8 @@ impl<'a> Words<'a> {
     }
 
     pub fn headline_without_finding(&self) -> Block {
-        let pools = self.snapshot.pools.len();
         if self.diagnosis.verdict == Verdict::Healthy {
-            let text = format!("no thread waits for a connection, and nothing is wrong in {}.", count(pools, "pool"));
+            let text = self.what_was_checked();
             return Block::Headline { tone: Tone::Good, title: "HEALTHY".into(), text };
         }
         let text = if self.snapshot.is_partial() {
@@ -33,6 +32,17 @@ impl<'a> Words<'a> {
             "a pool could not be read, and the fault may be in it."
         };
         Block::Headline { tone: Tone::Unsure, title: "INCONCLUSIVE".into(), text: text.into() }
+    }
+
+    fn what_was_checked(&self) -> String {
+        let snapshot = self.snapshot;
+        let loans = snapshot.pools.iter().map(|pool| pool.loans.len()).sum();
+        format!(
+            "in {} with {}, nobody waits for a connection and none is seen to be lost. Among {}, no waits form a circle.",
+            count(snapshot.pools.len(), "pool"),
+            count(loans, "loan"),
+            count(snapshot.threads.len(), "thread")
+        )
     }
 
     fn statement(&self, finding: &'a Finding) -> String {
@@ -47,6 +57,12 @@ impl<'a> Words<'a> {
         let by = who(self.threads(&finding.culprits));
         let have = agree(finding.pools.len(), "has", "have");
         let cause = match finding.kind {
+            _ if finding.reason == Some(Reason::WorkersHeldUp) => {
+                let workers = who(self.threads(&finding.victims));
+                return format!(
+                    "an executor has more to do, and all its workers ({workers}) wait for something that is no known pool."
+                );
+            }
             Verdict::Deadlock | Verdict::TimedDeadlock => {
                 return finding.proof.as_ref().map_or(String::new(), |proof| self.circular_wait(finding, proof));
             }
@@ -64,7 +80,12 @@ impl<'a> Words<'a> {
                 format!("{by} {are} {doing}, holding {share} lent by {pools}{time}.")
             }
             Verdict::HolderSleeping => {
-                format!("{by} {} while holding {share} lent by {pools}.", agree(culprits, "sleeps", "sleep"))
+                let (sleep, time) = (agree(culprits, "sleeps", "sleep"), self.how_long(finding));
+                format!("{by} {sleep} while holding {share} lent by {pools}{time}.")
+            }
+            Verdict::HoldersStalled => {
+                let (have, time) = (agree(loans, "has", "have"), self.how_long(finding));
+                format!("{share} lent by {pools} {have} not come back{time}.")
             }
             Verdict::ValidationFailing => {
                 let code = self.pools(finding).find_map(|pool| pool.failure.as_ref()?.code.as_ref());
@@ -78,7 +99,6 @@ impl<'a> Words<'a> {
                 let why = match self.pools(finding).next() {
                     Some(pool) if pool.creator_gone => "the thread that opens connections has ended",
                     Some(pool) if pool.failure.is_some() => "opening a connection keeps failing",
-                    _ if finding.grade == Grade::Proved => "opening a connection hangs",
                     _ => "opening a connection hangs, or is slow",
                 };
                 format!("{pools} {have} room, but {why}.")
@@ -90,7 +110,7 @@ impl<'a> Words<'a> {
                 format!("every carrier has a pinned virtual thread ({culprits} in all), so no other can run.")
             }
             Verdict::Saturated if self.pools(finding).all(|pool| pool.is_dry()) => {
-                format!("{pools} {have} no free connection, but a holder can still go on.")
+                format!("{pools} {have} no free connection, but connections have come and gone lately.")
             }
             Verdict::Saturated => format!("{pools} {have} more requests than open connections just now."),
             Verdict::Inconclusive | Verdict::Healthy => unexplained(finding.reason, &pools, have),
@@ -101,15 +121,15 @@ impl<'a> Words<'a> {
     fn common_call(&self, finding: &'a Finding) -> String {
         match &tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())))[..] {
             [only] => only.key.clone(),
-            _ => "in socket calls with no time-out".into(),
+            _ => "in socket calls".into(),
         }
     }
 
     fn how_long(&self, finding: &'a Finding) -> String {
         let loans = || self.loans(finding);
-        let age = span(loans().filter_map(|loan| loan.age_ms)).map(|age| format!(", borrowed {age} ago"));
-        let unreturned =
-            || span(loans().filter_map(|loan| loan.unreturned_ms)).map(|time| format!(", not returned for {time}"));
+        let age = span(loans().filter_map(|loan| loan.age.at_least_ms)).map(|age| format!(", borrowed {age} ago"));
+        let bound = || span(loans().filter_map(|loan| loan.unreturned.at_least_ms));
+        let unreturned = || bound().map(|time| format!(", out for up to {time}"));
         age.or_else(unreturned).unwrap_or_default()
     }
 
@@ -120,6 +140,12 @@ impl<'a> Words<'a> {
             threads.into_iter().chain((callbacks > 0).then(|| count(callbacks, "asynchronous request"))).collect();
         let for_ever = if callbacks == 0 && victims.iter().all(|&id| self.is_stuck(id)) { " for ever" } else { "" };
         match victims.len() + callbacks {
+            0 if self.pools(finding).any(|pool| pool.fails_fast && pool.is_dry()) => {
+                " New requests fail at once.".into()
+            }
+            0 if self.pools(finding).any(|pool| pool.is_dry()) => {
+                " Nobody waits now, but the next request will.".into()
+            }
             0 => String::new(),
             number => format!(" {} {}{for_ever}.", list(&waiting), agree(number, "waits", "wait")),
         }
@@ -144,11 +170,12 @@ impl<'a> Words<'a> {
         } else {
             format!(", with the work queued behind them in executor {}", labels(&executors))
         };
-        let outlook = match (finding.grade, finding.kind) {
+        let outlook = match (finding.grade(), finding.kind) {
             (Grade::Suspected, _) => "The dump does not prove it.",
-            (_, Verdict::Deadlock) => "It will not recover.",
-            _ if proof.no_preemption.timed_waits > 0 => "Only a time-out will break it, and it will recur.",
-            _ => "Only reclaiming or a time-out will break it, and it will recur.",
+            (_, Verdict::Deadlock) if finding.culprits.iter().all(|&id| self.is_stuck(id)) => "It will not recover.",
+            (_, Verdict::Deadlock) => "Nothing in sight will end it.",
+            _ if proof.no_preemption.timed_waits > 0 => "A time-out should break it, and it can form again.",
+            _ => "Reclaiming or a time-out should break it, and it can form again.",
         };
         format!("{threads} {} on {}{whose}. {outlook}", agree(number, "waits", "wait"), list(&things))
     }
@@ -161,7 +188,7 @@ fn unexplained(reason: Option<Reason>, pools: &str, have: &str) -> String {
             format!("the holders of {pools} wait for something whose owner the dump does not show.")
         }
         Some(Reason::RecentlyLost) => {
-            format!("nothing refers to some connections of {pools}, but they are too young to call leaked.")
+            format!("no working thread has the connections of {pools}, but they are too young to call leaked.")
         }
         Some(Reason::InAQueue) => {
             format!("the connections of {pools} lie in a work queue, and the dump does not show who serves it.")
@@ -172,7 +199,12 @@ fn unexplained(reason: Option<Reason>, pools: &str, have: &str) -> String {
         Some(Reason::OldOrNewFailures) => {
             format!("{pools} {have} no connections, and some have failed their check, but the dump does not say when.")
         }
-        Some(Reason::UnknownHolders) | None => {
+        Some(Reason::UnknownAges) => {
+            format!("{pools} {have} no free connection, and the dump does not show whether any come back.")
+        }
+        Some(Reason::FullAndStill) => format!("{pools} {have} no free connection, and none is seen to come back."),
+        Some(Reason::StillOpening) => format!("{pools} {have} room, and connections are only now being opened."),
+        Some(Reason::UnknownHolders | Reason::WorkersHeldUp) | None => {
             format!("the dump does not show who has some of the connections of {pools}.")
         }
     }

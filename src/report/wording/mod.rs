@@ -1,6 +1,7 @@
 //! Every sentence of a report. It counts and groups for display, and decides nothing.
 
 mod context;
+mod doubts;
 mod drill;
 mod evidence;
 mod fixes;
@@ -12,13 +13,13 @@ mod tables;
 
 use hashbrown::HashMap;
 
-pub use places::full_frame;
+pub use places::{full_frame, is_own};
 pub use tables::in_use;
 
 use super::Report;
 use super::document::{Block, Document, Fact};
 use crate::diagnosis::{Diagnosis, Finding, LoanRef, Verdict};
-use crate::snapshot::{Address, Label, Loan, Pool, ResourceKind, Snapshot, Thread};
+use crate::model::{Address, Label, Loan, Pool, ResourceKind, Snapshot, Thread};
 
 const FINDINGS_IN_FULL: usize = 3;
 const HEADLINES_SHOWN: usize = 24;
@@ -63,7 +64,7 @@ impl<'a> Words<'a> {
                 continue;
             }
             document.blocks.extend(self.pool_table(&finding.pools).filter(|_| !finding.pools.is_empty()));
-            document.facts(self.evidence(finding));
+            document.facts(self.evidence(finding).into_iter().chain([self.doubts(finding)]));
             document.facts(finding.proof.as_ref().map(|proof| self.proof(finding, proof)));
             document.facts([
                 Fact::numbered("Fix", self.fixes(finding)),
@@ -78,7 +79,7 @@ impl<'a> Words<'a> {
             document.blocks.extend(self.pool_table(&[]));
         }
         document.facts(
-            [self.executors(), self.other_waits(), self.listeners(), self.changes()]
+            [self.executors(), self.other_waits(), self.remarks(), self.listeners(), self.changes()]
                 .into_iter()
                 .chain((!gaps_come_first).then(|| self.gaps()))
                 .chain([self.notes()]),

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-use crate::snapshot::{Label, Pool, Purpose, Thread};
+use crate::model::{LEFT_OUT, Label, Pool, Purpose, Thread};
 
 /// `1 thread`, `400 threads`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -72,6 +72,9 @@ pub fn simple_name(class: &str) -> &str {
 
 /// What like threads have in common: `http-nio-8080-exec`, or `DubboServerHandler` without its address.
 pub fn family(name: &str) -> &str {
+    let is_cut = name.contains(LEFT_OUT);
+    let name = name.rsplit_once(" #").filter(|_| is_cut).map_or(name, |(plain, _)| plain);
+    let name = Some(name.trim_end_matches([LEFT_OUT, ' '])).filter(|plain| !plain.is_empty()).unwrap_or(name);
     let before_address = name.split_once(':').and_then(|(before, _)| Some(before.rsplit_once('-')?.0));
     let stem = before_address
         .unwrap_or(name)
@@ -92,7 +95,7 @@ pub fn short_name(name: &str) -> &str {
 pub fn who<'a>(threads: impl Iterator<Item = &'a Thread>) -> String {
     let groups = tally(threads.map(|thread| (family(&thread.name), thread)));
     match &groups[..] {
-        [Group { size: 1, first, .. }] => first.name.clone(),
+        [Group { size: 1, first, .. }] => first.name.to_string(),
         [group] => format!("{} {} threads", group.size, group.key),
         _ => count(groups.iter().map(|group| group.size).sum(), "thread"),
     }
@@ -126,7 +129,7 @@ pub fn which_pools<'a>(pools: impl Iterator<Item = &'a Pool>) -> String {
 pub fn pool_title(pool: &Pool) -> String {
     match (&pool.name, &pool.endpoint) {
         (Some(name), Some(endpoint)) => format!("{name} {endpoint}"),
-        (Some(one), None) | (None, Some(one)) => one.clone(),
+        (Some(one), None) | (None, Some(one)) => one.to_string(),
         (None, None) => format!("{} {}", simple_name(&pool.class), pool.address),
     }
 }

@@ -2,19 +2,27 @@
 
 use super::Words;
 use super::phrases::{count, duration, pool_title, simple_name, tally};
-use crate::snapshot::{
-    Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread, is_jdk_class, is_lambda_class,
-};
+use crate::knowledge::{CLASSES, has_suffix, is_jdk, is_lambda, shown};
+use crate::model::{Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread};
 
 const OWN_FRAMES_SHOWN: usize = 2;
 const PLACES_SHOWN: usize = 2;
+
+pub fn is_own(frame: &Frame) -> bool {
+    shown::is_own(&frame.class)
+}
+
+pub fn is_a_suspended_transaction(path: &Path) -> bool {
+    let marks = &CLASSES.suspended_transactions;
+    path.steps.iter().any(|step| marks.iter().any(|mark| has_suffix(&step.class, mark)))
+}
 
 /// `Pipelines.query(Pipelines.java:40)`.
 pub fn call(frame: &Frame) -> String {
     let class = simple_name(&frame.class);
     match (frame.method.as_str(), &frame.file, frame.line) {
         ("?", ..) => class.to_owned(),
-        (method, Some(file), Some(line)) if frame.is_own() => format!("{class}.{method}({file}:{line})"),
+        (method, Some(file), Some(line)) if is_own(frame) => format!("{class}.{method}({file}:{line})"),
         (method, ..) => format!("{class}.{method}"),
     }
 }
@@ -27,15 +35,15 @@ pub fn full_frame(frame: &Frame) -> String {
 
 /// The innermost of the application's frames, outermost first, and the call that leaves them.
 pub fn site(stack: &[Frame]) -> Option<String> {
-    let shown: Vec<&Frame> = match stack.iter().position(Frame::is_own) {
+    let shown: Vec<&Frame> = match stack.iter().position(is_own) {
         Some(depth) => {
-            let callee = stack[..depth].iter().rev().find(|frame| !is_lambda_class(&frame.class));
+            let callee = stack[..depth].iter().rev().find(|frame| !is_lambda(&frame.class));
             callee
                 .into_iter()
-                .chain(stack[depth..].iter().filter(|frame| frame.is_own()).take(OWN_FRAMES_SHOWN))
+                .chain(stack[depth..].iter().filter(|frame| is_own(frame)).take(OWN_FRAMES_SHOWN))
                 .collect()
         }
-        None => stack.iter().filter(|frame| !is_jdk_class(&frame.class)).take(OWN_FRAMES_SHOWN).collect(),
+        None => stack.iter().filter(|frame| !is_jdk(&frame.class)).take(OWN_FRAMES_SHOWN).collect(),
     };
     (!shown.is_empty()).then(|| shown.into_iter().rev().map(call).collect::<Vec<_>>().join(" > "))
 }
@@ -76,30 +84,25 @@ impl<'a> Words<'a> {
             Origin::Queue { executor } => (format!("task queued in {executor}:"), true),
             Origin::Static { class, field } => (format!("static {}.{field}:", simple_name(class)), false),
             Origin::Shared => ("shared".to_owned(), false),
+            Origin::Unseen => ("unseen reference to".to_owned(), false),
             Origin::Garbage => ("dropped".to_owned(), false),
         };
         let skip_thread = usize::from(matches!(path.origin, Origin::ThreadLocal { .. }));
         let first_own =
-            path.steps.iter().skip(skip_thread).position(|step| !is_jdk_class(&step.class)).map(|at| at + skip_thread);
+            path.steps.iter().skip(skip_thread).position(|step| !is_jdk(&step.class)).map(|at| at + skip_thread);
         let steps = &path.steps[first_own.filter(|_| starts_at_own).unwrap_or(0)..];
         let Some((first, last)) = steps.first().zip(steps.last()) else { return start };
 
         let noun = |class: &str| {
-            if is_lambda_class(class) {
-                format!("lambda of {}", simple_name(class))
-            } else {
-                simple_name(class).to_owned()
-            }
+            if is_lambda(class) { format!("lambda of {}", simple_name(class)) } else { simple_name(class).to_owned() }
         };
         let address = if with_address { format!(" {}", first.address) } else { String::new() };
         let mut parts = vec![format!("{start} {}{address}", noun(&first.class))];
-        for (at, step) in steps.iter().enumerate().filter(|(_, step)| !is_jdk_class(&step.class)) {
-            let out_of_container = at > 0 && is_jdk_class(&steps[at - 1].class);
-            parts.extend(
-                step.field.iter().map(|field| {
-                    if out_of_container { format!("{}.{field}", noun(&step.class)) } else { field.clone() }
-                }),
-            );
+        for (at, step) in steps.iter().enumerate().filter(|(_, step)| !is_jdk(&step.class)) {
+            let out_of_container = at > 0 && is_jdk(&steps[at - 1].class);
+            parts.extend(step.field.iter().map(|field| {
+                if out_of_container { format!("{}.{field}", noun(&step.class)) } else { field.to_string() }
+            }));
         }
         parts.extend((steps.len() > 1).then(|| noun(&last.class)));
         let runs = parts
@@ -109,13 +112,13 @@ impl<'a> Words<'a> {
     }
 
     fn holding_frame(&self, path: &Path) -> String {
-        if path.steps.iter().any(|step| step.class.ends_with("$SuspendedResourcesHolder")) {
+        if is_a_suspended_transaction(path) {
             return ", the outer transaction that REQUIRES_NEW has suspended".into();
         }
         let Origin::Local { thread, frame: Some(depth) } = path.origin else { return String::new() };
         let frame = self.snapshot.stack(self.snapshot.thread(thread)).get(depth as usize);
         frame
-            .filter(|frame| !frame.is_generated() && !is_jdk_class(&frame.class))
+            .filter(|frame| !shown::is_generated(&frame.class) && !is_jdk(&frame.class))
             .map_or(String::new(), |frame| format!(", in {}", call(frame)))
     }
 
@@ -149,8 +152,7 @@ impl<'a> Words<'a> {
         let kind = match label.kind {
             ResourceKind::Pool => return label.to_string(),
             ResourceKind::Future
-                if !self.snapshot.futures[label.index()].class.contains("Future")
-                    && !self.snapshot.futures[label.index()].class.contains("Task") =>
+                if self.snapshot.thread_index(self.snapshot.futures[label.index()].address).is_some() =>
             {
                 "join"
             }

@@ -2,9 +2,9 @@
 
 use super::Words;
 use super::phrases::{agree, count, labels, short_name};
-use crate::diagnosis::{Finding, Grade, Proof, Verdict};
+use crate::diagnosis::{Finding, Proof, Verdict};
+use crate::model::{Custody, Grade, Label, ResourceKind, Role};
 use crate::report::document::{Fact, Line};
-use crate::snapshot::{Custody, Label, ResourceKind, Role};
 
 const LINKS_SHOWN: usize = 6;
 
@@ -17,7 +17,11 @@ impl<'a> Words<'a> {
             ("No preemption", no_preemption(finding, proof, cancelled) + &self.needs_a_borrower(finding)),
             ("Circular wait", self.cycle(proof)),
         ];
-        let label = if finding.grade == Grade::Proved { "Proof" } else { "If so" };
+        let label = match finding.grade() {
+            Grade::Proved => "Proof",
+            Grade::Likely => "Circle",
+            Grade::Suspected => "If so",
+        };
         Fact { label, lines: conditions.into_iter().map(|(lead, text)| Line { lead: lead.into(), text }).collect() }
     }
 
@@ -33,13 +37,16 @@ impl<'a> Words<'a> {
         } else {
             "the total limit allows no more"
         };
+        let all = match loans().count() {
+            1 => "its one connection".to_owned(),
+            several => format!("all {several} connections"),
+        };
         let parts = [
             (!finding.pools.is_empty()).then(|| {
                 format!(
-                    "{} {} lent all {}{lost}, and {limit}",
+                    "{} {} lent {all}{lost}, and {limit}",
                     labels(&finding.pools),
                     agree(finding.pools.len(), "has", "have"),
-                    count(loans().count(), "connection")
                 )
             }),
             (!locks.is_empty()).then(|| format!("{} {} taken", labels(&locks), agree(locks.len(), "is", "are"))),
@@ -90,8 +97,9 @@ fn no_preemption(finding: &Finding, proof: &Proof, cancelled: usize) -> String {
     );
     let ways = [
         (timed > 0).then(|| format!("one of {} runs out", count(timed, "timed wait"))),
-        (cancelled > 0)
-            .then(|| format!("a scheduled task or invokeAll's limit cancels one of {}", count(cancelled, "wait"))),
+        (cancelled > 0).then(|| {
+            format!("a scheduled task or a caller with a time limit cancels one of {}", count(cancelled, "wait"))
+        }),
         (reclaimable > 0).then(|| format!("one of {} is reclaimed as abandoned", count(reclaimable, "loan"))),
     ];
     let ways: Vec<String> = ways.into_iter().flatten().collect();

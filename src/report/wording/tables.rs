@@ -2,8 +2,8 @@
 
 use super::Words;
 use super::phrases::{agree, duration, pool_title};
+use crate::model::{Label, Loan, Pool};
 use crate::report::document::{Block, Table};
-use crate::snapshot::{Label, Pool, Role};
 
 const POOLS_SHOWN: usize = 6;
 
@@ -51,20 +51,21 @@ impl<'a> Words<'a> {
         vec![
             pool.label.to_string(),
             pool_title(pool),
-            pool.library.clone(),
+            pool.library.to_string(),
             in_use(pool),
             pool.idle.to_string(),
             (pool.waiters.len() + pool.callbacks as usize).to_string(),
-            pool.loans.iter().filter_map(|loan| loan.age_ms).max().map_or("-".into(), duration),
+            pool.loans.iter().max_by_key(|loan| best_age(loan)).map_or("-".into(), age),
             self.limit_of_waits(pool),
         ]
     }
 
     /// What the waiters show counts for more than the setting, since a caller can pass its own limit.
     fn limit_of_waits(&self, pool: &'a Pool) -> String {
-        let configured = pool.setting(Role::WaitLimit).and_then(|setting| setting.value.as_ref()?.parse::<i64>().ok());
+        let configured = pool.wait_limit_ms();
         let timed = self.threads(&pool.waiters).filter(|waiter| !waiter.waits_without_limit()).count();
         match configured {
+            _ if pool.fails_fast => "fails fast".into(),
             _ if timed < pool.waiters.len() => "none".into(),
             Some(ms @ 1..) => duration(ms as u64),
             Some(..0) if timed == 0 => "none".into(),
@@ -76,4 +77,15 @@ impl<'a> Words<'a> {
 
 pub fn in_use(pool: &Pool) -> String {
     format!("{}/{}", pool.borrowed, pool.capacity.map_or("∞".into(), |capacity| capacity.to_string()))
+}
+
+/// The loan's age, or else the bound on it.
+pub fn best_age(loan: &Loan) -> Option<u64> {
+    loan.age.at_least_ms.or(loan.age.at_most_ms)
+}
+
+/// `12s`, or `≤12s` where the pool gives only a bound.
+pub fn age(loan: &Loan) -> String {
+    let sign = if loan.age.at_least_ms.is_some() { "" } else { "≤" };
+    best_age(loan).map_or("-".into(), |ms| format!("{sign}{}", duration(ms)))
 }

@@ -6,9 +6,9 @@ mod thread;
 
 use super::Words;
 use super::evidence::custody;
+use crate::model::Loan;
 use crate::report::NotFound;
 use crate::report::document::{Block, Document};
-use crate::snapshot::Loan;
 
 const MATCHES_SHOWN: usize = 3;
 const ROWS_SHOWN: usize = 20;
@@ -37,7 +37,7 @@ impl<'a> Words<'a> {
     fn holder_of(&self, loan: &'a Loan) -> String {
         match loan.holders[..] {
             [] => custody(loan).into(),
-            [holder] => self.snapshot.thread(holder).name.clone(),
+            [holder] => self.snapshot.thread(holder).name.to_string(),
             _ => self
                 .threads(&loan.holders)
                 .map(|thread| thread.name.as_str())

@@ -1,11 +1,11 @@
 //! `--object`: which pool, loan, lock or executor an address belongs to.
 
 use super::MATCHES_SHOWN;
+use crate::model::{Address, Part, Pool};
 use crate::report::NotFound;
 use crate::report::document::{Block, Document, Fact, Tone};
 use crate::report::wording::Words;
 use crate::report::wording::phrases::{pool_title, simple_name, who};
-use crate::snapshot::{Address, Part, Pool};
 
 impl<'a> Words<'a> {
     pub fn object_at(&self, query: &str) -> Result<Document, NotFound> {

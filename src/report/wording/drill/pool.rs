@@ -2,19 +2,22 @@
 
 use super::ROWS_SHOWN;
 use crate::diagnosis::Finding;
+use crate::model::{Address, Loan, Pool, Text, Thread};
 use crate::report::NotFound;
 use crate::report::document::{Block, Document, Fact, Table, Tone};
 use crate::report::wording::evidence::failure;
-use crate::report::wording::phrases::{duration, family, list, pool_title, tally};
+use crate::report::wording::phrases::{family, list, pool_title, tally};
+use crate::report::wording::tables::{age, best_age};
 use crate::report::wording::{Words, in_use};
-use crate::snapshot::{Address, Loan, Pool, Thread};
 
 impl<'a> Words<'a> {
     pub fn pools_named(&self, query: &str) -> Result<Document, NotFound> {
         let address = query.parse::<Address>().ok();
         let matches = |pool: &&Pool| {
-            let names = [Some(pool.label.to_string()), pool.name.clone(), pool.endpoint.clone()];
-            names.iter().flatten().any(|name| name.eq_ignore_ascii_case(query))
+            let names = [Some(&*pool.label.to_string()), pool.name.as_deref(), pool.endpoint.as_deref()]
+                .map(|name| name.is_some_and(|name| name.eq_ignore_ascii_case(query)));
+            names.contains(&true)
+                || pool.name == Some(Text::name(query))
                 || pool.parts.iter().any(|part| Some(part.address) == address)
         };
         let known = self.cut(
@@ -60,7 +63,7 @@ impl<'a> Words<'a> {
 
         if !pool.loans.is_empty() {
             let mut loans: Vec<&Loan> = pool.loans.iter().collect();
-            loans.sort_by_key(|loan| std::cmp::Reverse(loan.age_ms));
+            loans.sort_by_key(|loan| std::cmp::Reverse(best_age(loan)));
             // Like paths are listed once below the table, and each row names its own by number.
             let routes = tally(loans.iter().flat_map(|loan| &loan.paths).map(|path| (self.route(path, false), ())));
             let number =
@@ -74,7 +77,7 @@ impl<'a> Words<'a> {
                     )
                 });
                 let member = loan.member.as_ref().map_or("-".into(), |member| member.address.to_string());
-                vec![member, loan.age_ms.map_or("-".into(), duration), self.holder_of(loan), paths.unwrap_or_default()]
+                vec![member, age(loan), self.holder_of(loan), paths.unwrap_or_default()]
             };
             document.push(Block::Heading("Loans, oldest first".into()));
             let columns = vec![("Member", false), ("Age", true), ("Holder", false), ("Path: start", false)];
@@ -107,7 +110,7 @@ impl<'a> Words<'a> {
         let groups = tally(self.threads(&pool.waiters).map(|thread| (key(thread), thread)));
         let rows = groups.iter().take(self.limit(ROWS_SHOWN)).map(|group| {
             let name = if group.size == 1 {
-                group.first.name.clone()
+                group.first.name.to_string()
             } else {
                 format!("{} {} threads", group.size, group.key.1)
             };

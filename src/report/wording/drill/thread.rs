@@ -4,12 +4,12 @@ use hashbrown::HashSet;
 
 use super::{MATCHES_SHOWN, ROWS_SHOWN};
 use crate::diagnosis::Finding;
+use crate::model::{Address, Fingerprint, Text, Thread};
 use crate::report::NotFound;
 use crate::report::document::{Block, Document, Fact, Tone};
 use crate::report::wording::Words;
 use crate::report::wording::phrases::{count, duration};
 use crate::report::wording::places::{full_frame, site};
-use crate::snapshot::{Address, Thread};
 
 const FRAMES_SHOWN: usize = 40;
 const CHAIN_SHOWN: usize = 12;
@@ -17,14 +17,19 @@ const CHAIN_SHOWN: usize = 12;
 impl<'a> Words<'a> {
     pub fn threads_named(&self, query: &str) -> Result<Document, NotFound> {
         let (address, number) = (query.parse::<Address>().ok(), query.trim_start_matches('#').parse::<i64>().ok());
+        let fingerprint = Fingerprint::of(query);
         let threads = || self.snapshot.threads.iter();
         let is_it = |thread: &&Thread| {
-            thread.name == query
+            *thread.name == *query
+                || thread.fingerprint == Some(fingerprint)
                 || address.is_some_and(|address| thread.id == address || thread.native == Some(address))
                 || number.is_some() && thread.number == number
         };
-        let tests: [&dyn Fn(&&Thread) -> bool; 3] =
-            [&is_it, &|thread| thread.name.ends_with(query), &|thread| thread.name.contains(query)];
+        // A saved export knows only the plain part of each name.
+        let is_alike =
+            |thread: &&Thread| thread.fingerprint.is_none() && thread.name == Text::thread_name(query, thread.number);
+        let tests: [&dyn Fn(&&Thread) -> bool; 4] =
+            [&is_it, &is_alike, &|thread| thread.name.ends_with(query), &|thread| thread.name.contains(query)];
         let found = tests.iter().map(|test| threads().filter(test).collect::<Vec<_>>()).find(|found| !found.is_empty());
         let found = found.unwrap_or_default();
         // Many threads on one long cycle would each repeat the whole of it.
@@ -43,7 +48,7 @@ impl<'a> Words<'a> {
         let text = format!("{}{limit}.{}", self.doing(thread), if stuck { " It will never run again." } else { "" });
         document.push(Block::Headline {
             tone: if stuck { Tone::Bad } else { Tone::Unsure },
-            title: thread.name.clone(),
+            title: thread.name.to_string(),
             text,
         });
         let number = thread.number.map_or(String::new(), |number| format!("#{number}, "));
@@ -87,7 +92,7 @@ impl<'a> Words<'a> {
     pub fn holds(&self, thread: &'a Thread) -> impl Iterator<Item = String> {
         self.loans_of(thread.id).iter().map(move |&at| {
             let loan = self.loan(at);
-            let age = loan.age_ms.map_or(String::new(), |age| format!(" for {}", duration(age)));
+            let age = loan.age.at_least_ms.map_or(String::new(), |age| format!(" for {}", duration(age)));
             let route = loan.path_of(thread.id).map_or(String::new(), |path| format!(": {}", self.route(path, true)));
             format!("{}{}{age}{route}", if loan.holders.len() > 1 { "perhaps " } else { "" }, at.pool)
         })

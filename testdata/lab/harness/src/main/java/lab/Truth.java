@@ -21,6 +21,7 @@ public final class Truth {
     private static List<String> verdicts = new ArrayList<>();
     private static boolean ambiguous;
     private static boolean stuckDebatable;
+    private static boolean stuckUnproved;
     private static boolean moving;
     private static Supplier<Map<String, Object>> afterwards = TreeMap::new;
 
@@ -36,6 +37,11 @@ public final class Truth {
     /** The right verdict, or several if any of them is right. Without one, the verdict is not compared. */
     public static synchronized void verdict(String... kinds) {
         verdicts = Arrays.asList(kinds);
+    }
+
+    /** Something in the heap could free some of the stuck threads, though it never will. */
+    public static synchronized void stuckMayBeUnproved() {
+        stuckUnproved = true;
     }
 
     /** Words that a report must contain. */
@@ -101,6 +107,7 @@ public final class Truth {
         if (verdicts.size() > 1) {
             record.put("verdicts", verdicts);
         }
+        record.put("stuck_unproved", stuckUnproved);
         record.put("mentions", MENTIONS);
         record.put("ambiguous", ambiguous);
         record.put("stuck", stuckDebatable ? null : STUCK);

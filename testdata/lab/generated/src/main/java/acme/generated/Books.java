@@ -12,6 +12,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Books {
     final Lender lender;
     final AtomicInteger asking = new AtomicInteger();
+
+    /** How often a connection came back while nobody was asking for one. */
+    final AtomicInteger lulls = new AtomicInteger();
+
     final AtomicInteger returned = new AtomicInteger();
 
     /** When each loan was made, by its connection's identity hash. */
@@ -35,6 +39,7 @@ final class Books {
     /** Does nothing if a reaper has taken the connection back already. */
     void giveBack(Object connection) throws Exception {
         if (loans.remove(System.identityHashCode(connection)) != null) {
+            lulls.addAndGet(asking.get() == 0 ? 1 : 0);
             lender.giveBack(connection);
             returned.incrementAndGet();
         }

@@ -80,7 +80,9 @@ final class JdbcLender implements Lender {
 
     private static DataSource druid(int capacity, int waitMillis) {
         DruidDataSource source = new DruidDataSource();
-        source.setUrl(URL);
+        // Druid reads the URL's time-out too, and takes its seconds for milliseconds.
+        source.setUrl(URL.replaceAll("&socketTimeout=\\d+", ""));
+        source.setSocketTimeout(Activities.HOUR_MILLIS);
         source.setMaxActive(capacity);
         source.setMaxWait(waitMillis);
         source.setTestWhileIdle(false);

@@ -56,6 +56,7 @@ public final class Program implements Scenario {
         Truth.moving();
         Truth.stuckIsDebatable();
         int returnedBefore = books.returned.get();
+        books.lulls.set(0);
         Truth.afterwards(() -> observe(returnedBefore));
     }
 
@@ -205,9 +206,10 @@ public final class Program implements Scenario {
         Map<String, Object> facts = new LinkedHashMap<>();
         facts.put("loan_ages_ms", books.agesInMillis());
         facts.put("waiting", books.asking.get());
+        facts.put("lulls", books.lulls.get());
         facts.put("failed", FAILED.get());
         facts.put("returned_before", returned - returnedBefore);
-        int patience = fate.equals("rescued") ? RESCUE_MILLIS : 1000 + 2 * Lab.number("millis");
+        int patience = fate.equals("rescued") ? 3 * RESCUE_MILLIS : 1000 + 2 * Lab.number("millis");
         for (int waited = 0; waited < patience && books.returned.get() == returned; waited += 100) {
             Lab.pause(100);
         }

@@ -33,7 +33,7 @@ public final class FrozenServer implements Scenario {
         cache.ledger.await(CAPACITY, 0);
         Threads.start("request", WAITERS, () -> cache.get("greeting"));
         cache.ledger.await(CAPACITY, WAITERS);
-        Truth.verdict(timeoutMillis == 0 ? "holder-blocked-on-io" : "saturated");
+        Truth.verdict("holder-blocked-on-io");
     }
 
     /** Fills the pool while the server still answers. */

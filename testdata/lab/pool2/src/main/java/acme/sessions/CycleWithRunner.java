@@ -20,7 +20,7 @@ public final class CycleWithRunner implements Scenario {
         Threads.start("restock", () -> holding(stock, orders::query));
         Threads.start("stocktake", () -> holding(stock, Work::compute));
         Truth.awaitWaiters(3);
-        Truth.verdict("saturated");
+        Truth.verdict("holders-stalled");
     }
 
     private void holding(Sessions sessions, Task task) throws Exception {

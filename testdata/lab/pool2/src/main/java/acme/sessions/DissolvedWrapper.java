@@ -17,7 +17,7 @@ public final class DissolvedWrapper implements Scenario {
         sessions.ledger.await(2, 0);
         Threads.start("waiter", 2, () -> handle(0));
         sessions.ledger.await(2, 2);
-        Truth.verdict("holder-sleeping", "inconclusive");
+        Truth.verdict("holder-sleeping", "holders-stalled");
     }
 
     private void handle(long millis) throws Exception {

@@ -18,7 +18,7 @@ public final class HandedOver implements Scenario {
         Threads.start("order", this::order);
         Threads.start("restock", this::restock);
         Truth.awaitWaiters(2);
-        Truth.verdict("saturated");
+        Truth.verdict("holders-stalled");
         Truth.ambiguous();
     }
 

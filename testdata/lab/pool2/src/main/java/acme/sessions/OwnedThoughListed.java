@@ -31,6 +31,7 @@ public final class OwnedThoughListed implements Scenario {
         }
         Truth.verdict("deadlock");
         Truth.allWaitersStuck();
+        Truth.stuckMayBeUnproved(); // The supervisor and the helpers could return the sessions.
     }
 
     /** Sleeps with a list of its workers, and with the last one still in the loop's variable. */

@@ -25,7 +25,7 @@ public final class OwnerlessWaits implements Scenario {
         sessions.ledger.await(2, 1);
         Threads.awaitIn(throttled, "acquire", Thread.State.WAITING);
         Threads.awaitIn(early, "await", Thread.State.WAITING);
-        Truth.verdict("saturated", "inconclusive");
+        Truth.verdict("holders-stalled");
     }
 
     private void upload() throws Exception {

@@ -13,7 +13,7 @@ public final class StaleReference implements Scenario {
     public void provoke() {
         Threads.start("billing", this::bill);
         sessions.ledger.await(1, 1);
-        Truth.verdict("saturated");
+        Truth.verdict("holders-stalled");
         Truth.ambiguous();
     }
 

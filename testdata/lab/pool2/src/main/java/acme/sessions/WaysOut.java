@@ -44,7 +44,7 @@ public final class WaysOut implements Scenario {
         Threads.start("reclaimed", 2, () -> nest(reclaimed));
         timer.schedule(Threads.job(reclaimed::query), 1, TimeUnit.HOURS);
 
-        handedOn.ledger.finding("inconclusive").await(2, 2);
+        handedOn.ledger.finding("holders-stalled").await(2, 2);
         cancelled.ledger.finding("timed-deadlock").await(2, 2);
         reclaimed.ledger.finding("timed-deadlock").await(2, 2);
         Truth.verdict("timed-deadlock");

@@ -19,10 +19,12 @@ final class AsyncShapes {
                 return "none";
             case "load":
                 return load(pool);
-            case "saturated":
-                return backlog(pool, pool::slow);
+            case "silent-peer":
+                backlog(pool, pool::slow);
+                return "holder-blocked-on-io";
             case "leak":
-                return backlog(pool, pool::leak);
+                backlog(pool, pool::leak);
+                return "leak";
             default:
                 throw new IllegalArgumentException("no shape named " + shape);
         }
@@ -47,8 +49,8 @@ final class AsyncShapes {
         }).run());
     }
 
-    /** Every connection is taken and callbacks queue up. The pool cannot tell a slow loan from a lost one. */
-    private static String backlog(AsyncPool pool, Runnable take) {
+    /** Every connection is taken and callbacks queue up. */
+    private static void backlog(AsyncPool pool, Runnable take) {
         for (int loan = 0; loan < Pool.CAPACITY; loan++) {
             take.run();
             pool.ledger().got();
@@ -60,6 +62,5 @@ final class AsyncShapes {
         }
         Counter pending = pool::pending;
         Lab.await("callbacks queue up", () -> pending.getAsInt() == PENDING);
-        return "saturated";
     }
 }

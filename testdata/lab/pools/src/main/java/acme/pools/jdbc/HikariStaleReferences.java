@@ -12,7 +12,7 @@ import lab.Truth;
 import lab.Work;
 
 /**
- * Looks like a nested borrow, but is a busy pool. Earlier borrowers still reach the entries that they gave back,
+ * Looks like a nested borrow, but its holders only compute. Earlier borrowers still reach the entries that they gave back,
  * through closed proxies and Hikari's thread-local lists, while running threads hold those entries now.
  */
 public final class HikariStaleReferences implements Scenario {
@@ -34,8 +34,8 @@ public final class HikariStaleReferences implements Scenario {
             lentAgain.countDown();
             Work.compute();
         }));
-        pool.ledger().finding("saturated").await(Pool.CAPACITY, Pool.CAPACITY / 2);
-        Truth.verdict("saturated");
+        pool.ledger().finding("holders-stalled").await(Pool.CAPACITY, Pool.CAPACITY / 2);
+        Truth.verdict("holders-stalled");
     }
 
     private void keepClosedProxy(Task next) throws Exception {

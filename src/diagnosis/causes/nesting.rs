@@ -1,0 +1,85 @@
+//! Whether a holder means to have its loan, and the pool size at which such holders cannot deadlock.
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::diagnosis::case::Case;
+use crate::diagnosis::{Proof, SafeSize};
+use crate::knowledge::{is_collection, may_be_application};
+use crate::model::{Address, Basis, Custody, Loan, Origin, Path, Pool, Thread};
+
+/// A member, and the wrapper that its pool lends it in.
+const STEPS_OF_A_VARIABLE: usize = 2;
+/// An executor with a higher limit has none in earnest.
+const MOST_WORKERS: u32 = 100_000;
+
+/// Whether there is a sign that the loan is in use, and not forgotten in a thread-local or in the variable that
+/// its holder is about to overwrite.
+pub fn is_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
+    let is_used_by = |&holder: &Address| {
+        let thread = case.snapshot.thread(holder);
+        let Some(path) = loan.path_of(holder) else { return false };
+        let may_be_forgotten = match path.origin {
+            Origin::Local { frame, .. } => {
+                let is_a_variable = path.steps.len() <= STEPS_OF_A_VARIABLE;
+                thread.waits_for_a_pool() && is_a_variable && is_the_innermost_of_the_application(case, thread, frame)
+            }
+            _ => !case.is_young(loan),
+        };
+        !may_be_forgotten || thread.waits_for_a_pool() && has_a_first_place(case, pool, thread)
+    };
+    !loan.evidence.has(Basis::Leftover) && loan.holders.iter().any(is_used_by)
+}
+
+fn is_the_innermost_of_the_application(case: &Case<'_>, thread: &Thread, frame: Option<u32>) -> bool {
+    let inner = case.snapshot.stack(thread).iter().take(frame.unwrap_or(0) as usize);
+    !inner.into_iter().any(|frame| may_be_application(&frame.class))
+}
+
+/// Others wait at another place, which makes the holder's a second one.
+fn has_a_first_place(case: &Case<'_>, pool: &Pool, holder: &Thread) -> bool {
+    pool.waiters.iter().any(|&id| case.snapshot.thread(id).stack != holder.stack)
+}
+
+/// Only for nested borrows from one pool, and only where the dump shows how many each thread needs.
+pub fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
+    let [label] = proof.mutual_exclusion[..] else { return None };
+    let pool = label.is_pool().then(|| case.snapshot.pool(label)).filter(|pool| pool.at_capacity())?;
+    let (dedicated, held): (Vec<&Loan>, Vec<&Loan>) =
+        pool.loans.iter().partition(|loan| loan.custody == Custody::Dedicated);
+    let mut counts: HashMap<Address, u32> = HashMap::new();
+    let mut checked = HashSet::new();
+    for loan in held {
+        let ([holder], Custody::Held) = (&loan.holders[..], loan.custody) else { return None };
+        let is_new_place = checked.insert(case.snapshot.thread(*holder).stack);
+        if is_new_place && (!is_in_use(case, pool, loan) || is_one_of_a_batch(loan, *holder)) {
+            return None;
+        }
+        *counts.entry(*holder).or_default() += 1;
+    }
+    let needed = counts.values().max()? + 1;
+    let threads = threads_that_can_come(case, pool);
+    Some(SafeSize { threads, needed, size: u64::from(threads) * u64::from(needed - 1) + 1 + dedicated.len() as u64 })
+}
+
+/// A loop that fills a local list may want any number more.
+fn is_one_of_a_batch(loan: &Loan, holder: Address) -> bool {
+    let is_local_list = |path: &Path| {
+        let first = path.steps.first().filter(|_| matches!(path.origin, Origin::Local { .. }));
+        first.is_some_and(|step| is_collection(&step.class))
+    };
+    loan.path_of(holder).is_some_and(is_local_list)
+}
+
+/// An executor can bring all its workers here, not only those that have come so far.
+fn threads_that_can_come(case: &Case<'_>, pool: &Pool) -> u32 {
+    let mut threads = pool.waiters.len() as u32;
+    let executors = case.snapshot.executors.iter();
+    for executor in executors.filter(|executor| executor.limit < MOST_WORKERS && !executor.carries_virtual_threads) {
+        let waiting =
+            executor.workers.iter().filter(|worker| pool.waiters.binary_search(worker).is_ok()).count() as u32;
+        if waiting > 0 {
+            threads += executor.limit.saturating_sub(waiting);
+        }
+    }
+    threads
+}

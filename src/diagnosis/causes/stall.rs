@@ -1,0 +1,176 @@
+//! Loans that have lasted long and do harm, named by what most of their holders are doing.
+
+use hashbrown::HashSet;
+
+use crate::diagnosis::case::{Case, loans_where};
+use crate::diagnosis::{Finding, LoanRef, Verdict};
+use crate::model::{Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, ResourceKind, Thread};
+
+/// On a socket that is not the member's own, a time-out up to this is that of ordinary calls or of a stream.
+const ORDINARY_TIME_OUT_MS: u32 = 60_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Doing {
+    AwaitsAPeer,
+    Sleeps,
+    AwaitsAnotherPool,
+    /// In a wait with no limit and no known owner, or left to a callback.
+    IsParked,
+    Other,
+}
+
+/// Holders in a socket call, or asleep.
+pub fn find_named<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
+    let stall = Stall::of(case, pool)?;
+    [(Doing::AwaitsAPeer, Verdict::HolderBlockedOnIo), (Doing::Sleeps, Verdict::HolderSleeping)]
+        .into_iter()
+        .filter(|&(doing, _)| stall.is_mostly(doing))
+        .map(|(doing, kind)| stall.finding(kind, stall.loans_whose_holder(doing)))
+        .find(|finding| stall.does_harm(finding))
+}
+
+/// Holders doing anything else, unless they wait for another pool, which is then the place to look.
+pub fn find_at_the_root<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
+    find(case, pool).filter(|_| Stall::of(case, pool).is_some_and(|stall| !stall.is_mostly(Doing::AwaitsAnotherPool)))
+}
+
+pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
+    let stall = Stall::of(case, pool)?;
+    let finding = stall.finding(Verdict::HoldersStalled, stall.long.iter().map(|long| long.0).collect());
+    let is_unseen = |at: &&LoanRef| {
+        let loan = stall.loan(**at);
+        loan.custody == Custody::Unknown && loan.candidates().next().is_none()
+    };
+    let are_mostly_unseen = 2 * finding.loans.iter().filter(is_unseen).count() > finding.loans.len();
+    (!are_mostly_unseen && stall.does_harm(&finding)).then_some(finding)
+}
+
+struct Stall<'c, 'a> {
+    case: &'c Case<'a>,
+    pool: &'a Pool,
+    long: Vec<(LoanRef, Doing)>,
+    /// The long loans are all, or at least two and half, of those that could come back.
+    fills_the_pool: bool,
+}
+
+impl<'c, 'a> Stall<'c, 'a> {
+    fn of(case: &'c Case<'a>, pool: &'a Pool) -> Option<Self> {
+        // A subscriber has its connection for good by design. That counts only if it leaves none for the others.
+        let listens =
+            |loan: &Loan| loan.holders.iter().any(|&id| case.snapshot.thread(id).activity == Activity::Listening);
+        let can_return = |loan: &Loan| !matches!(loan.custody, Custody::Dedicated | Custody::Lost) && !listens(loan);
+        let all_listen = pool.has_demand() && !pool.loans.iter().any(can_return);
+        let counts = |loan: &Loan| can_return(loan) || all_listen && listens(loan);
+
+        let long = loans_where(pool, |loan| counts(loan) && loan.custody != Custody::Kept && case.is_long(loan));
+        let counted = pool.loans.iter().filter(|loan| counts(loan)).count();
+        let kept = pool.loans.iter().filter(|loan| loan.custody == Custody::Kept && case.is_long(loan)).count();
+        let fills_the_pool = long.len() + kept == counted || long.len() > 1 && 2 * (long.len() + kept) >= counted;
+        let long: Vec<_> = long.into_iter().map(|at| (at, doing(case, pool, &pool.loans[at.index as usize]))).collect();
+        (!long.is_empty()).then_some(Self { case, pool, long, fills_the_pool })
+    }
+
+    fn loan(&self, at: LoanRef) -> &'a Loan {
+        &self.pool.loans[at.index as usize]
+    }
+
+    fn loans_whose_holder(&self, doing: Doing) -> Vec<LoanRef> {
+        self.long.iter().filter(|long| long.1 == doing).map(|long| long.0).collect()
+    }
+
+    fn is_mostly(&self, doing: Doing) -> bool {
+        2 * self.loans_whose_holder(doing).len() > self.long.len()
+    }
+
+    /// That the loans are long rests on their ages alone. To name what their holders do, it must be known who those are.
+    fn finding(&self, kind: Verdict, loans: Vec<LoanRef>) -> Finding {
+        let (case, all) = (self.case, || loans.iter().map(|&at| self.loan(at)));
+        let mut evidence = all().filter_map(|loan| case.why_long(loan)).collect::<Evidence>().with(Basis::OneMoment);
+        if kind != Verdict::HoldersStalled {
+            evidence.add(all().map(|loan| loan.evidence).collect::<Evidence>());
+        }
+        let mut culprits: Vec<Address> =
+            all().flat_map(|loan| case.threads_behind(loan)).map(|thread| thread.id).collect();
+        culprits.sort_unstable();
+        culprits.dedup();
+        Finding { loans, culprits, ..Finding::new(kind, evidence) }
+    }
+
+    fn does_harm(&self, finding: &Finding) -> bool {
+        let pool = self.pool;
+        let has_no_way_to_grow = pool.has_demand() && pool.idle == 0 && pool.changing == 0 && pool.creators.is_empty();
+        if self.fills_the_pool && (self.case.starves_someone(pool) || has_no_way_to_grow) {
+            return true;
+        }
+        // With nobody asking, those who compute or sleep may be jobs that were meant to have the whole pool.
+        let is_blocked = match finding.kind {
+            Verdict::HolderBlockedOnIo => true,
+            _ => self.is_mostly(Doing::IsParked),
+        };
+        let is_one_job = finding.kind == Verdict::HolderBlockedOnIo && finding.loans.len() == 1;
+        let is_frozen = self.fills_the_pool && pool.is_dry() && self.long.len() == pool.loans.len();
+        if is_blocked && !is_one_job && (is_frozen || self.is_spreading(finding)) {
+            return true;
+        }
+        (is_blocked || finding.kind == Verdict::HolderSleeping) && self.holds_up_others(finding)
+    }
+
+    /// Since the earlier dump more loans are out, and these have not moved.
+    fn is_spreading(&self, finding: &Finding) -> bool {
+        let unmoved = finding.loans.iter().filter(|&&at| self.loan(at).unmoved).count();
+        unmoved > 1 && unmoved < finding.loans.len() && self.pool.loans_gained > Some(0)
+    }
+
+    /// The culprits have a lock that others want, or most of an executor that has more to do.
+    fn holds_up_others(&self, finding: &Finding) -> bool {
+        let snapshot = self.case.snapshot;
+        let victims = self.case.affected_by(finding).0;
+        let wants_a_lock =
+            |&id: &Address| snapshot.thread(id).wait.is_some_and(|wait| wait.on.kind == ResourceKind::Lock);
+        let held_up: HashSet<&Address> = finding.culprits.iter().chain(&victims).collect();
+        let is_starved = |executor: &Executor| {
+            let stalled = executor.workers.iter().filter(|worker| held_up.contains(worker)).count();
+            let is_one_sleeper = finding.kind == Verdict::HolderSleeping && executor.limit == 1;
+            executor.is_short() && 2 * stalled > executor.workers.len() && !is_one_sleeper
+        };
+        victims.iter().any(wants_a_lock) || snapshot.executors.iter().any(is_starved)
+    }
+}
+
+fn doing(case: &Case<'_>, pool: &Pool, loan: &Loan) -> Doing {
+    if loan.custody == Custody::Async {
+        return Doing::IsParked;
+    }
+    let threads = case.threads_behind(loan);
+    let mut all = threads.iter().map(|thread| doing_of(thread, pool, loan));
+    let Some(common) = all.next().filter(|&first| all.all(|other| other == first)) else { return Doing::Other };
+    // What a thread does says something of the loan only if that thread is the one to return it.
+    let is_theirs = (threads.len() == 1 || loan.holders.is_empty())
+        && loan.evidence.grade() != Grade::Suspected
+        && !loan.evidence.has(Basis::Leftover);
+    match common {
+        Doing::AwaitsAPeer | Doing::Sleeps if !is_theirs => Doing::Other,
+        common => common,
+    }
+}
+
+fn doing_of(thread: &Thread, pool: &Pool, loan: &Loan) -> Doing {
+    match thread.wait {
+        Some(wait) if wait.on.is_pool() && wait.on != pool.label => Doing::AwaitsAnotherPool,
+        _ if thread.is_parked_for_good() => Doing::IsParked,
+        _ if thread.activity == Activity::Sleeping => Doing::Sleeps,
+        _ if thread.is_in_a_socket_call() && may_be_one_call(thread, pool, loan) => Doing::AwaitsAPeer,
+        _ => Doing::Other,
+    }
+}
+
+/// A read that has outlasted its time-out is many reads, each of which was answered.
+fn may_be_one_call(thread: &Thread, pool: &Pool, loan: &Loan) -> bool {
+    let socket = thread.socket.as_ref().filter(|_| thread.activity == Activity::Reading);
+    let Some((socket, timeout_ms @ 1..)) = socket.and_then(|socket| Some((socket, socket.timeout_ms?))) else {
+        return true;
+    };
+    let is_the_members = socket.peer.is_some() && (socket.peer == loan.peer || socket.peer == pool.endpoint);
+    let has_outlasted_it = loan.age.is_at_least(timeout_ms.into()) || loan.unreturned.is_at_least(timeout_ms.into());
+    !has_outlasted_it && (is_the_members || timeout_ms > ORDINARY_TIME_OUT_MS)
+}

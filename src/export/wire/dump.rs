@@ -1,0 +1,131 @@
+//! The file, and what could not be read of it.
+
+use super::strings::{Address, Symbol};
+use crate::export::mirror::{Mirror, mirrored};
+use crate::model;
+
+mirrored! {
+    /// The file that was read.
+    struct Dump for model::Dump {
+        /// The HPROF version.
+        format: Symbol,
+        /// The size, unpacked.
+        bytes: u64,
+        /// Instances plus arrays.
+        objects: u64,
+        /// Loaded classes.
+        classes: u64,
+        /// When the dump was written, in milliseconds since 1970.
+        taken_at_ms: u64,
+        /// The JVM's version.
+        java_version: Option<Symbol>,
+        /// The JVM's process id, where it had looked that up.
+        pid: Option<i64>,
+        /// Hashes that two dumps of one JVM have in common.
+        process_marks: Vec<u32>,
+    }
+}
+
+mirrored! {
+    /// Something that the dump does not tell. It never counts as zero.
+    #[serde(tag = "kind")]
+    enum Gap for model::Gap {
+        /// The file ends before the dump does.
+        CutShort {
+            /// How many bytes there are.
+            at: u64,
+            /// The threads' stacks and locals were in the lost part.
+            roots_lost: bool,
+        },
+        /// Bytes inside the heap cannot be parsed.
+        Damaged {
+            /// The offset of the first.
+            at: u64,
+            /// How many were passed over.
+            bytes: u64,
+        },
+        /// The dump names no frame's locals, as with `jhsdb` or JDK 5.
+        NoFrameRoots,
+        /// A tool has overwritten names or numbers.
+        Redacted {
+            /// Counters and states can still be believed.
+            numbers_intact: bool,
+        },
+        /// Virtual threads whose stacks the dump omits, as JDK 21 does when they are not mounted.
+        HiddenStacks {
+            /// How many.
+            threads: u32,
+        },
+        /// Objects whose class the dump lacks, so that their references cannot be read.
+        MissingClasses {
+            /// How many classes.
+            classes: u32,
+        },
+        /// Threads refer to objects that the dump lacks.
+        MissingObjects {
+            /// How many were met.
+            objects: u32,
+        },
+        /// The search for holders reached its limit, and some references to these loans are unknown.
+        SearchLimit {
+            /// How many loans.
+            loans: u32,
+        },
+        /// Something that looks like a pool, of a kind that no reader knows.
+        UnknownPool {
+            /// Its class.
+            class: Symbol,
+            /// Threads that wait inside it.
+            waiters: u32,
+        },
+        /// An object of a known class that does not have the known layout.
+        Unreadable {
+            /// Its class.
+            class: Symbol,
+            /// Its address.
+            address: Address,
+            /// The field that did not fit.
+            cause: Symbol,
+        },
+        /// No pool of a known library is in the dump.
+        NoKnownPool {
+            /// The libraries that are known.
+            looked_for: Vec<Symbol>,
+        },
+    }
+}
+
+mirrored! {
+    /// A choice that the reader should know of.
+    #[serde(tag = "kind")]
+    enum Note for model::Note {
+        /// The file holds several heaps.
+        SeveralHeaps {
+            /// The one that was read, from 1.
+            used: u32,
+            /// How many there are.
+            of: u32,
+        },
+        /// Pools that nothing refers to any more were left out.
+        GarbagePools {
+            /// How many.
+            pools: u32,
+        },
+        /// A thread dump was joined.
+        ThreadDump {
+            /// Which of the file's dumps, from 1.
+            used: u32,
+            /// How many the file holds.
+            of: u32,
+            /// Threads whose stack is the same in both dumps.
+            joined: u32,
+            /// Threads that were ignored because their stack had changed.
+            changed: u32,
+        },
+        /// An earlier dump of the same JVM was compared.
+        Compared {
+            /// The time between the two.
+            interval_ms: u64,
+        },
+    }
+}

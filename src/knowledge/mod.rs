@@ -1,0 +1,129 @@
+//! What is known of the JDK and of frameworks, as data. The files beside this one say what each list means.
+
+use std::sync::LazyLock;
+
+use hashbrown::HashSet;
+use serde::Deserialize;
+
+type Names<'a> = Vec<&'a str>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Packages<'a> {
+    #[serde(borrow)]
+    jdk: Names<'a>,
+    infrastructure: Names<'a>,
+    passed_over: Names<'a>,
+    passed_over_anywhere: Names<'a>,
+    lambda: &'a str,
+    generated: Names<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Frames<'a> {
+    #[serde(borrow)]
+    pub sleeping: Names<'a>,
+    pub connecting: Names<'a>,
+    pub reading: Names<'a>,
+    pub writing: Names<'a>,
+    pub idle: Names<'a>,
+    pub worker_queues: Names<'a>,
+    pub listening_packages: Names<'a>,
+    pub listening_methods: Names<'a>,
+    pub runs_a_task: Names<'a>,
+    pub cancels_its_tasks: Names<'a>,
+    pub pool_endings: Names<'a>,
+    pub pool_methods: Names<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Classes<'a> {
+    #[serde(borrow)]
+    collections: Names<'a>,
+    single_values: Names<'a>,
+    pub work_queues: Names<'a>,
+    pub callbacks: Names<'a>,
+    pub not_callbacks: Names<'a>,
+    pub open_requests: Vec<Field<'a>>,
+    pub bookkeeping: Names<'a>,
+    pub loaders: Names<'a>,
+    pub threads: Names<'a>,
+    pub weak_references: Names<'a>,
+    pub thread_local_fields: Names<'a>,
+    pub keys: Names<'a>,
+    pub short_lived: Names<'a>,
+    pub unread_pools: Names<'a>,
+    pub suspended_transactions: Names<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Field<'a> {
+    pub class: &'a str,
+    pub field: &'a str,
+}
+
+#[derive(Deserialize)]
+struct Words<'a> {
+    in_names: &'a str,
+}
+
+static PACKAGES: LazyLock<Packages> = LazyLock::new(|| parse(include_str!("packages.toml")));
+pub static FRAMES: LazyLock<Frames> = LazyLock::new(|| parse(include_str!("frames.toml")));
+pub static CLASSES: LazyLock<Classes> = LazyLock::new(|| parse(include_str!("classes.toml")));
+static WORDS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| parse::<Words>(include_str!("words.toml")).in_names.split_whitespace().collect());
+
+fn parse<T: Deserialize<'static>>(text: &'static str) -> T {
+    toml::from_str(text).expect("the built-in knowledge is valid")
+}
+
+fn starts_with_any(class: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| class.starts_with(start))
+}
+
+/// Whether a class is named `suffix`, or its name ends with that after a dot.
+pub fn has_suffix(class: &str, suffix: &str) -> bool {
+    class.strip_suffix(suffix).is_some_and(|package| package.is_empty() || package.ends_with('.'))
+}
+
+pub fn is_jdk(class: &str) -> bool {
+    starts_with_any(class, &PACKAGES.jdk)
+}
+
+pub fn is_lambda(class: &str) -> bool {
+    class.contains(PACKAGES.lambda)
+}
+
+/// Code that may work for the application. In doubt it does, which only ever weakens a finding.
+pub fn may_be_application(class: &str) -> bool {
+    !is_jdk(class) && !starts_with_any(class, &PACKAGES.infrastructure)
+}
+
+/// An array, or a part of a list, a set or a map.
+pub fn is_collection(class: &str) -> bool {
+    class.ends_with("[]") || starts_with_any(class, &CLASSES.collections) && !CLASSES.single_values.contains(&class)
+}
+
+pub fn is_common_word(word: &str) -> bool {
+    WORDS.contains(word.to_ascii_lowercase().as_str())
+}
+
+/// Which frames a report shows. No reasoning may depend on this.
+pub mod shown {
+    use super::{PACKAGES, may_be_application, starts_with_any};
+
+    /// A lambda's bridge or a proxy, which has no source to look at.
+    pub fn is_generated(class: &str) -> bool {
+        PACKAGES.generated.iter().any(|mark| class.contains(mark))
+    }
+
+    /// Code that the user wrote, as far as its name tells.
+    pub fn is_own(class: &str) -> bool {
+        let is_library = starts_with_any(class, &PACKAGES.passed_over)
+            || PACKAGES.passed_over_anywhere.iter().any(|part| class.contains(part));
+        may_be_application(class) && !is_library && !is_generated(class)
+    }
+}

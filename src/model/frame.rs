@@ -1,0 +1,47 @@
+//! Stack frames.
+
+use super::Text;
+use crate::knowledge::has_suffix;
+
+/// One call on a thread's stack.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Frame {
+    /// With dots.
+    pub class: Text,
+    /// `?` where the dump does not say.
+    pub method: Text,
+    /// The source file.
+    pub file: Option<Text>,
+    /// The line in it.
+    pub line: Option<u32>,
+}
+
+impl Frame {
+    /// Whether this is `Class.method`, where the class may be `*` or lack the start of its package.
+    pub fn is(&self, pattern: &str) -> bool {
+        let Some(class) = pattern.strip_suffix(self.method.as_str()).and_then(|rest| rest.strip_suffix('.')) else {
+            return false;
+        };
+        class == "*" || has_suffix(&self.class, class)
+    }
+
+    pub fn is_any(&self, patterns: &[&str]) -> bool {
+        patterns.iter().any(|pattern| self.is(pattern))
+    }
+}
+
+/// Reads `at loader/module@1/a.B.method(module@1/B.java:12)`, as Java prints a frame in its various ways.
+pub fn parse_frame(line: &str) -> Option<Frame> {
+    let line = line.trim();
+    let (call, place) = line.strip_prefix("at ").unwrap_or(line).split_once('(')?;
+    let place = place.split_once(')')?.0;
+    let (class, method) = call.rsplit_once('.').filter(|_| !call.contains(' '))?;
+    // A hidden class's own name has a slash before its number.
+    let class = class.rsplit('/').find(|part| !part.starts_with(|first: char| first.is_ascii_digit()))?;
+    let (file, line) = place
+        .rsplit('/')
+        .next()?
+        .split_once(':')
+        .map_or((None, None), |(file, line)| (Some(Text::symbol(file)), line.parse().ok()));
+    Some(Frame { class: Text::symbol(class), method: Text::symbol(method), file, line })
+}

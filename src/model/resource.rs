@@ -1,0 +1,96 @@
+//! The things other than pools that a thread can wait for.
+
+use super::{Address, Label, Text};
+
+/// A lock, monitor, semaphore or latch that has waiters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lock {
+    /// How the rest of the export names it.
+    pub label: Label,
+    /// Which sort.
+    pub kind: LockKind,
+    /// The synchronizer's address; `None` for a monitor.
+    pub address: Option<Address>,
+    /// Its class, where known.
+    pub class: Option<Text>,
+    /// `None` if there is none or it is unknown.
+    pub owner: Option<Address>,
+    /// For a monitor without a thread dump. It completes no proof.
+    pub guessed_owner: Option<Address>,
+    /// Threads that hold the read lock.
+    pub readers: Vec<Address>,
+    /// Threads that wait for it.
+    pub waiters: Vec<Address>,
+}
+
+/// The sort of a lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LockKind {
+    /// `ReentrantLock`.
+    Reentrant,
+    /// `ReentrantReadWriteLock`.
+    ReadWrite,
+    /// `synchronized`.
+    Monitor,
+    /// `Semaphore`, which has no owner.
+    Semaphore,
+    /// `CountDownLatch`, which has no owner.
+    Latch,
+}
+
+/// A `FutureTask`, a `CompletableFuture`, or a thread being joined. It needs all that it lists to finish.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Future {
+    /// How the rest of the export names it.
+    pub label: Label,
+    /// Its address.
+    pub address: Address,
+    /// Its class.
+    pub class: Text,
+    /// Threads that are running its tasks.
+    pub runners: Vec<Address>,
+    /// Executors that have its tasks in their queues.
+    pub queued_in: Vec<Label>,
+    /// Threads that wait for it.
+    pub waiters: Vec<Address>,
+}
+
+/// A `ThreadPoolExecutor`, or the scheduler of virtual threads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Executor {
+    /// How the rest of the export names it.
+    pub label: Label,
+    /// Its address.
+    pub address: Address,
+    /// Its class.
+    pub class: Text,
+    /// The most workers that it will ever have. With an unbounded queue that is its core size.
+    pub limit: u32,
+    /// It starts no more workers until its queue is full.
+    pub grows_only_when_full: bool,
+    /// It has no queue, and turns a task away when every worker is busy.
+    pub rejects_when_busy: bool,
+    /// Its threads; for the scheduler, the virtual threads that are mounted.
+    pub workers: Vec<Address>,
+    /// Workers that have a task; for the scheduler, those that are pinned.
+    pub busy: u32,
+    /// Tasks in its queue, if that can be read.
+    pub queued: Option<u32>,
+    /// It is the scheduler of virtual threads.
+    pub carries_virtual_threads: bool,
+}
+
+impl Executor {
+    pub fn is_at_limit(&self) -> bool {
+        self.workers.len() >= self.limit.max(1) as usize
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.busy >= self.limit
+    }
+
+    /// Every worker is busy, and further tasks wait or are turned away.
+    pub fn is_short(&self) -> bool {
+        self.is_exhausted() && (self.rejects_when_busy || self.queued > Some(0))
+    }
+}

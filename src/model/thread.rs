@@ -1,0 +1,112 @@
+//! A thread, and what it is doing.
+
+use super::{Address, Age, Fingerprint, Label, Text};
+
+/// A live thread.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Thread {
+    /// The address of its `Thread` object.
+    pub id: Address,
+    /// Its name. A virtual thread that has none is `virtual-` and its number.
+    pub name: Text,
+    /// Of its whole name. A saved export has none.
+    pub fingerprint: Option<Fingerprint>,
+    /// The time since it was started, where a thread dump gives that.
+    pub age: Age,
+    /// `Thread.getId()`, the number after `#` in a thread dump.
+    pub number: Option<i64>,
+    /// The JVM's own structure for it, `tid=` in a thread dump.
+    pub native: Option<Address>,
+    /// It is a virtual thread.
+    pub is_virtual: bool,
+    /// As the JVM has it.
+    pub state: State,
+    /// As its stack shows.
+    pub activity: Activity,
+    /// The socket that it is blocked on.
+    pub socket: Option<Socket>,
+    /// The pool, lock or future that it is queued for.
+    pub wait: Option<Wait>,
+    /// Its wait is timed only because scheduled work, or a caller with a time limit, has its task and can cancel it.
+    pub will_be_cancelled: bool,
+    /// A position in `stacks`; `None` where the dump omits it.
+    pub stack: Option<u32>,
+    /// Its stack was the same in the earlier dump.
+    pub unmoved: bool,
+}
+
+/// `Thread.State`, for a live thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum State {
+    /// Running, or in native code such as a socket read.
+    Runnable,
+    /// Entering a monitor.
+    Blocked,
+    /// Parked or in `Object.wait`, with no limit.
+    Waiting,
+    /// The same with a limit, or asleep.
+    TimedWaiting,
+    /// The dump does not say.
+    #[default]
+    Unknown,
+}
+
+/// What a thread is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Activity {
+    /// Running.
+    #[default]
+    Working,
+    /// An executor's worker between tasks.
+    Idle,
+    /// In `Thread.sleep`.
+    Sleeping,
+    /// In a socket read.
+    Reading,
+    /// In a socket write.
+    Writing,
+    /// Opening a socket.
+    Connecting,
+    /// In a read that is meant to last: a subscription or a blocking pop.
+    Listening,
+    /// Parked, blocked or in `Object.wait`.
+    Waiting,
+}
+
+/// The socket that a thread is blocked on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Socket {
+    /// `host:port`.
+    pub peer: Option<Text>,
+    /// 0 for none; `None` if unknown.
+    pub timeout_ms: Option<u32>,
+}
+
+/// A thread's place in a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Wait {
+    /// What it waits for.
+    pub on: Label,
+    /// A time-out will end the wait.
+    pub timed: bool,
+}
+
+impl Thread {
+    /// The call that it waits in has no limit.
+    pub fn waits_without_limit(&self) -> bool {
+        self.wait.is_some_and(|wait| !wait.timed || self.will_be_cancelled)
+    }
+
+    pub fn is_in_a_socket_call(&self) -> bool {
+        matches!(self.activity, Activity::Reading | Activity::Writing | Activity::Connecting)
+    }
+
+    /// Only another thread can make it run again.
+    pub fn is_parked_for_good(&self) -> bool {
+        self.activity == Activity::Waiting && self.state != State::TimedWaiting && !self.will_be_cancelled
+    }
+
+    pub fn waits_for_a_pool(&self) -> bool {
+        self.wait.is_some_and(|wait| wait.on.is_pool())
+    }
+}

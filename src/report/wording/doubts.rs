@@ -1,0 +1,64 @@
+//! Why a finding falls short of a proof.
+
+use super::Words;
+use super::phrases::labels;
+use crate::diagnosis::{Finding, Verdict};
+use crate::model::{Basis, Evidence, Label, ResourceKind};
+use crate::report::document::Fact;
+
+impl<'a> Words<'a> {
+    pub fn doubts(&self, finding: &'a Finding) -> Fact {
+        // That loans are long is sure enough, whoever has them. But the threads that are named may be a guess.
+        let of_holders = self.loans(finding).flat_map(|loan| loan.evidence.bases());
+        let of_holders = of_holders.filter(|basis| matches!(basis, Basis::GuessedHolder | Basis::Leftover));
+        let evidence = finding.evidence.with(of_holders.collect::<Evidence>());
+        let mut lines: Vec<String> = evidence.bases().filter_map(|basis| self.doubt(finding, basis)).collect();
+        if finding.evidence.has(Basis::Listed) || finding.evidence.has(Basis::Kept) && finding.kind != Verdict::Leak {
+            let paths = self.pools(finding).flat_map(|pool| &pool.loans).flat_map(|loan| &loan.paths);
+            let others = self.routes(paths.filter(|path| path.origin.thread().is_none()));
+            lines.extend(others.into_iter().map(|route| format!("reached from {route}")));
+        }
+        Fact::new("Doubt", lines)
+    }
+
+    fn doubt(&self, finding: &'a Finding, basis: Basis) -> Option<String> {
+        let words = match basis {
+            Basis::Recorded | Basis::Private | Basis::Unreferenced => return None,
+            // The grade says the one, and the list of what was not read the other.
+            Basis::OneMoment | Basis::PartialDump => return None,
+            Basis::Shared => "several threads reach a connection through one object, and any of them may have it",
+            Basis::Leftover => {
+                "other threads are at the same place with no connection, so these may be leaked: left in a variable or a thread-local"
+            }
+            Basis::Listed => "other code can reach these connections too, and could return them",
+            Basis::Kept => "code that is not running now could still return the kept connections",
+            Basis::Incomplete => "not every reference to these connections could be read",
+            Basis::Inferred => "no reference shows the holders, as with compiled code; they are known by their stacks",
+            Basis::Hideable => "a busy thread's compiled code could have one of them where no dump looks",
+            Basis::AgeBound => {
+                "the pool does not record when it lent them, so a burst after idling would look the same"
+            }
+            Basis::MayBeCancelled => "something has the waiting tasks and a time limit, and may or may not cancel them",
+            Basis::GuessedHolder => {
+                "no reference shows who has the connections. Either they are leaked, or these threads have them unseen"
+            }
+            Basis::HandedOn => "a callback or scheduled work has the connections too, and may return them",
+            Basis::CountMismatch => "more connections look lent than the pool counts",
+            Basis::OnlyCounted => "the pool only counts its loans",
+            Basis::InTransit => "a connection may be on its way out of the pool or back",
+            Basis::ExecutorMayGrow => "an executor will start another worker if enough new tasks fill its queue",
+            Basis::UnknownDuration => "nothing shows that this has lasted for more than a moment",
+            Basis::GuessedOwner => return Some(self.guessed_owners(finding)),
+        };
+        Some(words.into())
+    }
+
+    fn guessed_owners(&self, finding: &Finding) -> String {
+        let resources = finding.proof.iter().flat_map(|proof| proof.mutual_exclusion.iter().chain(&proof.behind));
+        let is_guessed = |label: &Label| {
+            label.kind == ResourceKind::Lock && self.snapshot.locks[label.index()].guessed_owner.is_some()
+        };
+        let guessed: Vec<Label> = resources.copied().filter(is_guessed).collect();
+        format!("a heap dump does not record who owns {}. Add a thread dump with --threads.", labels(&guessed))
+    }
+}

@@ -1,0 +1,41 @@
+//! Linked lists, queues and chains of futures. Climbing one by passes would take a pass for each link.
+//!
+//! A chain repeats a few classes. So all references from instances of those classes are read at once, and the
+//! whole chain is climbed in memory. One pass then confirms it.
+
+use super::builder::Builder;
+use super::forward::climb;
+use crate::heap::ClassSet;
+use crate::ownership::Node;
+
+/// More links than a hash map's bin has.
+const LINKS_OF_A_CHAIN: usize = 10;
+const CLASSES_OF_A_CHAIN: usize = 3;
+const NODES_LOOKED_AT: usize = 64;
+
+/// Climbs the chains that nodes of the frontier are on. Returns whether that found anything.
+pub fn climb_chains(builder: &mut Builder<'_, '_>, frontier: &[Node], most_references: usize) -> bool {
+    let mut classes = ClassSet::new();
+    for &node in frontier.iter().take(NODES_LOOKED_AT) {
+        classes.extend(chain_classes(builder, node).unwrap_or_default());
+    }
+    if classes.is_empty() {
+        return false;
+    }
+    let (heap, before) = (builder.heap, builder.graph.len());
+    let references = heap.references_from(&classes, most_references).unwrap_or_default();
+    climb(builder, frontier.to_vec(), &references, |id| heap.object(id));
+    builder.graph.len() > before
+}
+
+/// The classes on the way by which the search came to a node, if they repeat.
+fn chain_classes(builder: &Builder<'_, '_>, node: Node) -> Option<ClassSet> {
+    // A node is added after the one that it was found to refer to.
+    let found_from = |&node: &Node| builder.graph.children(node).filter(|&child| child < node).max();
+    let way: Vec<Node> = std::iter::successors(Some(node), found_from).take(LINKS_OF_A_CHAIN).collect();
+    if way.len() < LINKS_OF_A_CHAIN {
+        return None;
+    }
+    let classes: ClassSet = way.iter().map(|&link| Some(builder.object(link).class()?.id)).collect::<Option<_>>()?;
+    (classes.len() <= CLASSES_OF_A_CHAIN).then_some(classes)
+}

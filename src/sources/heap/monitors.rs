@@ -1,0 +1,64 @@
+//! Monitors. A heap dump records neither their owners nor their waiters, so all that this finds is a guess.
+
+use std::collections::BTreeMap;
+
+use crate::heap::ObjectId;
+use crate::jvm::{JavaThread, Jvm};
+use crate::model::{Address, Frame, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait};
+
+/// Takes the threads that are blocked at one line to want one monitor.
+pub fn add_guesses(jvm: &Jvm<'_>, snapshot: &mut Snapshot) {
+    let mut by_site: BTreeMap<Option<&Frame>, Vec<usize>> = BTreeMap::new();
+    for (index, thread) in jvm.threads.all.iter().enumerate() {
+        if thread.state == State::Blocked && snapshot.threads[index].wait.is_none() {
+            by_site.entry(jvm.threads.frames(thread).first()).or_default().push(index);
+        }
+    }
+    for (site, blocked) in by_site {
+        let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
+        for &index in &blocked {
+            snapshot.threads[index].wait = Some(Wait { on: label, timed: false });
+        }
+        snapshot.locks.push(Lock {
+            label,
+            kind: LockKind::Monitor,
+            address: None,
+            class: None,
+            owner: None,
+            guessed_owner: site.and_then(|site| guess_owner(jvm, site, &blocked)),
+            readers: Vec::new(),
+            waiters: blocked.into_iter().map(|index| snapshot.threads[index].id).collect(),
+        });
+    }
+}
+
+/// The one other thread that has an object which all the blocked frames have; best, one in the same method.
+fn guess_owner(jvm: &Jvm<'_>, site: &Frame, blocked: &[usize]) -> Option<Address> {
+    let threads = &jvm.threads;
+    let in_top_frame = |index: usize| {
+        threads.all[index].locals.iter().filter(|local| local.depth == Some(0)).map(|local| local.object)
+    };
+    let wanted = in_top_frame(blocked[0])
+        .filter(|&object| blocked.iter().all(|&index| in_top_frame(index).any(|other| other == object)));
+    let is_blocked_here =
+        |thread: &JavaThread<'_>| thread.state == State::Blocked && threads.frames(thread).first() == Some(site);
+    let mut others: Vec<&JavaThread<'_>> =
+        wanted.flat_map(|object| threads.with_local(object)).filter(|thread| !is_blocked_here(thread)).collect();
+    others.sort_unstable_by_key(|thread| thread.id());
+    others.dedup_by_key(|thread| thread.id());
+
+    let in_same_method = |thread: &&JavaThread<'_>| {
+        threads.frames(thread).iter().any(|frame| frame.class == site.class && frame.method == site.method)
+    };
+    let closest: Vec<ObjectId> = others.iter().copied().filter(in_same_method).map(|thread| thread.id()).collect();
+    match (&closest[..], &others[..]) {
+        ([owner], _) => Some((*owner).into()),
+        ([], [owner]) => Some(owner.id().into()),
+        // No frame has the class that a static synchronized method locks, and compiled ones may lack their object.
+        ([], []) => {
+            let mut inside = threads.all.iter().filter(|thread| !is_blocked_here(thread) && in_same_method(&thread));
+            inside.next().filter(|_| inside.next().is_none()).map(|owner| owner.id().into())
+        }
+        _ => None,
+    }
+}

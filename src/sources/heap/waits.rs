@@ -1,0 +1,96 @@
+//! Waits for things other than pools: locks, semaphores, latches and futures.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use crate::heap::{Object, ObjectId, Read};
+use crate::jvm::{Completers, Executors, Jvm, Queued};
+use crate::model::{Activity, Address, Future, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait};
+
+enum Awaited<'h> {
+    Sync(Object<'h>),
+    Future(Object<'h>),
+}
+
+pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot) {
+    let completers = Completers::new(jvm, executors);
+    let awaited = |index: usize| {
+        let (thread, described) = (&jvm.threads.all[index], &snapshot.threads[index]);
+        if !thread.is_waiting() || described.wait.is_some() || described.activity != Activity::Waiting {
+            return None;
+        }
+        let blocker = thread.blocker.and_then(|id| jvm.heap.object(id));
+        // A thread that was signalled on a condition now waits for the condition's lock.
+        let sync = blocker
+            .map(|blocker| if blocker.has("firstWaiter") { blocker.get("this$0").unwrap_or(blocker) } else { blocker });
+        match sync.filter(|sync| sync.has("exclusiveOwnerThread")) {
+            Some(sync) => Some((index, Awaited::Sync(sync))),
+            None => Some((index, Awaited::Future(completers.awaited_by(thread, blocker)?))),
+        }
+    };
+    let mut syncs = BTreeMap::new();
+    let mut futures: BTreeMap<ObjectId, (Object<'h>, Vec<usize>)> = BTreeMap::new();
+    for (index, awaited) in (0..jvm.threads.all.len()).into_par_iter().filter_map(awaited).collect::<Vec<_>>() {
+        match awaited {
+            Awaited::Sync(sync) => drop(syncs.insert(sync.id(), sync)),
+            Awaited::Future(future) => futures.entry(future.id()).or_insert((future, Vec::new())).1.push(index),
+        }
+    }
+
+    for sync in syncs.into_values() {
+        // A lock that cannot be read gets no waits, so its waiters count as able to go on.
+        let _ = add_lock(jvm, sync, snapshot);
+    }
+    for (future, waiters) in futures.into_values() {
+        let label = Label::new(ResourceKind::Future, snapshot.futures.len());
+        let needs = completers.needs(future);
+        for &index in &waiters {
+            let thread = &mut snapshot.threads[index];
+            thread.wait = Some(Wait { on: label, timed: needs.timed || thread.state != State::Waiting });
+        }
+        snapshot.futures.push(Future {
+            label,
+            address: future.id().into(),
+            class: future.class_text(),
+            runners: needs.runners.into_iter().map(Address::from).collect(),
+            queued_in: needs.queued_in,
+            waiters: waiters.into_iter().map(|index| snapshot.threads[index].id).collect(),
+        });
+    }
+}
+
+fn add_lock<'h>(jvm: &Jvm<'h>, sync: Object<'h>, snapshot: &mut Snapshot) -> Read<()> {
+    let Some(kind) = sync.lock_kind() else { return Ok(()) };
+    let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
+    let owner = sync.id_of("exclusiveOwnerThread")?.filter(|&owner| jvm.threads.get(owner).is_some());
+    let readers = if kind == LockKind::ReadWrite { jvm.readers(sync)? } else { Vec::new() };
+
+    let (mut waiters, mut patient_writer_ahead) = (Vec::new(), false);
+    for Queued { thread, shared } in jvm.lock_queue(sync)? {
+        // Taking the lock back after a condition has no time limit, whatever the wait on the condition had.
+        let timed = thread.state != State::Waiting && thread.blocker == Some(sync.id());
+        // Readers do not block a reader. It waits only because a writer is ahead, and only as long as that does.
+        let may_pass = kind == LockKind::ReadWrite && shared && owner.is_none() && !patient_writer_ahead;
+        patient_writer_ahead |= !shared && !timed;
+        let described = jvm.threads.index(thread.id()).map(|index| &mut snapshot.threads[index]);
+        if let Some(described) = described.filter(|described| described.wait.is_none()) {
+            described.wait = Some(Wait { on: label, timed: timed || may_pass });
+            waiters.push(described.id);
+        }
+    }
+    if !waiters.is_empty() {
+        waiters.sort_unstable();
+        snapshot.locks.push(Lock {
+            label,
+            kind,
+            address: Some(sync.id().into()),
+            class: Some(sync.class_text()),
+            owner: owner.map(Address::from),
+            guessed_owner: None,
+            readers: readers.into_iter().map(Address::from).collect(),
+            waiters,
+        });
+    }
+    Ok(())
+}

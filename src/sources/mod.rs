@@ -1,0 +1,4 @@
+//! Each kind of file, turned into the model.
+
+pub mod heap;
+pub mod threads;
