@@ -77,9 +77,8 @@ def main() -> int:
     if options.record_only:
         return 0
     grades = list(judge.grades(options.binary, list(folders.values())).values())
-    right, weak, wrong = (grades.count(grade) for grade in ("right", "weak", "wrong"))
-    print(f"{right} right, {weak} weak, {wrong} wrong, of {len(grades)}")
-    return int(wrong > 0 or right < RIGHT_SHARE * len(grades))
+    print(judge.summary(grades))
+    return int("wrong" in grades or grades.count("right") < RIGHT_SHARE * len(grades))
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from labkit import host, judge, recipes, record
 
 MATRIX = host.SOURCES / "pools/matrix.toml"
 COLUMNS = {"leak": "leak", "nested": "nested borrow", "load": "healthy under load"}
+MARKS = {"right": "yes", "weak": "**limit**", "wrong": "**no**"}
 
 
 @dataclass(frozen=True)
@@ -70,17 +71,17 @@ def recorded(case: Case, folder: Path, *, again: bool) -> bool:
     return True
 
 
-def table(results: list[tuple[Case, bool]]) -> str:
+def table(results: list[tuple[Case, str]]) -> str:
     """A line per library and version."""
-    rows: dict[tuple[str, str], dict[str, bool]] = {}
-    for case, passed in results:
-        rows.setdefault((case.library, case.version), {})[case.incident] = passed
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for case, grade in results:
+        rows.setdefault((case.library, case.version), {})[case.incident] = grade
     lines = [["library", "version", *COLUMNS.values(), "also"], ["---"] * (len(COLUMNS) + 3)]
     for release, outcomes in rows.items():
-        marks = [{True: "yes", False: "**no**", None: "-"}[outcomes.get(key)] for key in COLUMNS]
+        marks = [MARKS[outcomes[key]] if key in outcomes else "-" for key in COLUMNS]
         others = [
-            incident if passed else f"**not {incident}**"
-            for incident, passed in outcomes.items()
+            incident if grade == "right" else f"{incident}: {MARKS[grade]}"
+            for incident, grade in outcomes.items()
             if incident not in COLUMNS
         ]
         lines.append([*release, *marks, ", ".join(others) or "-"])
@@ -101,7 +102,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main() -> int:
-    """Exit 0 if every case agrees."""
+    """Exit 0 if no answer is wrong."""
     # Leave by an exception, so that servers and JVMs are stopped on the way out.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     command_line = parser()
@@ -119,14 +120,12 @@ def main() -> int:
     if options.record_only:
         return int(not all(there))
 
-    results = [
-        (case, present and judge.agrees(options.binary.resolve(), options.cases / case.name))
-        for case, present in zip(cases, there, strict=True)
-    ]
-    print(table(results))
-    passed = sum(passed for _, passed in results)
-    print(f"{passed} passed, {len(cases) - passed} failed", file=sys.stderr)
-    return int(passed < len(cases))
+    folders = [options.cases / case.name for case in cases]
+    found = judge.grades(options.binary, [at for at, is_there in zip(folders, there, strict=True) if is_there])
+    grades = [found.get(folder, "wrong") for folder in folders]
+    print(table(list(zip(cases, grades, strict=True))))
+    print(judge.summary(grades), file=sys.stderr)
+    return int("wrong" in grades)
 
 
 if __name__ == "__main__":

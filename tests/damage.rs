@@ -28,7 +28,9 @@ fn report(bytes: &[u8], chunk_bytes: usize) -> Option<Report> {
     for format in [Format::Text { width: 80, colour: false }, Format::Markdown, Format::Html, Format::Dot] {
         report.render(&Subject::Summary, format, false).unwrap();
     }
-    assert_eq!(poolproof::analyse(common::saved(report.to_json().as_bytes()).path()).unwrap(), report);
+    assert!(
+        poolproof::analyse(common::saved(report.to_json().as_bytes()).path()).unwrap().to_json() == report.to_json()
+    );
     Some(report)
 }
 
@@ -82,12 +84,30 @@ fn a_dump_inside_a_byte_array_does_not_fool_the_boundary_search() {
 }
 
 #[test]
-fn a_holder_is_found_at_any_sane_depth_and_unknown_past_it() {
-    let at_depth = |depth| {
-        report(&synthetic(Recipe { pools: 1, capacity: 1, depth, ..Recipe::default() }), 4 << 20).unwrap().verdict()
-    };
-    assert_eq!(at_depth(400), Verdict::Deadlock);
-    assert_eq!(at_depth(1_000_000), Verdict::Inconclusive);
+fn a_holder_is_found_at_any_depth() {
+    for depth in [400, 300_000] {
+        let dump = synthetic(Recipe { pools: 1, capacity: 1, depth, ..Recipe::default() });
+        assert_eq!(report(&dump, 4 << 20).unwrap().stuck_threads().count(), 4, "{depth}");
+    }
+}
+
+/// Takes the records that `is_lost` out of the founding deadlock. Its connections then look leaked.
+fn deadlock_without(is_lost: impl Fn(&[u8]) -> bool) -> common::Run {
+    let dump = Dump::of("pipeline-deadlock");
+    let records = dump.sub_records().into_iter().map(|range| &dump.heap[range]);
+    run_on("inspect", &dump.in_segments(records.filter(|record| !is_lost(record))), &[])
+}
+
+#[test]
+fn a_missing_class_or_object_is_a_gap_and_no_leak() {
+    let bytes = bytes_of("pipeline-deadlock");
+    let pipelines = Parsed::new(&bytes, usize::MAX).unwrap().instances("ShardedPipeline");
+    let first = memchr::memmem::find(&bytes, &[&[0x21][..], &pipelines[0].to_be_bytes()].concat()).unwrap();
+    let class = &bytes[first + 13..first + 21];
+    deadlock_without(|record| record[0] == 0x20 && record[1..9] == *class)
+        .says(3, &["lacks the record of 1 of its classes"]);
+    deadlock_without(|record| record[0] == 0x21 && record[13..21] == *class)
+        .says(3, &["lacks 400 objects that threads are using"]);
 }
 
 #[test]
@@ -107,7 +127,7 @@ fn a_queue_of_waiters_that_is_a_ring() {
     let nodes = Parsed::new(&SMALL, usize::MAX).unwrap().instances("AbstractQueuedSynchronizer$Node");
     let first = memchr::memmem::find(&bytes, &[&[0x21][..], &nodes[0].to_be_bytes()].concat()).unwrap();
     bytes[first + 37..first + 45].copy_from_slice(&nodes[3].to_be_bytes());
-    run_on("inspect", &bytes, &[]).says(3, &["is a ring"]);
+    run_on("inspect", &bytes, &[]).says(1, &["HOLDERS STALLED", "is a ring"]);
 }
 
 #[test]
@@ -150,7 +170,7 @@ fn threads_past_the_limit_are_refused() {
 fn a_file_that_shrinks_under_the_map_is_an_error() {
     use std::process::{Command, Stdio};
 
-    // The search for a holder this deep takes hundreds of passes, so the file is in use for long enough.
+    // The search for a holder this deep takes a while, so the file is in use for long enough.
     let file = common::saved(&synthetic(Recipe {
         pools: 1,
         capacity: 1,

@@ -68,10 +68,10 @@ fn both_forms_of_dump_to_file_are_joined() {
 }
 
 #[test]
-fn a_later_dump_proves_that_a_read_has_not_moved() {
+fn a_later_dump_shows_what_has_not_moved_and_proves_no_read() {
     let (first, later) = (dump("read-holding-monitor"), file_of("read-holding-monitor", "later"));
     run("inspect", &first, &[]).says(1, &["I/O (likely)"]);
-    run("inspect", &first, &[text(&later)]).says(1, &["I/O (proved)", "kept the same stack", "were already out"]);
+    run("inspect", &first, &[text(&later)]).says(1, &["I/O (likely)", "kept the same stack", "were already out"]);
     run("inspect", &later, &[text(&first)]).says(2, &["earlier dump first"]);
     run("inspect", &first, &[text(&first)]).says(2, &["same dump"]);
     run("inspect", dump("read-without-timeout"), &[text(&later)]).says(2, &["another process"]);

@@ -4,21 +4,24 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Each module, and what it may import.
-const LAYERS: [(&str, &str); 14] = [
+const LAYERS: [(&str, &str); 17] = [
     ("progress", ""),
-    ("snapshot", ""),
+    ("knowledge", ""),
+    ("model", "knowledge"),
     ("synth", ""),
     ("input", "progress"),
     ("hprof", "input"),
-    ("heap", "hprof progress snapshot"),
-    ("jvm", "heap hprof snapshot"),
-    ("pools", "jvm heap hprof snapshot"),
-    ("capture", "pools jvm heap hprof progress snapshot"),
-    ("join", "snapshot"),
-    ("diagnosis", "snapshot"),
-    ("report", "diagnosis snapshot"),
-    ("analysis", "report join capture jvm heap input progress snapshot"),
-    ("internals", "analysis report join heap input synth"),
+    ("heap", "hprof knowledge progress"),
+    ("jvm", "heap hprof model"),
+    ("pools", "jvm heap hprof knowledge model"),
+    ("ownership", "knowledge model"),
+    ("sources", "ownership pools jvm heap hprof knowledge progress model"),
+    ("timeline", "model"),
+    ("diagnosis", "ownership knowledge model"),
+    ("export", "diagnosis ownership model"),
+    ("report", "export diagnosis knowledge model"),
+    ("analysis", "report export timeline sources jvm heap input progress model"),
+    ("internals", "analysis report export sources heap input model synth"),
 ];
 
 fn source_of(path: &Path) -> String {
@@ -50,4 +53,39 @@ fn modules_import_only_downward() {
             );
         }
     }
+}
+
+/// A module's code, without its tests and its comments.
+fn logic_of(path: &Path) -> String {
+    if path.file_stem().is_some_and(|stem| stem == "tests") {
+        return String::new();
+    }
+    if let Ok(entries) = path.read_dir() {
+        return entries.map(|entry| logic_of(&entry.unwrap().path())).collect();
+    }
+    let source = source_of(path);
+    let lines = source.split("mod tests {").next().unwrap().lines();
+    lines.filter(|line| !line.trim_start().starts_with("//")).map(|line| format!("{line}\n")).collect()
+}
+
+fn logic(module: &str) -> String {
+    logic_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module))
+}
+
+#[test]
+fn the_logic_names_no_class_and_does_not_ask_what_is_shown() {
+    let class_name =
+        regex_lite::Regex::new(r#""(java|jdk|sun|org|com|io)\.|"[\w.]*\$?[A-Z][a-z]+[A-Z]\w*[."$]"#).unwrap();
+    for module in ["model", "ownership", "sources/heap", "timeline", "diagnosis"] {
+        let code = logic(module);
+        assert_eq!(class_name.find(&code).map(|found| found.as_str()), None, "{module}");
+        assert!(!code.contains("shown"), "{module}");
+    }
+    assert_eq!(class_name.find(&logic("report")).map(|found| found.as_str()), None);
+}
+
+#[test]
+fn the_model_has_no_field_for_arbitrary_text() {
+    let string_field = regex_lite::Regex::new(r"(?m)^\s*(pub )?\w+: [\w<]*String\b").unwrap();
+    assert!(!string_field.is_match(&logic("model")) && !string_field.is_match(&logic("diagnosis")));
 }

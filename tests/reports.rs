@@ -53,7 +53,7 @@ fn each_cause_has_its_evidence_and_its_fix() {
         ("stranded-waiters", &["nothing will wake the waiters", "maxWaitMillis (now -1)"]),
         ("executor-self-wait", &["every worker of E1 is busy", "4/4 busy (exhausted), 4 queued"]),
         ("pinned-carriers", &["every carrier has a pinned virtual thread"]),
-        ("async-pools", &["6 asynchronous requests wait"]),
+        ("ownerless-waits", &["HOLDERS STALLED (likely)", "have not come back", "waiting for latch"]),
     ];
     for (fixture, phrases) in cases {
         inspect(fixture, &[]).says(1, phrases);
@@ -62,7 +62,10 @@ fn each_cause_has_its_evidence_and_its_fix() {
     let shared_limit = inspect("http-newest", &["--all"]);
     assert!(!shared_limit.says(1, &["They fill maxTotal (now 3)"]).stdout.contains("INCONCLUSIVE"));
     inspect("ways-out", &[]).says(1, &["a scheduled task", "Set maxWait (now -1)"]);
-    inspect("scan-leak", &["--long", "3600"]).says(3, &["too young to call leaked"]);
+    inspect("scan-leak", &["--long", "3600"]).says(1, &["LEAK (likely)"]);
+    inspect("leak-into-static-map", &["--long", "3600"]).says(3, &["too young to call leaked"]);
+    inspect("async-pools", &[]).says(1, &["asynchronous requests wait", "does not show whether any come back"]);
+    inspect("owned-though-listed", &[]).says(1, &["DEADLOCK (likely)", "other code can reach these connections too"]);
     inspect("discarded-pool", &[]).says(0, &["1 pool that nothing refers to any more was left out"]);
 }
 
@@ -124,22 +127,46 @@ fn utf16(units: impl IntoIterator<Item = u16>) -> Vec<u8> {
 #[test]
 fn names_from_a_dump_stay_text() {
     let mut dump = Dump::of("pipeline-deadlock");
-    let hostile = "\x1b[2J\u{9b}\u{202e}\n线\"|".encode_utf16().chain([0xD800]);
+    let hostile = "线\x1b[2J\u{9b}\u{202e}\n\"|".encode_utf16().chain([0xD800]);
     overwrite(&mut dump.heap, &utf16("rpc-handler".encode_utf16()), &utf16(hostile));
     dump.rename_symbol("connectionsByPool", b"<script>alert(1)</script>[x](http://a.b)\x07\xed\xa0\x80\\");
+    dump.rename_symbol("acme/cache/ShardedPipeline", "acme/cache/P\x1b\u{202e}\"|".as_bytes());
     let bytes = dump.bytes();
 
     let outputs =
-        FORMATS.map(|format| run_on("inspect", &bytes, &["--format", format]).says(1, &["线", "u001b"]).stdout.clone());
+        FORMATS.map(|format| run_on("inspect", &bytes, &["--format", format]).says(1, &["线"]).stdout.clone());
     let export = run_on("export", &bytes, &[]);
-    assert!(export.json()["threads"].to_string().contains('\u{202e}'));
+    assert!(export.json()["stacks"].to_string().contains('\u{202e}') && outputs[0].contains("u001b"));
     for output in outputs.iter().chain([&export.stdout]) {
         assert!(!output.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}'));
     }
     let [_, markdown, html, dot] = outputs;
     assert!(markdown.contains(r"\<script>alert(1)\</script>\[x\](http\://a.b)"), "{markdown}");
     assert!(html.contains("&lt;script&gt;alert") && html.matches("<script").count() == 1);
-    assert!(dot.contains(r#"线\"|"#), "{dot}");
+    assert!(dot.contains("线") && !dot.contains("[2J"), "{dot}");
+}
+
+#[test]
+fn only_the_plain_part_of_a_name_is_printed_and_the_whole_still_finds_its_thread() {
+    let mut dump = Dump::of("pipeline-deadlock");
+    let whole = "w /hunter2?-400";
+    overwrite(&mut dump.heap, &utf16("rpc-handler".encode_utf16()), &utf16(whole[..11].encode_utf16()));
+    let bytes = dump.bytes();
+    let export = run_on("export", &bytes, &[]).stdout;
+    assert!(!export.contains(SECRET));
+    for format in FORMATS {
+        assert!(
+            !run_on("inspect", &bytes, &["--format", format, "--all"]).says(1, &["DEADLOCK"]).stdout.contains(SECRET)
+        );
+    }
+    let found = run_on("inspect", &bytes, &["--thread", whole]);
+    assert!(!found.says(1, &["w … #"]).stdout.contains(SECRET));
+    assert_eq!(found.stdout.matches("never run again").count(), 1);
+    run_on("inspect", export.as_bytes(), &["--thread", whole]).says(1, &["w … #"]);
+
+    // An export of the first release has names as they were.
+    let old = export.replacen("w … #", "w /hunter2 #", 1);
+    assert!(old != export && !run_on("export", old.as_bytes(), &[]).json().to_string().contains(SECRET));
 }
 
 #[test]

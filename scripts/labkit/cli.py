@@ -41,7 +41,7 @@ def _run(name: str, out: Path | None, **changes: object) -> None:
 
 
 def _check(cases: list[Path], binary: Path) -> None:
-    wrong = [case for case in cases if not judge.agrees(binary.resolve(), case)]
+    wrong = [case for case, grade in judge.grades(binary, cases).items() if grade != "right"]
     print(f"{len(cases) - len(wrong)} passed, {len(wrong)} failed")
     if wrong:
         raise host.LabError("poolproof disagrees with the program's own record")

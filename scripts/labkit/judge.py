@@ -23,3 +23,9 @@ def grades(binary: Path, cases: list[Path]) -> dict[Path, str]:
 def agrees(binary: Path, case: Path) -> bool:
     """Whether the answer about one case is right."""
     return grades(binary, [case])[case] == "right"
+
+
+def summary(all_grades: list[str]) -> str:
+    """Such as "9 right, 1 weak, 0 wrong, of 10"."""
+    counts = (f"{all_grades.count(grade)} {grade}" for grade in ("right", "weak", "wrong"))
+    return f"{', '.join(counts)}, of {len(all_grades)}"

@@ -57,7 +57,7 @@ pub enum Reason {
     UnknownAges,
     /// Every member is out and none shows signs of coming back, but nobody waits.
     FullAndStill,
-    /// It has waiters, and has only just begun to open connections.
+    /// It has waiters and room, and members are being opened or checked.
     StillOpening,
     /// An executor has work, and all its workers wait for something that is no pool.
     WorkersHeldUp,

@@ -14,6 +14,17 @@ const KINDS: [(&str, LockKind); 4] = [
 ];
 
 impl Object<'_> {
+    /// The synchronizer that a thread parked on this is queued for. One that was signalled on a condition now
+    /// waits for the condition's lock.
+    pub fn as_synchronizer(self) -> Option<Self> {
+        let sync = if self.has("firstWaiter") { self.get("this$0").unwrap_or(self) } else { self };
+        sync.has("exclusiveOwnerThread").then_some(sync)
+    }
+
+    pub fn exclusive_owner(self) -> Read<Option<ObjectId>> {
+        self.id_of("exclusiveOwnerThread")
+    }
+
     /// Which of the JDK's locks this synchronizer is inside.
     pub fn lock_kind(self) -> Option<LockKind> {
         KINDS.into_iter().find(|(class, _)| self.is_a(class)).map(|(_, kind)| kind)

@@ -25,6 +25,7 @@ pub use sockets::{socket_of_thread, socket_state, way_to_socket};
 pub use threads::{JavaThread, ThreadLimit, Threads};
 
 use crate::heap::{Heap, Object, ObjectId};
+use crate::hprof::RootKind;
 use crate::model::{Address, Part, Text};
 
 type ByTarget = HashMap<ObjectId, Vec<ObjectId>>;
@@ -71,6 +72,14 @@ impl<'h> Jvm<'h> {
     /// JDK 8 and earlier write a frame's local variables, but not its operand stack.
     pub fn omits_operand_stacks(&self) -> bool {
         self.version().is_some_and(|version| version.starts_with("1."))
+    }
+
+    /// Whether a dump that is cut short has every object and every local all the same. Before JDK 21 the objects
+    /// come first, then the threads' roots, and then the JVM's own.
+    pub fn lacks_only_its_end(&self) -> bool {
+        let major = self.version().and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
+        let has_later_roots = self.heap.roots.last().is_some_and(|root| matches!(root.kind, RootKind::Global));
+        major.is_some_and(|major| major < 21) && self.threads.has_frame_roots && has_later_roots
     }
 
     pub fn pid(&self) -> Option<i64> {

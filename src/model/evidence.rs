@@ -62,7 +62,7 @@ bases! {
     HandedOn => Suspected,
     /// More objects look lent than the pool counts.
     CountMismatch => Suspected,
-    /// The pool counts the loan, and does not say which member it is.
+    /// The pool counts the loan, and does not say who has it.
     OnlyCounted => Suspected,
     /// The member may be on its way out of the pool or back.
     InTransit => Suspected,

@@ -22,7 +22,7 @@ const MAX_COUNTER_DIGITS: usize = 3;
 /// Numbers in a row with this many digits together may be a card's or a person's.
 const DIGITS_OF_AN_ID: usize = 9;
 const MAX_LETTERS_OF_ONE_CASE: usize = 20;
-const SHORTEST_HASH: usize = 6;
+const SHORTEST_TOKEN: usize = 6;
 
 /// Lets a name be found again without being kept. It is never written out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,17 +121,19 @@ fn plain_length(word: &str) -> usize {
 fn is_ordinary(segment: &str) -> bool {
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase(), byte.is_ascii_lowercase());
     let runs: Vec<&[u8]> = segment.as_bytes().chunk_by(|a, b| class(a) == class(b)).collect();
-    let has_capitals = runs.iter().any(|run| run[0].is_ascii_uppercase());
+    let lone_letters = runs.iter().filter(|run| run.len() == 1 && run[0].is_ascii_lowercase()).count();
     let numbers = runs.iter().filter(|run| run[0].is_ascii_digit()).count();
     let is_odd = |(at, run): (usize, &&[u8])| match run[0] {
         b'0'..=b'9' => run.len() > MAX_DIGITS,
-        // In words that are joined by capitals, no letter stands alone.
-        b'a'..=b'z' if has_capitals && run.len() == 1 => true,
         b'A'..=b'Z' if run.len() == 2 && runs.get(at + 1).is_some_and(|next| next[0].is_ascii_lowercase()) => true,
-        _ => run.len() > MAX_LETTERS_OF_ONE_CASE,
+        first => first.is_ascii() && run.len() > MAX_LETTERS_OF_ONE_CASE,
     };
-    let is_hash = segment.len() >= SHORTEST_HASH && numbers > 0 && segment.bytes().all(|byte| byte.is_ascii_hexdigit());
-    numbers <= 2 && !is_hash && !runs.iter().enumerate().any(is_odd)
+    let is_hash =
+        segment.len() >= SHORTEST_TOKEN && numbers > 0 && segment.bytes().all(|byte| byte.is_ascii_hexdigit());
+    numbers <= 2
+        && (lone_letters <= 1 || segment.len() < SHORTEST_TOKEN)
+        && !is_hash
+        && !runs.iter().enumerate().any(is_odd)
 }
 
 fn is_plain_later_word(word: &str) -> bool {
@@ -170,6 +172,7 @@ mod tests {
             "Reference Handler",
             "org.springframework.kafka.KafkaListenerEndpointContainer#0-0-C-1",
             "elasticsearch[node-1][search][T#3]",
+            "c3p0-watcher-1",
             "log4j2-TF-1-Scheduled-2",
             "Order Processor 7",
             "订单线程-3",

@@ -27,10 +27,11 @@ pub struct Hiding {
 
 /// Adds the claims of threads that may have a member unseen. `hiding` has an entry for each pool.
 pub fn add_hidden_holders(snapshot: &mut Snapshot, hiding: &[Hiding]) {
-    let all_unplaced = snapshot.pools.iter().flat_map(|pool| &pool.loans).filter(|loan| is_unplaced(loan)).count();
-    if all_unplaced == 0 {
+    let loans = || snapshot.pools.iter().flat_map(|pool| &pool.loans);
+    if !loans().any(is_unplaced) {
         return;
     }
+    let all_unplaced = loans().filter(|loan| has_no_seen_holder(loan)).count();
     let mut pools = std::mem::take(&mut snapshot.pools);
     let crowds = crowds(snapshot, &pools);
     for (pool, &hiding) in pools.iter_mut().zip(hiding).filter(|(pool, _)| pool.loans.iter().any(is_unplaced)) {
@@ -59,6 +60,10 @@ fn is_filed(loan: &Loan) -> bool {
 
 fn is_unplaced(loan: &Loan) -> bool {
     loan.custody == Custody::Lost || has_survived(loan) || is_filed(loan)
+}
+
+fn has_no_seen_holder(loan: &Loan) -> bool {
+    is_unplaced(loan) || loan.custody == Custody::Unknown
 }
 
 /// A member is between two frames for a moment, on its way out and on its way back.
@@ -136,9 +141,10 @@ impl<'c, 's> Search<'c, 's> {
 
     /// Those past a borrow; failing that, a crowd of just the right size.
     fn likeliest(&self, pool: &Pool, loans: &[usize], may: impl Fn(&Crowd<'_>) -> bool) -> Option<Vec<Address>> {
+        let in_this_pool = pool.loans.iter().filter(|loan| has_no_seen_holder(loan)).count();
         let has_the_size = |crowd: &Crowd<'_>| match crowd.waits_for {
             _ if self.knows_every_site => false,
-            Some(wanted) => wanted == pool.label && crowd.threads.len() == loans.len(),
+            Some(wanted) => wanted == pool.label && (loans.len()..=in_this_pool).contains(&crowd.threads.len()),
             // They may be spread over several pools, as over the shards of a cluster.
             None => (loans.len()..=self.all_unplaced).contains(&crowd.threads.len()),
         };

@@ -1,9 +1,11 @@
-//! reactor-pool, under Reactor Netty and R2DBC. Its borrowers are subscribers, so there are only counts.
+//! reactor-pool, under Reactor Netty and R2DBC. Its borrowers are subscribers, so no holder is named.
 
-use super::{PoolFacts, PoolReader};
+use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
 use crate::model::{Basis, Claimant, Purpose, Role};
+
+const ACQUIRED: i64 = 1;
 
 pub struct ReactorPool;
 
@@ -46,8 +48,22 @@ impl PoolReader for ReactorPool {
         facts.pool.borrowed = pool.count("acquired")?;
         facts.pool.callbacks = pool.count("pendingSize")?;
         facts.missing = Claimant::Callback.on(Basis::OnlyCounted);
+        let references = jvm.pointing_at("SimpleDequePool$QueuePooledRef", "pool", pool).into_iter();
+        let lent = references.filter(|reference| reference.int("state") == Ok(ACQUIRED));
+        facts.members = lent.map(member).collect::<Read<_>>()?;
+        // In a dump with garbage, the references of loans that have ended can look lent too.
+        facts.members.sort_by_key(|member| std::cmp::Reverse(member.noted_at));
+        facts.members.truncate(facts.pool.borrowed as usize);
         Ok(vec![facts])
     }
+}
+
+/// A reference knows when its member was made and last released, but not which subscriber has it.
+fn member(reference: Object<'_>) -> Read<Member> {
+    let mut member = Member::behind(reference, &[]);
+    member.loan.claims.push(Claimant::Callback.on(Basis::OnlyCounted));
+    member.set_noted(reference.int("releaseTimestamp")?.max(reference.int("creationTimestamp")?));
+    Ok(member)
 }
 
 /// The provider that has this pool, and the key that it has it under.

@@ -3,7 +3,7 @@
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Reason, Verdict};
-use crate::model::{Activity, Basis, Custody, Loan, Pool};
+use crate::model::{Activity, Age, Basis, Custody, Loan, Pool};
 
 pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let reason = if pool.suspended && pool.has_demand() {
@@ -39,10 +39,13 @@ fn is_for_good(case: &Case<'_>, loan: &Loan) -> bool {
 fn members_come_back<'a>(case: &Case<'a>, pool: &'a Pool) -> bool {
     let is_new_and_in_use = |loan: &Loan| case.is_young(loan) && !matches!(loan.custody, Custody::Kept | Custody::Lost);
     let is_turning = |pool: &Pool| {
+        // A few young loans say nothing of the others, if those have no age at all.
+        let ageless = pool.loans.iter().filter(|loan| loan.age == Age::default()).count();
+        let has_young_loans = 2 * ageless <= pool.loans.len() && pool.loans.iter().any(is_new_and_in_use);
         // Where loans have no upper bound, the pool's own last use must do.
         let has_no_bounds = pool.loans.iter().all(|loan| loan.age.at_most_ms.is_none());
         let was_just_used = (has_no_bounds || !pool.is_dry()) && pool.quiet.is_under(case.long_ms);
-        pool.loans.iter().any(is_new_and_in_use) || was_just_used || pool.turned_over
+        has_young_loans || was_just_used || pool.turned_over
     };
     // Under a shared limit it is the other keys' loans that the waiters depend on.
     pool.idle > 0 || is_turning(pool) || !pool.at_capacity() && case.sharing_limit(pool).any(is_turning)

@@ -161,7 +161,7 @@ mirrored! {
         HandedOn,
         /// More objects look lent than the pool counts.
         CountMismatch,
-        /// The pool counts the loan, and does not say which member it is.
+        /// The pool counts the loan, and does not say who has it.
         OnlyCounted,
         /// The member may be on its way out of the pool or back.
         InTransit,
@@ -195,7 +195,7 @@ mirrored! {
         UnknownAges,
         /// Every member is out and none shows signs of coming back, but nobody waits.
         FullAndStill,
-        /// It has waiters, and has only just begun to open connections.
+        /// It has waiters and room, and members are being opened or checked.
         StillOpening,
         /// An executor has work, and all its workers wait for something that is no pool.
         WorkersHeldUp,

@@ -255,7 +255,7 @@ fn describe(gap: &Gap) -> String {
         ),
         Gap::UnknownPool { class, waiters: 0 } => format!("{class} is a pool that poolproof cannot read."),
         Gap::UnknownPool { class, waiters } => format!(
-            "{} {} in {class}, which looks like a pool that poolproof cannot read.",
+            "{} {} in {class}, which looks like a pool, in a way that poolproof cannot read.",
             count(*waiters as usize, "thread"),
             agree(*waiters as usize, "waits", "wait")
         ),

@@ -4,7 +4,7 @@ use super::Words;
 use super::phrases::{agree, breakdown, count, instant, list, simple_name, span, tally, who};
 use super::places::{is_own, site};
 use crate::diagnosis::{Finding, Verdict};
-use crate::model::{Activity, Custody, Label, Loan, Lock, Origin, Pool};
+use crate::model::{Activity, Basis, Custody, Label, Loan, Lock, Origin, Pool};
 use crate::report::document::Fact;
 
 impl<'a> Words<'a> {
@@ -191,7 +191,7 @@ pub fn custody(loan: &Loan) -> &'static str {
     match loan.custody {
         Custody::Held => "held",
         Custody::Queued => "in a work queue",
-        Custody::Async if loan.member.is_none() => "only counted by the pool",
+        Custody::Async if loan.evidence.has(Basis::OnlyCounted) => "only counted by the pool",
         Custody::Async => "with an asynchronous request",
         Custody::Dedicated => "shared by design",
         Custody::Kept => "kept, with no working holder",

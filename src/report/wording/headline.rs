@@ -203,7 +203,9 @@ fn unexplained(reason: Option<Reason>, pools: &str, have: &str) -> String {
             format!("{pools} {have} no free connection, and the dump does not show whether any come back.")
         }
         Some(Reason::FullAndStill) => format!("{pools} {have} no free connection, and none is seen to come back."),
-        Some(Reason::StillOpening) => format!("{pools} {have} room, and connections are only now being opened."),
+        Some(Reason::StillOpening) => format!(
+            "{pools} {have} room, and connections are being opened or checked. The dump does not show for how long."
+        ),
         Some(Reason::UnknownHolders | Reason::WorkersHeldUp) | None => {
             format!("the dump does not show who has some of the connections of {pools}.")
         }

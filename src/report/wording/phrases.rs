@@ -96,7 +96,7 @@ pub fn who<'a>(threads: impl Iterator<Item = &'a Thread>) -> String {
     let groups = tally(threads.map(|thread| (family(&thread.name), thread)));
     match &groups[..] {
         [Group { size: 1, first, .. }] => first.name.to_string(),
-        [group] => format!("{} {} threads", group.size, group.key),
+        [group] if group.key.contains(char::is_alphabetic) => format!("{} {} threads", group.size, group.key),
         _ => count(groups.iter().map(|group| group.size).sum(), "thread"),
     }
 }

@@ -1,10 +1,11 @@
-//! Things that look like pools and that no reader knows. The fault may be in one, so each is a gap.
+//! Things that look like pools and that no reader knows, and waits that no reader lists. The fault may be in one, so each is a gap.
 
 use std::collections::BTreeMap;
 
 use crate::jvm::Jvm;
 use crate::knowledge::{CLASSES, FRAMES, is_jdk};
-use crate::model::{Activity, Frame, Gap, Snapshot, Text};
+use crate::model::{Activity, DEFAULT_LONG_MS, Frame, Gap, Snapshot, Text, Thread};
+use crate::pools::READERS;
 
 /// A pool waits in its own code, or in a helper that it calls.
 const FRAMES_LOOKED_AT: usize = 4;
@@ -13,17 +14,23 @@ pub fn gaps(jvm: &Jvm<'_>, snapshot: &Snapshot) -> Vec<Gap> {
     let mut waiters: BTreeMap<Text, u32> = BTreeMap::new();
     waiters.extend(jvm.heap.instances(&CLASSES.unread_pools).into_iter().map(|pool| (pool.class_text(), 0)));
 
-    let of_known_pool =
-        |class: &str| snapshot.pools.iter().flat_map(|pool| &pool.parts).any(|part| *part.class == *class);
+    // In a pool that is lending, threads pass through waits that no reader lists. In one that stands still, they are stuck there.
+    let is_lending =
+        snapshot.pools.iter().any(|pool| !pool.quiet.is_at_least(DEFAULT_LONG_MS) && pool.borrowed + pool.idle > 0);
+    let is_passing = |stack: &[Frame]| is_lending && is_in_a_known_library(stack);
     let pool_frames: Vec<Option<&Frame>> =
-        snapshot.stacks.iter().map(|stack| pool_frame(stack).filter(|frame| !of_known_pool(&frame.class))).collect();
-    for thread in snapshot.threads.iter().filter(|thread| thread.activity == Activity::Waiting) {
-        let frame = thread.stack.and_then(|stack| pool_frames[stack as usize]);
-        if let Some(frame) = frame.filter(|_| !thread.waits_for_a_pool()) {
+        snapshot.stacks.iter().map(|stack| pool_frame(stack).filter(|_| !is_passing(stack))).collect();
+    let is_unexplained = |thread: &&Thread| thread.activity == Activity::Waiting && !thread.waits_for_a_pool();
+    for thread in snapshot.threads.iter().filter(is_unexplained) {
+        if let Some(frame) = thread.stack.and_then(|stack| pool_frames[stack as usize]) {
             *waiters.entry(frame.class.clone()).or_default() += 1;
         }
     }
     waiters.into_iter().map(|(class, waiters)| Gap::UnknownPool { class, waiters }).collect()
+}
+
+fn is_in_a_known_library(stack: &[Frame]) -> bool {
+    READERS.iter().any(|reader| stack.iter().any(|frame| frame.is_any(reader.transit_frames())))
 }
 
 fn pool_frame(stack: &[Frame]) -> Option<&Frame> {

@@ -21,10 +21,7 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
             return None;
         }
         let blocker = thread.blocker.and_then(|id| jvm.heap.object(id));
-        // A thread that was signalled on a condition now waits for the condition's lock.
-        let sync = blocker
-            .map(|blocker| if blocker.has("firstWaiter") { blocker.get("this$0").unwrap_or(blocker) } else { blocker });
-        match sync.filter(|sync| sync.has("exclusiveOwnerThread")) {
+        match blocker.and_then(Object::as_synchronizer) {
             Some(sync) => Some((index, Awaited::Sync(sync))),
             None => Some((index, Awaited::Future(completers.awaited_by(thread, blocker)?))),
         }
@@ -63,7 +60,7 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
 fn add_lock<'h>(jvm: &Jvm<'h>, sync: Object<'h>, snapshot: &mut Snapshot) -> Read<()> {
     let Some(kind) = sync.lock_kind() else { return Ok(()) };
     let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
-    let owner = sync.id_of("exclusiveOwnerThread")?.filter(|&owner| jvm.threads.get(owner).is_some());
+    let owner = sync.exclusive_owner()?.filter(|&owner| jvm.threads.get(owner).is_some());
     let readers = if kind == LockKind::ReadWrite { jvm.readers(sync)? } else { Vec::new() };
 
     let (mut waiters, mut patient_writer_ahead) = (Vec::new(), false);

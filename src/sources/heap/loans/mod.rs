@@ -11,7 +11,7 @@ mod side_claims;
 
 use super::pools::Found;
 use crate::jvm::{Clock, Executors, Jvm, Stamp};
-use crate::model::{Activity, Basis, Claim, Claimant, Custody, Gap, Loan, Snapshot};
+use crate::model::{Basis, Claim, Claimant, Custody, Gap, Loan, Snapshot};
 use crate::ownership::{claims_on, settle};
 use crate::pools::{Member, PoolFacts};
 use actors::Actors;
@@ -27,7 +27,7 @@ pub fn attribute<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Sn
     let was_collected = has_garbage == Some(false) && jvm.heap.is_in_address_order();
     let stamps: Vec<Stamp> = found.pools.iter().flat_map(stamps_of).collect();
     let clock = Clock::read(jvm, executors, was_collected, &stamps);
-    let unread = unread_references(snapshot, found);
+    let unread = unread_references(jvm, snapshot, found);
 
     let mut loans = loans.into_iter();
     for facts in &mut found.pools {
@@ -104,32 +104,37 @@ fn reconcile(mut loans: Vec<Loan>, count: usize, missing: Claim) -> Vec<Loan> {
     loans
 }
 
-/// Who could have references that the dump does not show.
+/// Which loans may have references that the dump does not show.
 #[derive(Clone, Copy)]
 enum Unread {
-    Nobody,
-    /// Threads with no stack, which all wait for a pool. They could hold a loan, but would not return one.
-    Waiters,
-    Anyone,
+    None,
+    /// What is missing could hold a loan, but would not return one that a thread is seen to have.
+    Unheld,
+    All,
 }
 
-fn unread_references(snapshot: &Snapshot, found: &Found) -> Unread {
+fn unread_references(jvm: &Jvm<'_>, snapshot: &Snapshot, found: &Found) -> Unread {
     if !snapshot.lacks_references() {
-        return Unread::Nobody;
+        return Unread::None;
     }
+    if snapshot.is_partial() {
+        let is_only_cut = matches!(snapshot.gaps[..], [Gap::CutShort { .. }]);
+        return if is_only_cut && jvm.lacks_only_its_end() { Unread::Unheld } else { Unread::All };
+    }
+    // A thread with no stack returns nothing while it waits for a pool.
     let waiters = found.pools.iter().flat_map(|facts| &facts.waiters);
     let stackless = |id| snapshot.thread_index(id).is_some_and(|at| snapshot.threads[at].stack.is_none());
     let hidden_waiters = waiters.filter(|waiter| stackless(waiter.thread.into())).count();
-    let hidden = snapshot.threads.iter().filter(|thread| thread.stack.is_none() && thread.activity != Activity::Idle);
-    if snapshot.is_partial() || hidden.count() > hidden_waiters { Unread::Anyone } else { Unread::Waiters }
+    let hidden = snapshot.threads.iter().filter(|thread| thread.stack.is_none());
+    if hidden.count() > hidden_waiters { Unread::All } else { Unread::Unheld }
 }
 
 impl Unread {
     fn claim_on(self, loan: &Loan) -> Option<Claim> {
         let is_affected = match self {
-            Self::Nobody => false,
-            Self::Waiters => loan.custody != Custody::Held,
-            Self::Anyone => true,
+            Self::None => false,
+            Self::Unheld => loan.custody != Custody::Held,
+            Self::All => true,
         };
         is_affected.then_some(Claimant::Unseen.on(Basis::Incomplete))
     }
