@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use super::wait_graph::{Belief, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
 use crate::model::{
-    Address, Answer, Basis, Custody, Evidence, Gap, Grade, Label, Loan, Pool, ResourceKind, Snapshot, Thread,
+    Activity, Address, Answer, Basis, Custody, Evidence, Gap, Grade, Label, Loan, Pool, ResourceKind, Snapshot, Thread,
 };
 
 pub struct Case<'a> {
@@ -18,6 +18,8 @@ pub struct Case<'a> {
     ends: Vec<usize>,
     /// The pools under each shared limit.
     groups: HashMap<Address, Vec<&'a Pool>>,
+    /// How many of a pool's loans each holder has.
+    holdings: HashMap<(Address, Label), u32>,
 }
 
 /// Whether a loan is long, and how that is known. This is the one place that reads a loan's age so.
@@ -45,10 +47,22 @@ impl<'a> Case<'a> {
         let graph = WaitGraph::new(snapshot, |loan| evidence_of(loan, long_ms));
         let stuck_at_worst = graph.stuck(Rules { believes: Belief::UpTo(Grade::Suspected), preemption: false });
         let mut groups: HashMap<Address, Vec<&Pool>> = HashMap::new();
+        let mut holdings = HashMap::new();
         for pool in &snapshot.pools {
+            for &holder in pool.loans.iter().flat_map(|loan| &loan.holders) {
+                *holdings.entry((holder, pool.label)).or_default() += 1;
+            }
             pool.shared_limit.into_iter().for_each(|limit| groups.entry(limit.group).or_default().push(pool));
         }
-        Self { snapshot, long_ms, graph, stuck_at_worst, ends: ends_of_chains(snapshot), groups }
+        Self { snapshot, long_ms, graph, stuck_at_worst, ends: ends_of_chains(snapshot), groups, holdings }
+    }
+
+    pub fn has_several(&self, holder: Address, pool: &Pool) -> bool {
+        self.holdings.get(&(holder, pool.label)) > Some(&1)
+    }
+
+    pub fn listens(&self, loan: &Loan) -> bool {
+        loan.holders.iter().any(|&id| self.snapshot.thread(id).activity == Activity::Listening)
     }
 
     /// With bytes damaged, even what was read may be wrong.

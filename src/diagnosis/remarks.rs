@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::case::{Case, loans_where};
 use super::{Finding, LoanRef, Verdict};
-use crate::model::{Activity, Basis, Custody, Label, Loan};
+use crate::model::{Basis, Custody, Label, Loan};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remark {
@@ -37,10 +37,9 @@ pub fn find(case: &Case<'_>, findings: &[Finding]) -> Vec<Remark> {
 }
 
 fn oddity_of(case: &Case<'_>, loan: &Loan) -> Option<Oddity> {
-    let listens = loan.holders.iter().any(|&id| case.snapshot.thread(id).activity == Activity::Listening);
     match loan.custody {
         _ if loan.evidence.has(Basis::OnlyCounted) => Some(Oddity::OnlyCounted),
-        _ if !case.is_long(loan) || listens => None,
+        _ if !case.is_long(loan) || case.listens(loan) => None,
         Custody::Held | Custody::Queued | Custody::Async => Some(Oddity::Long),
         Custody::Kept => Some(Oddity::Kept),
         Custody::Dedicated | Custody::Unknown | Custody::Lost => None,

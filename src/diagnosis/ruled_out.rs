@@ -1,7 +1,7 @@
 //! "Ruled out" is a claim like any other. Each needs evidence against the cause, and not just none for it.
 
 use super::case::Case;
-use super::causes::is_in_use;
+use super::causes::is_surely_in_use;
 use super::{Finding, Verdict};
 use crate::model::{Activity, Basis, Custody, Grade, Loan, Pool, Purpose, Thread};
 
@@ -27,25 +27,21 @@ fn is_proved(loan: &Loan) -> bool {
     loan.evidence.grade() == Grade::Proved
 }
 
-/// No thread has a loan at all, or one that has waits for no other thread. To be runnable is not enough:
-/// a thread that spins, or waits for a class to be initialised, is runnable too.
+/// No thread has a loan at all, or each that has waits for a peer. One that sleeps may be polling for a waiter, and
+/// one that is runnable may spin, or wait for a class to be initialised.
 fn excludes_a_deadlock(case: &Case<'_>, pool: &Pool) -> bool {
     // A database may be waiting for the locks of another holder.
-    let waits_outside = |thread: &&Thread| {
-        thread.activity == Activity::Sleeping || thread.is_in_a_socket_call() && pool.purpose != Purpose::Database
+    let waits_outside = |thread: &&Thread| thread.is_in_a_socket_call() && pool.purpose != Purpose::Database;
+    let is_outside = |loan: &Loan| match loan.custody {
+        Custody::Held => is_proved(loan) && case.threads_behind(loan).iter().all(waits_outside),
+        custody => custody == Custody::Lost && is_proved(loan),
     };
-    let is_outside = |loan: &Loan| {
-        loan.custody == Custody::Held && is_proved(loan) && case.threads_behind(loan).iter().all(waits_outside)
-    };
-    let is_lost = |loan: &Loan| loan.custody == Custody::Lost && is_proved(loan);
-    !pool.waiters.is_empty()
-        && !pool.loans.is_empty()
-        && (pool.loans.iter().all(is_lost) || pool.loans.iter().any(is_outside))
+    !pool.waiters.is_empty() && !pool.loans.is_empty() && pool.loans.iter().all(is_outside)
 }
 
 fn excludes_a_leak(case: &Case<'_>, pool: &Pool) -> bool {
     let has_a_user = |loan: &Loan| match loan.custody {
-        Custody::Held => is_proved(loan) && is_in_use(case, pool, loan),
+        Custody::Held => is_proved(loan) && is_surely_in_use(case, pool, loan),
         Custody::Queued => is_proved(loan),
         Custody::Dedicated => true,
         _ => false,

@@ -42,6 +42,7 @@ pub struct Frames<'a> {
 pub struct Classes<'a> {
     #[serde(borrow)]
     collections: Names<'a>,
+    concurrent: Names<'a>,
     single_values: Names<'a>,
     pub work_queues: Names<'a>,
     pub callbacks: Names<'a>,
@@ -105,6 +106,10 @@ pub fn may_be_application(class: &str) -> bool {
 /// An array, or a part of a list, a set or a map.
 pub fn is_collection(class: &str) -> bool {
     class.ends_with("[]") || starts_with_any(class, &CLASSES.collections) && !CLASSES.single_values.contains(&class)
+}
+
+pub fn is_concurrent(class: &str) -> bool {
+    starts_with_any(class, &CLASSES.concurrent)
 }
 
 pub fn is_common_word(word: &str) -> bool {

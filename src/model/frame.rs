@@ -25,6 +25,10 @@ impl Frame {
         class == "*" || has_suffix(&self.class, class)
     }
 
+    pub fn is_in_the_method_of(&self, other: &Self) -> bool {
+        self.class == other.class && self.method == other.method
+    }
+
     pub fn is_any(&self, patterns: &[&str]) -> bool {
         patterns.iter().any(|pattern| self.is(pattern))
     }

@@ -1,6 +1,7 @@
 //! A lent member, and the claims on it.
 
 use super::{Address, Age, Basis, Evidence, Frame, Label, Part, Text};
+use crate::knowledge::{CLASSES, has_suffix, is_collection};
 
 /// One member that a pool has lent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,7 +65,7 @@ pub enum Claimant {
     Library,
     /// A worker between tasks.
     IdleThread(Address),
-    /// A thread that reaches it only through an object in which another thread is working.
+    /// A thread that reaches it only through an object in which another is working, or where it has piled up.
     Onlooker(Address),
     /// A static, or a structure that the application shares.
     Structure,
@@ -158,8 +159,15 @@ impl Origin {
 }
 
 impl Path {
+    pub fn is_a_suspended_transaction(&self) -> bool {
+        let marks = &CLASSES.suspended_transactions;
+        self.steps.iter().any(|step| marks.iter().any(|mark| has_suffix(&step.class, mark)))
+    }
+
+    /// A chain of objects of one class is a home-made list.
     pub fn has_collection(&self) -> bool {
-        self.steps.iter().any(|step| crate::knowledge::is_collection(&step.class))
+        let is_a_chain = |steps: &[Step]| steps.iter().all(|step| step.class == steps[0].class);
+        self.steps.iter().any(|step| is_collection(&step.class)) || self.steps.windows(3).any(is_a_chain)
     }
 }
 

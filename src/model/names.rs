@@ -130,7 +130,14 @@ fn is_ordinary(segment: &str) -> bool {
     };
     let is_hash =
         segment.len() >= SHORTEST_TOKEN && numbers > 0 && segment.bytes().all(|byte| byte.is_ascii_hexdigit());
+    // A number ends a word, or is followed by a letter or a new word: `log4j`, `Http11Nio`. Not so in `S3cret`.
+    let goes_on_after_a_number = |pair: &[&[u8]]| {
+        let (longest_rest, is_a_number) =
+            (if pair[1][0].is_ascii_lowercase() { 2 } else { 4 }, pair[0][0].is_ascii_digit());
+        is_a_number && pair[1][0].is_ascii_alphabetic() && pair[1].len() > longest_rest
+    };
     numbers <= 2
+        && !runs.windows(2).any(goes_on_after_a_number)
         && (lone_letters <= 1 || segment.len() < SHORTEST_TOKEN)
         && !is_hash
         && !runs.iter().enumerate().any(is_odd)
@@ -195,6 +202,8 @@ mod tests {
             ("password:123-abc", "…"),
             ("session-550e8400-e29b-41d4-a716-446655440000", "session-…"),
             ("session-aB3xK9pQ", "session-…"),
+            ("upload-AKIAIOSFODNN7EXAMPLE", "upload-…"),
+            ("login-S3cretB2", "login-…"),
             ("card-4111-1111-1111-1111", "card-…"),
             ("card 4111 1111 1111 1111", "card …"),
             ("esc\u{1b}[2J", "esc…"),

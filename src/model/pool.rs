@@ -1,6 +1,6 @@
 //! A pool of any library, in one vocabulary.
 
-use super::{Address, Age, Label, Loan, Text};
+use super::{Address, Age, Label, Loan, Text, Thread};
 
 /// A pool, or one key or route of a pool.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -164,6 +164,12 @@ pub enum Role {
 }
 
 impl Pool {
+    /// Whether the thread is blocked on a socket to the same server as this loan's.
+    pub fn is_in_a_call(&self, loan: &Loan, thread: &Thread) -> bool {
+        let peer = thread.socket.as_ref().and_then(|socket| socket.peer.as_ref());
+        peer.is_some() && (peer == loan.peer.as_ref() || peer == self.endpoint.as_ref())
+    }
+
     /// Its own limit leaves no room for another member.
     pub fn at_capacity(&self) -> bool {
         self.capacity.is_some_and(|capacity| u64::from(self.borrowed) >= u64::from(capacity))

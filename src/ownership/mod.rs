@@ -11,6 +11,7 @@
 mod claims;
 mod graph;
 mod hidden;
+mod hoards;
 mod leftover;
 mod sharing;
 mod table;

@@ -38,7 +38,9 @@ fn fill_the_pool<'a>(case: &Case<'a>, pool: &'a Pool, kept: &[LoanRef], lost: us
     let lent = pool.loans.iter().filter(|loan| loan.custody != Custody::Dedicated).count();
     let are_all = kept.len() + lost == lent;
     if case.starves_someone(pool) {
-        are_all || 2 * (collected(pool, kept) + lost) > lent
+        let gone = collected(pool, kept) + lost;
+        let nothing_turns = pool.loans.iter().all(|loan| case.is_long(loan));
+        are_all || 2 * gone > lent || 2 * gone == lent && gone > 1 && nothing_turns
     } else {
         // Whoever has asked has given up, and whoever asks next will wait.
         pool.is_dry() && are_all && collected(pool, kept) > 1

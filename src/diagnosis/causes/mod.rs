@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
 
-pub use nesting::is_in_use;
+pub use nesting::is_surely_in_use;
 
 use super::case::Case;
 use super::{Finding, Verdict, ruled_out};

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Proof, SafeSize};
-use crate::knowledge::{is_collection, may_be_application};
+use crate::knowledge::may_be_application;
 use crate::model::{Address, Basis, Custody, Loan, Origin, Path, Pool, Thread};
 
 /// A member, and the wrapper that its pool lends it in.
@@ -12,9 +12,22 @@ const STEPS_OF_A_VARIABLE: usize = 2;
 /// An executor with a higher limit has none in earnest.
 const MOST_WORKERS: u32 = 100_000;
 
+/// Whether the loan cannot be a forgotten one. A holder that borrows again may be about to overwrite its reference,
+/// and one with several members in a collection may only have gathered them.
+pub fn is_surely_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
+    let is_meant = |&holder: &Address| {
+        let thread = case.snapshot.thread(holder);
+        let borrows_again = thread.wait.is_some_and(|wait| wait.on == pool.label);
+        let is_suspended = loan.path_of(holder).is_some_and(Path::is_a_suspended_transaction);
+        let is_gathered = loan.path_of(holder).is_some_and(Path::has_collection) && case.has_several(holder, pool);
+        is_suspended || !is_gathered && (!borrows_again || has_a_first_place(case, pool, thread))
+    };
+    is_in_use(case, pool, loan) && loan.holders.iter().any(is_meant)
+}
+
 /// Whether there is a sign that the loan is in use, and not forgotten in a thread-local or in the variable that
 /// its holder is about to overwrite.
-pub fn is_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
+fn is_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
     let is_used_by = |&holder: &Address| {
         let thread = case.snapshot.thread(holder);
         let Some(path) = loan.path_of(holder) else { return false };
@@ -51,7 +64,7 @@ pub fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
     for loan in held {
         let ([holder], Custody::Held) = (&loan.holders[..], loan.custody) else { return None };
         let is_new_place = checked.insert(case.snapshot.thread(*holder).stack);
-        if is_new_place && (!is_in_use(case, pool, loan) || is_one_of_a_batch(loan, *holder)) {
+        if is_new_place && (!is_in_use(case, pool, loan) || may_want_any_number(case, loan, *holder)) {
             return None;
         }
         *counts.entry(*holder).or_default() += 1;
@@ -61,13 +74,14 @@ pub fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
     Some(SafeSize { threads, needed, size: u64::from(threads) * u64::from(needed - 1) + 1 + dedicated.len() as u64 })
 }
 
-/// A loop that fills a local list may want any number more.
-fn is_one_of_a_batch(loan: &Loan, holder: Address) -> bool {
-    let is_local_list = |path: &Path| {
-        let first = path.steps.first().filter(|_| matches!(path.origin, Origin::Local { .. }));
-        first.is_some_and(|step| is_collection(&step.class))
-    };
-    loan.path_of(holder).is_some_and(is_local_list)
+/// A loop that fills a collection may want any number more, and so may a recursion.
+fn may_want_any_number(case: &Case<'_>, loan: &Loan, holder: Address) -> bool {
+    let Some(path @ Path { origin: Origin::Local { frame, .. }, .. }) = loan.path_of(holder) else { return false };
+    let stack = case.snapshot.stack(case.snapshot.thread(holder));
+    let place = frame.and_then(|frame| stack.get(frame as usize)).filter(|place| may_be_application(&place.class));
+    let is_recursive =
+        place.is_some_and(|place| stack.iter().filter(|&other| other.is_in_the_method_of(place)).count() > 1);
+    !path.is_a_suspended_transaction() && (path.has_collection() || is_recursive)
 }
 
 /// An executor can bring all its workers here, not only those that have come so far.

@@ -3,7 +3,7 @@
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Reason, Verdict};
-use crate::model::{Activity, Age, Basis, Custody, Loan, Pool};
+use crate::model::{Age, Basis, Custody, Loan, Pool};
 
 pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let reason = if pool.suspended && pool.has_demand() {
@@ -16,7 +16,7 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
         why_unexplained(case, pool)
     } else if pool.at_capacity()
         && !members_come_back(case, pool)
-        && !pool.loans.iter().all(|loan| is_for_good(case, loan))
+        && !pool.loans.iter().all(|loan| is_for_good(case, pool, loan))
     {
         Reason::FullAndStill
     } else {
@@ -30,10 +30,9 @@ fn may_be_lost(case: &Case<'_>, loan: &Loan) -> bool {
     loan.custody == Custody::Unknown && !case.is_young(loan) && !is_passing
 }
 
-/// Meant never to come back, as far as anyone can tell.
-fn is_for_good(case: &Case<'_>, loan: &Loan) -> bool {
-    let listens = loan.holders.iter().any(|&id| case.snapshot.thread(id).activity == Activity::Listening);
-    listens || matches!(loan.custody, Custody::Dedicated | Custody::Kept)
+/// Meant never to come back. Of several members in one pool, only a library can say so: the rest may be forgotten.
+fn is_for_good(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
+    loan.custody == Custody::Dedicated || pool.loans.len() == 1 && (case.listens(loan) || loan.custody == Custody::Kept)
 }
 
 fn members_come_back<'a>(case: &Case<'a>, pool: &'a Pool) -> bool {

@@ -49,15 +49,14 @@ struct Stall<'c, 'a> {
     case: &'c Case<'a>,
     pool: &'a Pool,
     long: Vec<(LoanRef, Doing)>,
-    /// The long loans are all, or at least two and half, of those that could come back.
+    /// The long loans are all, or at least two and most, of those that could come back.
     fills_the_pool: bool,
 }
 
 impl<'c, 'a> Stall<'c, 'a> {
     fn of(case: &'c Case<'a>, pool: &'a Pool) -> Option<Self> {
         // A subscriber has its connection for good by design. That counts only if it leaves none for the others.
-        let listens =
-            |loan: &Loan| loan.holders.iter().any(|&id| case.snapshot.thread(id).activity == Activity::Listening);
+        let listens = |loan: &Loan| case.listens(loan);
         let can_return = |loan: &Loan| !matches!(loan.custody, Custody::Dedicated | Custody::Lost) && !listens(loan);
         let all_listen = pool.has_demand() && !pool.loans.iter().any(can_return);
         let counts = |loan: &Loan| can_return(loan) || all_listen && listens(loan);
@@ -65,7 +64,10 @@ impl<'c, 'a> Stall<'c, 'a> {
         let long = loans_where(pool, |loan| counts(loan) && loan.custody != Custody::Kept && case.is_long(loan));
         let counted = pool.loans.iter().filter(|loan| counts(loan)).count();
         let kept = pool.loans.iter().filter(|loan| loan.custody == Custody::Kept && case.is_long(loan)).count();
-        let fills_the_pool = long.len() + kept == counted || long.len() > 1 && 2 * (long.len() + kept) >= counted;
+        let (still, others_turn) =
+            (long.len() + kept, pool.loans.iter().any(|loan| counts(loan) && case.is_young(loan)));
+        let are_enough = 2 * still > counted || 2 * still == counted && !others_turn;
+        let fills_the_pool = still == counted || long.len() > 1 && are_enough;
         let long: Vec<_> = long.into_iter().map(|at| (at, doing(case, pool, &pool.loans[at.index as usize]))).collect();
         (!long.is_empty()).then_some(Self { case, pool, long, fills_the_pool })
     }
@@ -159,6 +161,7 @@ fn doing_of(thread: &Thread, pool: &Pool, loan: &Loan) -> Doing {
         Some(wait) if wait.on.is_pool() && wait.on != pool.label => Doing::AwaitsAnotherPool,
         _ if thread.is_parked_for_good() => Doing::IsParked,
         _ if thread.activity == Activity::Sleeping => Doing::Sleeps,
+        _ if loan.unmoved && !thread.unmoved && thread.stack.is_some() => Doing::Other,
         _ if thread.is_in_a_socket_call() && may_be_one_call(thread, pool, loan) => Doing::AwaitsAPeer,
         _ => Doing::Other,
     }
@@ -167,10 +170,7 @@ fn doing_of(thread: &Thread, pool: &Pool, loan: &Loan) -> Doing {
 /// A read that has outlasted its time-out is many reads, each of which was answered.
 fn may_be_one_call(thread: &Thread, pool: &Pool, loan: &Loan) -> bool {
     let socket = thread.socket.as_ref().filter(|_| thread.activity == Activity::Reading);
-    let Some((socket, timeout_ms @ 1..)) = socket.and_then(|socket| Some((socket, socket.timeout_ms?))) else {
-        return true;
-    };
-    let is_the_members = socket.peer.is_some() && (socket.peer == loan.peer || socket.peer == pool.endpoint);
+    let Some(timeout_ms @ 1..) = socket.and_then(|socket| socket.timeout_ms) else { return true };
     let has_outlasted_it = loan.age.is_at_least(timeout_ms.into()) || loan.unreturned.is_at_least(timeout_ms.into());
-    !has_outlasted_it && (is_the_members || timeout_ms > ORDINARY_TIME_OUT_MS)
+    !has_outlasted_it && (pool.is_in_a_call(loan, thread) || timeout_ms > ORDINARY_TIME_OUT_MS)
 }

@@ -2,6 +2,7 @@
 
 mod checker;
 mod doubts;
+mod forgotten;
 mod properties;
 mod scene;
 mod verdicts;

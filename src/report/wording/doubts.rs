@@ -28,7 +28,7 @@ impl<'a> Words<'a> {
             Basis::OneMoment | Basis::PartialDump => return None,
             Basis::Shared => "several threads reach a connection through one object, and any of them may have it",
             Basis::Leftover => {
-                "other threads are at the same place with no connection, so these may be leaked: left in a variable or a thread-local"
+                "these connections may be leaked: left in a variable, a thread-local or a collection by work that has ended"
             }
             Basis::Listed => "other code can reach these connections too, and could return them",
             Basis::Kept => "code that is not running now could still return the kept connections",

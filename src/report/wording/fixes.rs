@@ -2,9 +2,8 @@
 
 use super::Words;
 use super::phrases::{agree, count, list, tally};
-use super::places::is_a_suspended_transaction;
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
-use crate::model::{Basis, Custody, Grade, Pool, Purpose, ResourceKind, Role, Setting, Thread};
+use crate::model::{Basis, Custody, Grade, Loan, Path, Pool, Purpose, ResourceKind, Role, Setting, Text, Thread};
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
 
@@ -92,6 +91,8 @@ impl<'a> Words<'a> {
                 "Do not block inside `synchronized` on a virtual thread: use a ReentrantLock, or move to JDK 24 or later.",
             )],
             Verdict::Saturated => vec![
+                self.server_of_all_holders(finding)
+                    .map(|peer| format!("Every holder is waiting for {peer}. See first whether it answers in time.")),
                 with(
                     self.binding_limit(finding),
                     "Hold connections for less time, or raise",
@@ -117,6 +118,13 @@ impl<'a> Words<'a> {
         }
     }
 
+    /// Calls that time out give their connections back too, so a pool can turn while its server is dead.
+    fn server_of_all_holders(&self, finding: &'a Finding) -> Option<&'a Text> {
+        let peer_of = |loan: &'a Loan| self.threads(&loan.holders).next()?.socket.as_ref()?.peer.as_ref();
+        let mut peers = self.pools(finding).flat_map(|pool| &pool.loans).map(peer_of);
+        peers.next()?.filter(|&first| peers.all(|other| other == Some(first)))
+    }
+
     /// Only where somebody waits without one.
     fn wait_limit(&self, finding: &'a Finding) -> Option<String> {
         let is_endless = |pool: &&'a Pool| self.threads(&pool.waiters).any(Thread::waits_without_limit);
@@ -129,7 +137,7 @@ impl<'a> Words<'a> {
         let paths = || self.loans(finding).flat_map(|loan| &loan.paths);
         if proof.mutual_exclusion.len() == 1 && has(ResourceKind::Pool) && self.binding_limit(finding) == Role::Capacity
         {
-            let advice = if paths().any(is_a_suspended_transaction) {
+            let advice = if paths().any(Path::is_a_suspended_transaction) {
                 "Join the outer transaction, or run the inner one after it ends."
             } else {
                 "Return the first connection before borrowing the next, or pass it down."
@@ -137,7 +145,7 @@ impl<'a> Words<'a> {
             let Some(safe) = finding.safe_size else { return advice.into() };
             let size = self.setting(finding, Role::Capacity).unwrap_or("the pool's size".into());
             format!(
-                "{advice} Else {size} must be at least {}, for {} that {} {} at once.",
+                "{advice} Else {size} must be at least {}, for {} that {} no more than {} at once.",
                 safe.size,
                 count(safe.threads as usize, "thread"),
                 agree(safe.threads as usize, "needs", "each need"),

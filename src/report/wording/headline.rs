@@ -143,7 +143,7 @@ impl<'a> Words<'a> {
             0 if self.pools(finding).any(|pool| pool.fails_fast && pool.is_dry()) => {
                 " New requests fail at once.".into()
             }
-            0 if self.pools(finding).any(|pool| pool.is_dry()) => {
+            0 if self.pools(finding).any(|pool| pool.is_dry() && !pool.has_demand()) => {
                 " Nobody waits now, but the next request will.".into()
             }
             0 => String::new(),

@@ -2,7 +2,7 @@
 
 use super::Words;
 use super::phrases::{count, duration, pool_title, simple_name, tally};
-use crate::knowledge::{CLASSES, has_suffix, is_jdk, is_lambda, shown};
+use crate::knowledge::{is_jdk, is_lambda, shown};
 use crate::model::{Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread};
 
 const OWN_FRAMES_SHOWN: usize = 2;
@@ -10,11 +10,6 @@ const PLACES_SHOWN: usize = 2;
 
 pub fn is_own(frame: &Frame) -> bool {
     shown::is_own(&frame.class)
-}
-
-pub fn is_a_suspended_transaction(path: &Path) -> bool {
-    let marks = &CLASSES.suspended_transactions;
-    path.steps.iter().any(|step| marks.iter().any(|mark| has_suffix(&step.class, mark)))
 }
 
 /// `Pipelines.query(Pipelines.java:40)`.
@@ -112,7 +107,7 @@ impl<'a> Words<'a> {
     }
 
     fn holding_frame(&self, path: &Path) -> String {
-        if is_a_suspended_transaction(path) {
+        if path.is_a_suspended_transaction() {
             return ", the outer transaction that REQUIRES_NEW has suspended".into();
         }
         let Origin::Local { thread, frame: Some(depth) } = path.origin else { return String::new() };

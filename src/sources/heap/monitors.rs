@@ -47,9 +47,8 @@ fn guess_owner(jvm: &Jvm<'_>, site: &Frame, blocked: &[usize]) -> Option<Address
     others.sort_unstable_by_key(|thread| thread.id());
     others.dedup_by_key(|thread| thread.id());
 
-    let in_same_method = |thread: &&JavaThread<'_>| {
-        threads.frames(thread).iter().any(|frame| frame.class == site.class && frame.method == site.method)
-    };
+    let in_same_method =
+        |thread: &&JavaThread<'_>| threads.frames(thread).iter().any(|frame| frame.is_in_the_method_of(site));
     let closest: Vec<ObjectId> = others.iter().copied().filter(in_same_method).map(|thread| thread.id()).collect();
     match (&closest[..], &others[..]) {
         ([owner], _) => Some((*owner).into()),

@@ -36,8 +36,8 @@ pub fn attribute<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Sn
         facts.pool.loans = reconcile(own, facts.pool.borrowed as usize, facts.missing);
         facts.pool.quiet = clock.since(facts.last_moved);
         facts.pool.creating = clock.since(facts.creating_since);
+        side_claims::add(jvm, executors, &snapshot.threads, &mut facts.pool.loans);
         for loan in &mut facts.pool.loans {
-            side_claims::add(jvm, executors, &snapshot.threads, loan);
             loan.claims.extend(unread.claim_on(loan));
             settle(loan);
         }

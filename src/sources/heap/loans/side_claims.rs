@@ -3,29 +3,51 @@
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Executors, Jvm, Scheduled};
 use crate::knowledge::{CLASSES, is_collection};
-use crate::model::{Activity, Basis, Claimant, Custody, Loan, Origin, Path, Thread};
+use crate::model::{Activity, Basis, Claimant, Custody, Fingerprint, Loan, Origin, Path, Thread};
 
 /// A job that runs less often than this does not drain a batch.
 const LONGEST_FLUSH_MS: u64 = 300_000;
 
-pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, threads: &[Thread], loan: &mut Loan) {
-    let shared = loan.paths.iter().find(|path| path.origin.thread().is_none());
-    let Some(path) = shared.filter(|_| loan.custody == Custody::Kept) else { return };
-    let with_key = thread_with_the_key(jvm, threads, path).map(|thread| Claimant::Thread(thread.id).on(Basis::Listed));
-    let flusher = executors.scheduled.iter().find(|task| may_flush(task, path, loan));
-    let flusher = flusher.map(|task| Claimant::Task(task.executor).on(Basis::HandedOn));
-    loan.claims.extend(with_key.or(flusher));
+pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, threads: &[Thread], loans: &mut [Loan]) {
+    let keys: Vec<Object<'h>> = loans.iter().filter_map(|loan| key_of(jvm, shared_path(loan)?)).collect();
+    // One small number may be a thread's by chance.
+    let are_keyed_by_thread = keys.len() > 1 && keys.iter().all(|&key| thread_named_by(threads, key).is_some());
+    for loan in loans {
+        let Some(path) = shared_path(loan) else { continue };
+        let user = key_of(jvm, path).and_then(|key| {
+            let by_name = || thread_named_by(threads, key).filter(|_| are_keyed_by_thread);
+            thread_with_the_key(jvm, threads, key).or_else(by_name)
+        });
+        let flusher = executors.scheduled.iter().find(|task| may_flush(task, path, loan));
+        let flusher = flusher.map(|task| Claimant::Task(task.executor).on(Basis::HandedOn));
+        loan.claims.extend(user.map(|thread| Claimant::Thread(thread.id).on(Basis::Listed)).or(flusher));
+    }
 }
 
-/// The one busy thread that has, as a local, the very key under which a map has the member.
-fn thread_with_the_key<'t>(jvm: &Jvm<'_>, threads: &'t [Thread], path: &Path) -> Option<&'t Thread> {
+fn shared_path(loan: &Loan) -> Option<&Path> {
+    loan.paths.iter().find(|path| path.origin.thread().is_none()).filter(|_| loan.custody == Custody::Kept)
+}
+
+/// The key under which a map has the member.
+fn key_of<'h>(jvm: &Jvm<'h>, path: &Path) -> Option<Object<'h>> {
     let innermost = path.steps.iter().rev().find(|step| is_collection(&step.class))?;
     let key = jvm.heap.object(jvm.heap.object(ObjectId::new(innermost.address.0)?)?.entry_key()?)?;
-    if !CLASSES.keys.contains(&key.class_name()) {
-        return None;
-    }
+    CLASSES.keys.contains(&key.class_name()).then_some(key)
+}
+
+/// The one busy thread that has the very key as a local.
+fn thread_with_the_key<'t>(jvm: &Jvm<'_>, threads: &'t [Thread], key: Object<'_>) -> Option<&'t Thread> {
     let mut users = jvm.threads.with_local(key.id()).filter_map(|user| Some(&threads[jvm.threads.index(user.id())?]));
     users.next().filter(|user| user.activity != Activity::Idle && users.next().is_none())
+}
+
+/// The busy thread whose name or number the key is.
+fn thread_named_by<'t>(threads: &'t [Thread], key: Object<'_>) -> Option<&'t Thread> {
+    let name = key.as_text().map(|name| Fingerprint::of(&name));
+    let number = key.int("value").ok();
+    let is_named =
+        |thread: &&Thread| name.is_some() && thread.fingerprint == name || number.is_some() && thread.number == number;
+    threads.iter().find(is_named).filter(|thread| thread.activity != Activity::Idle)
 }
 
 /// A periodic job of the structure's own class or object, which has not had its turn since the borrow.

@@ -1,0 +1,68 @@
+//! A thread that can reach a member need not be using it.
+
+use super::scene::{LONG_MS, Scene, YOUNG, claimed, exactly, id, in_a_map, path};
+use crate::diagnosis::Verdict::*;
+use crate::model::{Activity, Basis, Claimant, Grade, Loan, Origin};
+
+/// Thread 0 reaches all three members along `way`. They were borrowed `gap_ms` apart, and thread 1 waits.
+fn gathered(way: &[&'static str], gap_ms: u64) -> Scene {
+    let loan = |number: u64| Loan {
+        age: exactly(2 * LONG_MS + number * gap_ms),
+        paths: vec![path(Origin::Local { thread: id(0), frame: Some(0) }, way)],
+        ..claimed(Claimant::Thread(id(0)).on(Basis::Private))
+    };
+    (0..3).fold(Scene::new(2, &[3]), |scene, number| scene.lends_as(0, loan(number))).waits(1, 0, false)
+}
+
+const IN_A_FIELD: &[&str] = &["app.Service", "java.util.ArrayList", "app.Session"];
+const IN_A_SHARED_MAP: &[&str] = &["app.Service", "java.util.concurrent.ConcurrentHashMap", "app.Session"];
+const IN_A_VARIABLE: &[&str] = &["java.util.ArrayList", "app.Session"];
+
+#[test]
+fn a_sleeper_that_only_reaches_a_pile_of_members_is_not_their_holder() {
+    let verdict = |way, gap_ms| gathered(way, gap_ms).does(0, Activity::Sleeping).verdict();
+    assert_eq!(verdict(IN_A_FIELD, 500), Leak);
+    assert_eq!(verdict(IN_A_SHARED_MAP, 1), Leak);
+    assert_eq!(verdict(IN_A_FIELD, 1), HoldersStalled);
+    assert_eq!(verdict(IN_A_VARIABLE, 500), HolderSleeping);
+    assert_eq!(gathered(IN_A_FIELD, 500).reads(0, 0).verdict(), HolderBlockedOnIo);
+}
+
+#[test]
+fn a_gatherer_that_asks_for_more_is_stuck_but_may_have_leaked() {
+    for (gap_ms, grade) in [(1, Grade::Proved), (500, Grade::Likely)] {
+        let diagnosis = gathered(IN_A_FIELD, gap_ms).waits(0, 0, false).diagnose();
+        let first = &diagnosis.findings[0];
+        assert_eq!((first.kind, first.grade(), diagnosis.stuck.len()), (Deadlock, grade, 2));
+        assert!(!first.ruled_out.contains(&Leak) && first.safe_size.is_none());
+    }
+}
+
+#[test]
+fn a_second_borrow_rules_out_a_leak_only_where_there_is_a_first() {
+    let alone = Scene::new(2, &[1]).lends(0, &[0]).waits(0, 0, false).at([0], "save", 20);
+    assert!(!alone.diagnose().findings[0].ruled_out.contains(&Leak));
+    assert!(alone.waits(1, 0, false).at([1], "save", 10).diagnose().findings[0].ruled_out.contains(&Leak));
+}
+
+#[test]
+fn a_sleeper_may_be_polling_for_a_waiter() {
+    let scene = Scene::new(2, &[1]).lends(0, &[0]).does(0, Activity::Sleeping).waits(1, 0, false);
+    let first = scene.diagnose().findings.remove(0);
+    assert!(first.kind == HolderSleeping && !first.ruled_out.contains(&Deadlock));
+}
+
+#[test]
+fn a_pool_that_is_full_of_kept_members_is_not_healthy() {
+    let in_a_field = || Loan { paths: vec![path(Origin::Shared, &["app.Dao", "app.Session"])], ..in_a_map() };
+    assert_eq!(Scene::new(1, &[2]).lends_as(0, in_a_field()).lends_as(0, in_a_field()).verdict(), Inconclusive);
+    assert_eq!(Scene::new(1, &[1]).lends_as(0, in_a_field()).verdict(), Healthy);
+}
+
+#[test]
+fn two_pollers_are_no_stall_while_the_other_half_of_the_pool_turns() {
+    let scene = (0..4).fold(Scene::new(5, &[4]), |scene, thread| scene.lends(0, &[thread])).waits(4, 0, true);
+    let scene = scene.does(0, Activity::Sleeping).does(1, Activity::Sleeping);
+    let turning = scene.with(|scene| scene.pools[0].loans[2..].iter_mut().for_each(|loan| loan.age = YOUNG));
+    assert_eq!(turning.verdict(), Saturated);
+}

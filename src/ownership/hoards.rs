@@ -1,0 +1,83 @@
+//! Members that pile up in a collection which one thread happens to reach.
+//!
+//! The main thread has the service in a variable, and the service has a map in which connections are forgotten.
+//! That thread is the only one with a way to them, yet it does not hold them. A batch looks much the same, but
+//! takes its members at once, into a collection that is not made for sharing.
+
+use hashbrown::HashMap;
+
+use super::settle;
+use crate::knowledge::{is_collection, is_concurrent};
+use crate::model::{Address, Basis, Claimant, Custody, Loan, Origin, Pool, Snapshot, Thread};
+
+/// Two may be an outer and an inner transaction.
+const SMALLEST_HOARD: usize = 3;
+/// The mean time between borrows from which they are not one batch.
+const ONE_BY_ONE_MS: u64 = 100;
+
+#[derive(Clone, Copy)]
+enum Gatherer {
+    Holds,
+    MayHaveForgotten,
+    LooksOn,
+}
+
+pub fn weaken_hoards(snapshot: &mut Snapshot) {
+    let mut pools = std::mem::take(&mut snapshot.pools);
+    for pool in &mut pools {
+        let mut gathered: HashMap<Address, Vec<usize>> = HashMap::new();
+        for (index, loan) in pool.loans.iter().enumerate() {
+            gatherer_of(loan).into_iter().for_each(|holder| gathered.entry(holder).or_default().push(index));
+        }
+        for (holder, indices) in gathered {
+            let loans: Vec<&Loan> = indices.iter().map(|&index| &pool.loans[index]).collect();
+            let role = role_of(snapshot.thread(holder), pool, &loans);
+            indices.into_iter().for_each(|index| weaken(&mut pool.loans[index], holder, role));
+        }
+    }
+    snapshot.pools = pools;
+}
+
+/// The one holder, if it reaches the loan through a collection that is not itself a variable.
+fn gatherer_of(loan: &Loan) -> Option<Address> {
+    let (&[holder], Custody::Held) = (&loan.holders[..], loan.custody) else { return None };
+    let path = loan.path_of(holder)?;
+    let is_in_a_field = match path.origin {
+        Origin::Local { .. } => !is_collection(&path.steps.first()?.class),
+        Origin::ThreadField { .. } => true,
+        _ => false,
+    };
+    (is_in_a_field && path.has_collection()).then_some(holder)
+}
+
+fn role_of(thread: &Thread, pool: &Pool, loans: &[&Loan]) -> Gatherer {
+    if loans.len() < SMALLEST_HOARD || loans.iter().any(|loan| pool.is_in_a_call(loan, thread)) {
+        return Gatherer::Holds;
+    }
+    let ages = || loans.iter().filter_map(|loan| loan.age.at_least_ms);
+    let spread_ms = ages().max().zip(ages().min()).map_or(0, |(oldest, youngest)| oldest - youngest);
+    let came_one_by_one = spread_ms >= ONE_BY_ONE_MS * (loans.len() as u64 - 1);
+    let mut steps = loans.iter().filter_map(|loan| loan.path_of(thread.id)).flat_map(|path| &path.steps);
+    let is_made_for_sharing = steps.any(|step| is_concurrent(&step.class));
+
+    if thread.wait.is_some() {
+        // A batch that had to wait for each member came one by one too, and may be part of a circle.
+        if came_one_by_one { Gatherer::MayHaveForgotten } else { Gatherer::Holds }
+    } else if came_one_by_one || is_made_for_sharing {
+        Gatherer::LooksOn
+    } else {
+        Gatherer::MayHaveForgotten
+    }
+}
+
+fn weaken(loan: &mut Loan, holder: Address, role: Gatherer) {
+    match role {
+        Gatherer::Holds => return,
+        Gatherer::MayHaveForgotten => loan.claims.push(Claimant::Thread(holder).on(Basis::Leftover)),
+        Gatherer::LooksOn => {
+            let of_the_holder = loan.claims.iter_mut().filter(|claim| claim.by == Claimant::Thread(holder));
+            of_the_holder.for_each(|claim| *claim = Claimant::Onlooker(holder).on(Basis::Kept));
+        }
+    }
+    settle(loan);
+}
