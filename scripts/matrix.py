@@ -121,7 +121,9 @@ def main() -> int:
         return int(not all(there))
 
     folders = [options.cases / case.name for case in cases]
-    found = judge.grades(options.binary, [at for at, is_there in zip(folders, there, strict=True) if is_there])
+    found = judge.grades(
+        options.binary, [at for at, is_there in zip(folders, there, strict=True) if is_there]
+    )
     grades = [found.get(folder, "wrong") for folder in folders]
     print(table(list(zip(cases, grades, strict=True))))
     print(judge.summary(grades), file=sys.stderr)

@@ -123,7 +123,14 @@ def _waits(library: str, fate: str, variant: str) -> list[str]:
 def _activities(library: str, holding: str, fate: str, variant: str) -> list[str]:
     can_query = library in ("jedis", *JDBC) and holding != "callback"
     never_ends = fate == "stalls" and variant != "most"
-    return ["compute", "sleep", "call", "latch", *["query"] * 2 * can_query, *["future"] * never_ends]
+    return [
+        "compute",
+        "sleep",
+        "call",
+        "latch",
+        *["query"] * 2 * can_query,
+        *["future"] * never_ends,
+    ]
 
 
 def answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
@@ -149,7 +156,7 @@ def answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
     if plan.variant == "reaper" and circle not in right:
         # The circle is real. Nothing in a heap says what a scheduled task will do.
         right, highest[circle] = [*right, circle], "likely"
-    stuck = {} if plan.fate in ("leaks", "deadlocks") else {"stuck": []}
+    stuck: dict[str, list[str]] = {} if plan.fate in ("leaks", "deadlocks") else {"stuck": []}
     return {"verdicts": right, "highest_grades": highest, **stuck}
 
 

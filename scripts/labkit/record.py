@@ -15,20 +15,20 @@ CASE_FILES = ("heap.hprof*", "later.hprof*", *dumps.THREAD_FILES.values(), "trut
 def record(recipe: Recipe, out: Path) -> None:
     """Write one case into `out`, or several into its numbered folders."""
     jars = maven.jars(recipe.module, recipe.versions)
-    with host.scratch_folder() as scratch:
-        with (
-            services.running(recipe.services, scratch) as service,
-            jvm.provoked(recipe, jars, service, scratch / "app") as running,
-        ):
-            if not (recipe.all or recipe.ballast):
-                running.ask("collect")
-            time.sleep(recipe.age)
-            if recipe.dumps == 1:
-                _case(running, recipe, jars, out)
-                return
-            for number in range(1, recipe.dumps + 1):
-                time.sleep(random.uniform(0.2, 2))
-                _case(running, recipe, jars, out / f"{number:02}")
+    with (
+        host.scratch_folder() as scratch,
+        services.running(recipe.services, scratch) as service,
+        jvm.provoked(recipe, jars, service, scratch / "app") as running,
+    ):
+        if not (recipe.all or recipe.ballast):
+            running.ask("collect")
+        time.sleep(recipe.age)
+        if recipe.dumps == 1:
+            _case(running, recipe, jars, out)
+            return
+        for number in range(1, recipe.dumps + 1):
+            time.sleep(random.uniform(0.2, 2))
+            _case(running, recipe, jars, out / f"{number:02}")
 
 
 def clear(case: Path) -> None:

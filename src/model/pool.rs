@@ -127,6 +127,8 @@ pub struct Counters {
     pub failed_validation: u64,
     /// The latest evidence, in garbage or from an earlier dump, is of a failed check.
     pub failing_now: bool,
+    /// Every lent member is on its first loan, and at least as many have been thrown away after use.
+    pub replacing: bool,
 }
 
 /// One setting and its present value.

@@ -9,6 +9,7 @@ mod pinning;
 mod remainder;
 mod stall;
 mod stranded;
+mod timing_out;
 mod validation;
 mod workers;
 
@@ -35,7 +36,7 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
     findings.extend(pinning::find(case));
 
     findings.extend(in_pools(case, &[], &[validation::find, creator::find, stranded::find]));
-    findings.extend(in_pools(case, &[], &[database::find, stall::find_named]));
+    findings.extend(in_pools(case, &[], &[database::find, stall::find_named, timing_out::find]));
     // What is vaguer is said only of the pools that nothing so far explains.
     for vaguer in [stall::find_at_the_root, stall::find, remainder::find] {
         findings.extend(in_pools(case, &findings, &[vaguer]));

@@ -51,7 +51,8 @@ fn stranded_waiters_and_a_creator_that_has_ended() {
 
 #[test]
 fn failing_validation() {
-    let counters = Counters { borrowed: 9, created: 5, destroyed: 5, failed_validation: 5, failing_now: true };
+    let counters =
+        Counters { borrowed: 9, created: 5, destroyed: 5, failed_validation: 5, failing_now: true, replacing: false };
     let scene = Scene::new(0, &[2]).with(|scene| scene.pools[0].counters = Some(counters));
     is_proved_until(&scene, Verdict::ValidationFailing, &[|scene| scene.pools[0].idle = 1]);
 }

@@ -145,7 +145,8 @@ const LOSSES: [fn(&mut Snapshot, Index); 5] = [
 
 fn forget(snapshot: &mut Snapshot, at: Index, change: fn(&mut Loan)) {
     let mut loans: Vec<&mut Loan> = snapshot.pools.iter_mut().flat_map(|pool| &mut pool.loans).collect();
-    change(*at.get_mut(&mut loans));
+    let chosen = at.index(loans.len());
+    change(loans[chosen]);
 }
 
 /// The surest grade of each fault that is found in each pool.

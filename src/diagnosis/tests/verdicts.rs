@@ -51,6 +51,14 @@ fn a_long_read_is_a_stall_whatever_its_time_out() {
 }
 
 #[test]
+fn members_that_come_back_broken_are_no_progress() {
+    let counters = Counters { borrowed: 9, created: 9, destroyed: 7, replacing: true, ..Counters::default() };
+    let replacing = dry().aged(YOUNG).reads(0, 5000).with(|scene| scene.pools[0].counters = Some(counters));
+    assert_eq!(replacing.verdict(), Saturated);
+    assert_eq!(replacing.reads(1, 5000).finding(), (HolderBlockedOnIo, Grade::Likely));
+}
+
+#[test]
 fn the_same_stack_twice_proves_nothing() {
     let unmoved = |scene: Scene| {
         scene
@@ -124,7 +132,7 @@ fn a_creator_is_not_stuck_while_anything_shows_it_to_be_new() {
 fn failed_checks_condemn_a_pool_only_if_nothing_else_emptied_it() {
     let verdict = |destroyed| {
         let counters =
-            Counters { borrowed: 900, created: destroyed, destroyed, failed_validation: 10, failing_now: false };
+            Counters { borrowed: 900, created: destroyed, destroyed, failed_validation: 10, ..Counters::default() };
         Scene::new(0, &[8]).with(|scene| scene.pools[0].counters = Some(counters)).verdict()
     };
     assert_eq!([10, 12, 500].map(verdict), [ValidationFailing, Inconclusive, Healthy]);

@@ -230,6 +230,9 @@ mirrored! {
         failed_validation: u64,
         /// The latest evidence, in garbage or from an earlier dump, is of a failed check.
         failing_now: bool,
+        /// Every lent member is on its first loan, and at least as many have been thrown away after use.
+        #[serde(default)]
+        replacing: bool,
     }
 }
 

@@ -93,7 +93,7 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     facts.set_name(jmx_name(pool));
     let reclaims = read_settings(pool, &mut facts)?;
 
-    let (mut members, mut latest) = (Vec::new(), 0);
+    let (mut members, mut latest, mut all_are_new) = (Vec::new(), 0, true);
     for pooled in all.values()? {
         let borrowed_at = pooled.millis("lastBorrowInstant|lastBorrowTimeMillis|lastBorrowTime")?;
         latest = latest.max(borrowed_at).max(pooled.millis("lastReturnInstant|lastReturnTimeMillis|lastReturnTime")?);
@@ -102,6 +102,7 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
         } else {
             let mut member = Member::new(pooled.get("object")?);
             member.set_borrowed(borrowed_at);
+            all_are_new &= pooled.int("borrowedCount").is_ok_and(|loans| loans == 1);
             member.parts.push(pooled.id());
             member.loan.reclaimable = reclaims;
             member.loan.borrow_stack = borrow_stack(pooled);
@@ -112,12 +113,15 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     facts.last_moved = Stamp::wall(latest);
     facts.pool.changing =
         store.count("createCount")?.saturating_sub(facts.pool.borrowed.saturating_add(facts.pool.idle));
+    let (destroyed, failed_validation) = (pool.int("destroyedCount")?, pool.int("destroyedByBorrowValidationCount")?);
+    let thrown_away = destroyed.saturating_sub(failed_validation).saturating_sub(pool.int("destroyedByEvictorCount")?);
     facts.pool.counters = Some(Counters {
         borrowed: pool.int("borrowedCount")? as u64,
         created: pool.int("createdCount")? as u64,
-        destroyed: pool.int("destroyedCount")? as u64,
-        failed_validation: pool.int("destroyedByBorrowValidationCount")? as u64,
+        destroyed: destroyed as u64,
+        failed_validation: failed_validation as u64,
         failing_now: false,
+        replacing: all_are_new && (1..=thrown_away).contains(&facts.pool.borrowed.into()),
     });
 
     facts.borrows = facts.pool.counters.map(|counters| counters.borrowed);

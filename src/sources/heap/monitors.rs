@@ -55,7 +55,7 @@ fn guess_owner(jvm: &Jvm<'_>, site: &Frame, blocked: &[usize]) -> Option<Address
         ([], [owner]) => Some(owner.id().into()),
         // No frame has the class that a static synchronized method locks, and compiled ones may lack their object.
         ([], []) => {
-            let mut inside = threads.all.iter().filter(|thread| !is_blocked_here(thread) && in_same_method(&thread));
+            let mut inside = threads.all.iter().filter(|thread| !is_blocked_here(thread) && in_same_method(thread));
             inside.next().filter(|_| inside.next().is_none()).map(|owner| owner.id().into())
         }
         _ => None,
