@@ -56,7 +56,7 @@ pub const CLASSES: [Definition; 19] = [
     class("java/util/concurrent/locks/AbstractQueuedSynchronizer$Node", "thread waitStatus:I nextWaiter"),
     class(
         "org/apache/commons/pool2/impl/BaseGenericObjectPool",
-        "maxTotal:I maxWaitMillis:J blockWhenExhausted:Z closed:Z testOnBorrow:Z borrowedCount:J createdCount:J destroyedCount:J destroyedByBorrowValidationCount:J",
+        "maxTotal:I maxWaitMillis:J blockWhenExhausted:Z closed:Z testOnBorrow:Z borrowedCount:J createdCount:J destroyedCount:J destroyedByBorrowValidationCount:J destroyedByEvictorCount:J",
     ),
     Definition {
         superclass: Some(Class::BasePool),
