@@ -152,6 +152,7 @@ impl Incident {
             Long(size),
             Long(0),
             Long(0),
+            Long(0),
         ];
         self.set(pool, Object::Instance(Class::Pool, [&own[..], &inherited].concat()));
     }
