@@ -24,7 +24,7 @@ fn without_a_thread_dump_a_monitor_completes_no_proof() {
 fn a_thread_dump_as_people_save_it() {
     let (clean, crlf) = (jstack(), jstack().replace('\n', "\r\n"));
     let prefixed: String = clean.lines().map(|line| format!("2025-03-01T10:00:00Z stdout F {line}\n")).collect();
-    let forms: [Vec<u8>; 6] = [
+    let forms: [Vec<u8>; 7] = [
         format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         format!("\u{feff}{clean}").into(),
         format!("INFO started\n\tat app.Main.main(Main.java:1)\n{clean}\nWARN slow\n\tat app.Main.main(Main.java:2)\n")
@@ -32,6 +32,7 @@ fn a_thread_dump_as_people_save_it() {
         clean.replace('\t', "    ").into(),
         prefixed.into(),
         crlf.into(),
+        clean.replace(' ', "\u{a0}").into(),
     ];
     let expected = with_threads(&clean).says(1, PROVED).stdout.clone();
     forms.into_iter().for_each(|form| assert_eq!(with_threads(form).stdout, expected));

@@ -168,6 +168,10 @@ impl Judgement {
         };
         // The closest pairs come first, so that a pool that differs does not take another's partner.
         let mut wanted: Vec<&Value> = true_pools.iter().collect();
+        wanted.retain(|true_pool| {
+            let same = found.iter().position(|pool| differences(truth, true_pool, pool).is_empty());
+            same.map(|same| found.remove(same)).is_none()
+        });
         while !wanted.is_empty() && !found.is_empty() {
             let pairs = (0..wanted.len()).flat_map(|one| (0..found.len()).map(move |other| (one, other)));
             let distance = |&(one, other): &(usize, usize)| differences(truth, wanted[one], &found[other]).len();

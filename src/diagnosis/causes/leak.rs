@@ -9,10 +9,14 @@ use crate::diagnosis::case::{Case, loans_where};
 use crate::diagnosis::{Finding, LoanRef, Verdict};
 use crate::model::{Basis, Custody, Evidence, Label, Loan, Origin, Path, Pool};
 
+/// Unless there are more threads than this to use them.
+const MOST_KEPT_ON_PURPOSE: usize = 100;
+
 pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let mut loans = loans_where(pool, |loan| loan.custody == Custody::Lost);
     let kept = kept_loans(case, pool);
-    if kept.len() >= loans.len() && (fill_the_pool(case, pool, &kept, loans.len()) || are_piling_up(pool, &kept)) {
+    let have_grown = are_piling_up(pool, &kept) || are_too_many(case, pool, &kept);
+    if kept.len() >= loans.len() && (have_grown || fill_the_pool(case, pool, &kept, loans.len())) {
         loans.extend(kept);
         loans.sort_unstable();
     }
@@ -52,6 +56,11 @@ fn are_piling_up(pool: &Pool, kept: &[LoanRef]) -> bool {
     let unmoved = kept.iter().filter(|at| pool.loans[at.index as usize].unmoved).count();
     let is_new = |loan: &Loan| loan.custody == Custody::Kept && !loan.unmoved;
     unmoved > 1 && collected(pool, kept) > 1 && pool.loans_gained > Some(0) && pool.loans.iter().any(is_new)
+}
+
+/// A pool with no limit, or a huge one, does no harm until the server runs out of connections.
+fn are_too_many(case: &Case<'_>, pool: &Pool, kept: &[LoanRef]) -> bool {
+    collected(pool, kept) > MOST_KEPT_ON_PURPOSE.max(case.snapshot.threads.len())
 }
 
 /// Whether the leak is what let a deadlock happen: it has most of a pool, or the waiters alone could not fill it.

@@ -66,3 +66,9 @@ fn two_pollers_are_no_stall_while_the_other_half_of_the_pool_turns() {
     let turning = scene.with(|scene| scene.pools[0].loans[2..].iter_mut().for_each(|loan| loan.age = YOUNG));
     assert_eq!(turning.verdict(), Saturated);
 }
+
+#[test]
+fn hundreds_of_kept_members_are_a_leak_even_in_a_pool_with_room() {
+    let verdict = |kept| (0..kept).fold(Scene::new(1, &[10_000]), |scene, _| scene.lends_as(0, in_a_map())).verdict();
+    assert_eq!([8, 300].map(verdict), [Healthy, Leak]);
+}

@@ -18,7 +18,8 @@ const PRINTED_FRAMES: usize = 1024;
 
 /// Of several dumps in the file, the one nearest to the heap dump is used: that with the most unchanged stacks.
 pub fn join_thread_dump(snapshot: &mut Snapshot, bytes: &[u8]) -> Result<(), JoinError> {
-    let dumps = parse::parse(&encoding_rs::UTF_8.decode(bytes).0);
+    // What is copied from a web page or a ticket has no-break spaces.
+    let dumps = parse::parse(&encoding_rs::UTF_8.decode(bytes).0.replace('\u{a0}', " "));
     if dumps.is_empty() {
         return Err(JoinError::NoThreadDump);
     }

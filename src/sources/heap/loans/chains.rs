@@ -10,6 +10,8 @@ use crate::ownership::Node;
 
 /// More links than a hash map's bin has.
 const LINKS_OF_A_CHAIN: usize = 10;
+/// More than a balanced tree is deep. Passes reach its root having seen a few of its nodes, and not all.
+const LINKS_OF_A_TREE: usize = 48;
 const CLASSES_OF_A_CHAIN: usize = 3;
 const NODES_LOOKED_AT: usize = 64;
 
@@ -32,10 +34,18 @@ pub fn climb_chains(builder: &mut Builder<'_, '_>, frontier: &[Node], most_refer
 fn chain_classes(builder: &Builder<'_, '_>, node: Node) -> Option<ClassSet> {
     // A node is added after the one that it was found to refer to.
     let found_from = |&node: &Node| builder.graph.children(node).filter(|&child| child < node).max();
-    let way: Vec<Node> = std::iter::successors(Some(node), found_from).take(LINKS_OF_A_CHAIN).collect();
-    if way.len() < LINKS_OF_A_CHAIN {
+    let links = || std::iter::successors(Some(node), found_from);
+    let way: Vec<Node> = links().take(LINKS_OF_A_CHAIN).collect();
+    let is_a_tree = 2 * way.iter().filter(|&&link| branches(builder, link)).count() >= way.len();
+    if links().nth(if is_a_tree { LINKS_OF_A_TREE } else { LINKS_OF_A_CHAIN } - 1).is_none() {
         return None;
     }
     let classes: ClassSet = way.iter().map(|&link| Some(builder.object(link).class()?.id)).collect::<Option<_>>()?;
     (classes.len() <= CLASSES_OF_A_CHAIN).then_some(classes)
+}
+
+/// More of its own kind refer to it than the two neighbours in a list.
+fn branches(builder: &Builder<'_, '_>, node: Node) -> bool {
+    let class_of = |node| builder.object(node).class().map(|class| class.id);
+    builder.graph.parents(node).filter(|&parent| class_of(parent) == class_of(node)).nth(2).is_some()
 }
