@@ -37,7 +37,8 @@ fn chain_classes(builder: &Builder<'_, '_>, node: Node) -> Option<ClassSet> {
     let links = || std::iter::successors(Some(node), found_from);
     let way: Vec<Node> = links().take(LINKS_OF_A_CHAIN).collect();
     let is_a_tree = 2 * way.iter().filter(|&&link| branches(builder, link)).count() >= way.len();
-    if links().nth(if is_a_tree { LINKS_OF_A_TREE } else { LINKS_OF_A_CHAIN } - 1).is_none() {
+    let shortest = if is_a_tree { LINKS_OF_A_TREE } else { LINKS_OF_A_CHAIN };
+    if links().take(shortest).count() < shortest {
         return None;
     }
     let classes: ClassSet = way.iter().map(|&link| Some(builder.object(link).class()?.id)).collect::<Option<_>>()?;
