@@ -51,9 +51,7 @@ fn excludes_a_leak(case: &Case<'_>, pool: &Pool) -> bool {
 
 /// A holder that runs, or waits for a future, may be in a kind of read that its stack does not show as one.
 fn excludes_a_silent_peer(case: &Case<'_>, pool: &Pool) -> bool {
-    let is_off_the_network = |thread: &&Thread| {
-        thread.activity == Activity::Sleeping || thread.wait.is_some_and(|wait| wait.on == pool.label)
-    };
+    let is_off_the_network = |thread: &&Thread| thread.activity == Activity::Sleeping || thread.waits_for(pool.label);
     let is_elsewhere = |loan: &Loan| {
         loan.custody == Custody::Held
             && loan.evidence.grade() != Grade::Suspected

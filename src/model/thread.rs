@@ -106,6 +106,10 @@ impl Thread {
         self.activity == Activity::Waiting && self.state != State::TimedWaiting && !self.will_be_cancelled
     }
 
+    pub fn waits_for(&self, resource: Label) -> bool {
+        self.wait.is_some_and(|wait| wait.on == resource)
+    }
+
     pub fn waits_for_a_pool(&self) -> bool {
         self.wait.is_some_and(|wait| wait.on.is_pool())
     }

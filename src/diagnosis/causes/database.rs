@@ -10,7 +10,7 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     if pool.purpose != Purpose::Database || !pool.is_dry() || !in_use().all(|loan| case.is_long(loan)) {
         return None;
     }
-    let wants_another = |thread: &&Thread| thread.wait.is_some_and(|wait| wait.on == pool.label);
+    let wants_another = |thread: &&Thread| thread.waits_for(pool.label);
     let asks_again = |loan: &Loan| !loan.holders.is_empty() && case.threads_behind(loan).iter().all(wants_another);
     let is_in_the_database = |loan: &Loan| {
         let reads_from_it = |thread: &&Thread| {

@@ -17,7 +17,7 @@ const MOST_WORKERS: u32 = 100_000;
 pub fn is_surely_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
     let is_meant = |&holder: &Address| {
         let thread = case.snapshot.thread(holder);
-        let borrows_again = thread.wait.is_some_and(|wait| wait.on == pool.label);
+        let borrows_again = thread.waits_for(pool.label);
         let is_suspended = loan.path_of(holder).is_some_and(Path::is_a_suspended_transaction);
         let is_gathered = loan.path_of(holder).is_some_and(Path::has_collection) && case.has_several(holder, pool);
         is_suspended || !is_gathered && (!borrows_again || has_a_first_place(case, pool, thread))
