@@ -4,8 +4,10 @@ use hashbrown::{HashMap, HashSet};
 
 use super::wait_graph::{Belief, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
+use crate::knowledge::FRAMES;
 use crate::model::{
-    Activity, Address, Answer, Basis, Custody, Evidence, Gap, Grade, Label, Loan, Pool, ResourceKind, Snapshot, Thread,
+    Activity, Address, Answer, Basis, Custody, Evidence, Executor, Gap, Grade, Label, Loan, Pool, ResourceKind,
+    Snapshot, Thread,
 };
 
 pub struct Case<'a> {
@@ -99,6 +101,19 @@ impl<'a> Case<'a> {
 
     pub fn is_young(&self, loan: &Loan) -> bool {
         loan.age.is_under(self.long_ms)
+    }
+
+    /// A call on it has begun lately, so the one before was answered.
+    pub fn is_in_use(&self, loan: &Loan) -> bool {
+        loan.unused.is_under(self.long_ms)
+    }
+
+    /// Whether its tasks are requests, whose senders wait or are turned away. A backlog of jobs is ordinary.
+    pub fn serves_requests(&self, executor: &Executor) -> bool {
+        let is_serving = |&id: &Address| {
+            self.snapshot.stack(self.snapshot.thread(id)).iter().any(|frame| frame.is_any(&FRAMES.serves_a_request))
+        };
+        executor.rejects_when_busy || executor.workers.iter().any(is_serving)
     }
 
     /// Whether anyone needs its loans back: its own borrowers, or another key's under a shared limit.

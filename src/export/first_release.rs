@@ -2,7 +2,7 @@
 
 use super::wire::{Basis, Claim, Claimant, Custody, Doubt, Loan, Pool};
 use crate::model::Snapshot;
-use crate::ownership::{excuse_loans_in_transit, weaken_leftovers};
+use crate::ownership::{excuse_loans_in_transit, weaken_seeming_holds};
 
 pub fn add_claims_and_bounds(pool: &mut Pool) {
     pool.quiet_at_most_ms = pool.quiet_ms;
@@ -16,7 +16,7 @@ pub fn add_claims_and_bounds(pool: &mut Pool) {
 /// What that release worked out as it judged, or did not look for.
 pub fn weigh_claims(snapshot: &mut Snapshot) {
     snapshot.pools.iter_mut().for_each(excuse_loans_in_transit);
-    weaken_leftovers(snapshot);
+    weaken_seeming_holds(snapshot);
 }
 
 fn claims_of(loan: &Loan, may_be_hidden: bool) -> Vec<Claim> {

@@ -70,6 +70,8 @@ bases! {
     ExecutorMayGrow => Suspected,
     /// Nothing shows that it has lasted for more than a moment.
     UnknownDuration => Suspected,
+    /// Nobody is kept waiting, and a service that works as it was meant to could look the same.
+    NoHarmShown => Suspected,
     /// Part of the dump is missing or damaged.
     PartialDump => Suspected,
 }

@@ -17,6 +17,8 @@ pub struct Loan {
     /// Where the pool does not record the borrow: the time since it last noted the member, which it did
     /// before the borrow. The member may have lain idle for part of that.
     pub unreturned: Age,
+    /// The time since a call on it last began, where the library notes that.
+    pub unused: Age,
     /// A number that stays the same for as long as this loan lasts.
     pub stamp: Option<i64>,
     /// Everyone who may have it, and how each is known.
@@ -180,4 +182,12 @@ impl Loan {
     pub fn candidates(&self) -> impl Iterator<Item = Address> + Clone {
         self.claims.iter().filter_map(|claim| if let Claimant::Thread(id) = claim.by { Some(id) } else { None })
     }
+}
+
+/// Whether the loans were made over time, and not as one batch or at start-up.
+pub fn came_one_by_one(loans: &[&Loan]) -> bool {
+    const MEAN_GAP_MS: u64 = 100;
+    let ages = || loans.iter().filter_map(|loan| loan.age.at_least_ms);
+    let spread_ms = ages().max().zip(ages().min()).map_or(0, |(oldest, youngest)| oldest - youngest);
+    spread_ms >= MEAN_GAP_MS * loans.len().saturating_sub(1).max(1) as u64
 }

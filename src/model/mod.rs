@@ -23,7 +23,7 @@ pub use evidence::{Basis, Evidence, Grade};
 pub use frame::{Frame, parse_frame};
 pub use gap::{Gap, Note};
 pub use ids::{Address, Label, ResourceKind};
-pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step};
+pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step, came_one_by_one};
 pub use names::{Fingerprint, LEFT_OUT};
 pub use pool::{Counters, Failure, Part, Pool, Purpose, Role, Setting, SharedLimit};
 pub use resource::{Executor, Future, Lock, LockKind};

@@ -8,12 +8,10 @@ use hashbrown::HashMap;
 
 use super::settle;
 use crate::knowledge::{is_collection, is_concurrent};
-use crate::model::{Address, Basis, Claimant, Custody, Loan, Origin, Pool, Snapshot, Thread};
+use crate::model::{Address, Basis, Claimant, Custody, Loan, Origin, Pool, Snapshot, Thread, came_one_by_one};
 
 /// Two may be an outer and an inner transaction.
 const SMALLEST_HOARD: usize = 3;
-/// The mean time between borrows from which they are not one batch.
-const ONE_BY_ONE_MS: u64 = 100;
 
 #[derive(Clone, Copy)]
 enum Gatherer {
@@ -31,7 +29,7 @@ pub fn weaken_hoards(snapshot: &mut Snapshot) {
         }
         for (holder, indices) in gathered {
             let loans: Vec<&Loan> = indices.iter().map(|&index| &pool.loans[index]).collect();
-            let role = role_of(snapshot.thread(holder), pool, &loans);
+            let role = role_of(snapshot, snapshot.thread(holder), pool, &loans);
             indices.into_iter().for_each(|index| weaken(&mut pool.loans[index], holder, role));
         }
     }
@@ -50,17 +48,19 @@ fn gatherer_of(loan: &Loan) -> Option<Address> {
     (is_in_a_field && path.has_collection()).then_some(holder)
 }
 
-fn role_of(thread: &Thread, pool: &Pool, loans: &[&Loan]) -> Gatherer {
+fn role_of(snapshot: &Snapshot, thread: &Thread, pool: &Pool, loans: &[&Loan]) -> Gatherer {
     if loans.len() < SMALLEST_HOARD || loans.iter().any(|loan| pool.is_in_a_call(loan, thread)) {
         return Gatherer::Holds;
     }
-    let ages = || loans.iter().filter_map(|loan| loan.age.at_least_ms);
-    let spread_ms = ages().max().zip(ages().min()).map_or(0, |(oldest, youngest)| oldest - youngest);
-    let came_one_by_one = spread_ms >= ONE_BY_ONE_MS * (loans.len() as u64 - 1);
+    let came_one_by_one = came_one_by_one(loans);
     let mut steps = loans.iter().filter_map(|loan| loan.path_of(thread.id)).flat_map(|path| &path.steps);
     let is_made_for_sharing = steps.any(|step| is_concurrent(&step.class));
 
-    if thread.wait.is_some() {
+    let is_its_own_state = loans.iter().all(|loan| is_in_what_it_runs(snapshot, thread, loan));
+
+    if came_one_by_one && is_its_own_state {
+        Gatherer::LooksOn
+    } else if thread.wait.is_some() {
         // A batch that had to wait for each member came one by one too, and may be part of a circle.
         if came_one_by_one { Gatherer::MayHaveForgotten } else { Gatherer::Holds }
     } else if came_one_by_one || is_made_for_sharing {
@@ -68,6 +68,14 @@ fn role_of(thread: &Thread, pool: &Pool, loans: &[&Loan]) -> Gatherer {
     } else {
         Gatherer::MayHaveForgotten
     }
+}
+
+/// A worker's or a job's own fields outlast each piece of its work. An object that a method made for a batch does not.
+fn is_in_what_it_runs(snapshot: &Snapshot, thread: &Thread, loan: &Loan) -> bool {
+    let Some(path) = loan.path_of(thread.id) else { return false };
+    let Origin::Local { frame: Some(depth), .. } = path.origin else { return true };
+    let frame = snapshot.stack(thread).get(depth as usize);
+    frame.zip(path.steps.first()).is_some_and(|(frame, first)| frame.class == first.class)
 }
 
 fn weaken(loan: &mut Loan, holder: Address, role: Gatherer) {

@@ -6,12 +6,10 @@
 
 use hashbrown::HashSet;
 
-use super::hoards::weaken_hoards;
 use super::settle;
 use crate::model::{Address, Basis, Claimant, Custody, Loan, Origin, Pool, Snapshot, Thread};
 
 pub fn weaken_leftovers(snapshot: &mut Snapshot) {
-    weaken_hoards(snapshot);
     let mut pools = std::mem::take(&mut snapshot.pools);
     let holders: HashSet<Address> = pools.iter().flat_map(|pool| &pool.loans).flat_map(Loan::candidates).collect();
     let empty_handed = snapshot.threads.iter().filter(|thread| !holders.contains(&thread.id));

@@ -5,7 +5,7 @@
 //!
 //! 1. [`sharing`] finds the objects that belong to the whole application.
 //! 2. [`claims`] follows each actor to the members through the other objects, and notes how each claim is known.
-//! 3. [`hidden`] and [`leftover`] add what the stacks say: who may have a member unseen, or only seem to.
+//! 3. [`hidden`], [`hoards`] and [`leftover`] add what the stacks say: who may have a member unseen, or only seem to.
 //! 4. [`table`] decides what a member's claims amount to.
 
 mod claims;
@@ -22,7 +22,12 @@ mod walk;
 pub use claims::{Party, Reach, claims_on};
 pub use graph::{Actor, Anchor, Graph, Node, Object, Root, Search, Shape, Tie};
 pub use hidden::{Hiding, add_hidden_holders, excuse_loans_in_transit};
-pub use leftover::weaken_leftovers;
 pub use sharing::Sharing;
 pub use table::settle;
 pub use walk::Trail;
+
+/// Weakens the claims of threads that may only seem to hold a member.
+pub fn weaken_seeming_holds(snapshot: &mut crate::model::Snapshot) {
+    hoards::weaken_hoards(snapshot);
+    leftover::weaken_leftovers(snapshot);
+}

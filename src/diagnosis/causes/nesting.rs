@@ -7,45 +7,26 @@ use crate::diagnosis::{Proof, SafeSize};
 use crate::knowledge::may_be_application;
 use crate::model::{Address, Basis, Custody, Loan, Origin, Path, Pool, Thread};
 
-/// A member, and the wrapper that its pool lends it in.
-const STEPS_OF_A_VARIABLE: usize = 2;
 /// An executor with a higher limit has none in earnest.
 const MOST_WORKERS: u32 = 100_000;
 
 /// Whether the loan cannot be a forgotten one. A holder that borrows again may be about to overwrite its reference,
-/// and one with several members in a collection may only have gathered them.
+/// one with several members in a collection may only have gathered them, and a thread-local outlives its work.
 pub fn is_surely_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
-    let is_meant = |&holder: &Address| {
-        let thread = case.snapshot.thread(holder);
-        let borrows_again = thread.waits_for(pool.label);
-        let is_suspended = loan.path_of(holder).is_some_and(Path::is_a_suspended_transaction);
-        let is_gathered = loan.path_of(holder).is_some_and(Path::has_collection) && case.has_several(holder, pool);
-        is_suspended || !is_gathered && (!borrows_again || has_a_first_place(case, pool, thread))
-    };
-    is_in_use(case, pool, loan) && loan.holders.iter().any(is_meant)
-}
-
-/// Whether there is a sign that the loan is in use, and not forgotten in a thread-local or in the variable that
-/// its holder is about to overwrite.
-fn is_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
-    let is_used_by = |&holder: &Address| {
+    let is_meant_by = |&holder: &Address| {
         let thread = case.snapshot.thread(holder);
         let Some(path) = loan.path_of(holder) else { return false };
-        let may_be_forgotten = match path.origin {
-            Origin::Local { frame, .. } => {
-                let is_a_variable = path.steps.len() <= STEPS_OF_A_VARIABLE;
-                thread.waits_for_a_pool() && is_a_variable && is_the_innermost_of_the_application(case, thread, frame)
-            }
-            _ => !case.is_young(loan),
-        };
-        !may_be_forgotten || thread.waits_for_a_pool() && has_a_first_place(case, pool, thread)
+        if path.is_a_suspended_transaction() {
+            true
+        } else if path.has_collection() && case.has_several(holder, pool) {
+            false
+        } else if thread.waits_for(pool.label) {
+            has_a_first_place(case, pool, thread)
+        } else {
+            matches!(path.origin, Origin::Local { .. }) || case.is_young(loan) || case.is_in_use(loan)
+        }
     };
-    !loan.evidence.has(Basis::Leftover) && loan.holders.iter().any(is_used_by)
-}
-
-fn is_the_innermost_of_the_application(case: &Case<'_>, thread: &Thread, frame: Option<u32>) -> bool {
-    let inner = case.snapshot.stack(thread).iter().take(frame.unwrap_or(0) as usize);
-    !inner.into_iter().any(|frame| may_be_application(&frame.class))
+    !loan.evidence.has(Basis::Leftover) && loan.holders.iter().any(is_meant_by)
 }
 
 /// Others wait at another place, which makes the holder's a second one.
@@ -64,7 +45,7 @@ pub fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
     for loan in held {
         let ([holder], Custody::Held) = (&loan.holders[..], loan.custody) else { return None };
         let is_new_place = checked.insert(case.snapshot.thread(*holder).stack);
-        if is_new_place && (!is_in_use(case, pool, loan) || may_want_any_number(case, loan, *holder)) {
+        if is_new_place && (!is_surely_in_use(case, pool, loan) || may_want_any_number(case, loan, *holder)) {
             return None;
         }
         *counts.entry(*holder).or_default() += 1;

@@ -32,7 +32,10 @@ fn may_be_lost(case: &Case<'_>, loan: &Loan) -> bool {
 
 /// Meant never to come back. Of several members in one pool, only a library can say so: the rest may be forgotten.
 fn is_for_good(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
-    loan.custody == Custody::Dedicated || pool.loans.len() == 1 && (case.listens(loan) || loan.custody == Custody::Kept)
+    let is_cached = loan.custody == Custody::Kept && case.is_in_use(loan);
+    loan.custody == Custody::Dedicated
+        || is_cached
+        || pool.loans.len() == 1 && (case.listens(loan) || loan.custody == Custody::Kept)
 }
 
 fn members_come_back<'a>(case: &Case<'a>, pool: &'a Pool) -> bool {

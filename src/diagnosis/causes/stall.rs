@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 
 use crate::diagnosis::case::{Case, loans_where};
 use crate::diagnosis::{Finding, LoanRef, Verdict};
+use crate::knowledge::FRAMES;
 use crate::model::{Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, ResourceKind, Thread};
 
 /// On a socket that is not the member's own, a time-out up to this is that of ordinary calls or of a stream.
@@ -26,7 +27,7 @@ pub fn find_named<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
         .into_iter()
         .filter(|&(doing, _)| stall.is_mostly(doing))
         .map(|(doing, kind)| stall.finding(kind, stall.loans_whose_holder(doing)))
-        .find(|finding| stall.does_harm(finding))
+        .find_map(|finding| stall.if_it_harms(finding))
 }
 
 /// Holders doing anything else, unless they wait for another pool, which is then the place to look.
@@ -42,7 +43,15 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
         loan.custody == Custody::Unknown && loan.candidates().next().is_none()
     };
     let are_mostly_unseen = 2 * finding.loans.iter().filter(is_unseen).count() > finding.loans.len();
-    (!are_mostly_unseen && stall.does_harm(&finding)).then_some(finding)
+    stall.if_it_harms(finding).filter(|_| !are_mostly_unseen)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Harm {
+    None,
+    /// Nobody is kept waiting, and long jobs that make progress would look the same.
+    Possible,
+    Certain,
 }
 
 struct Stall<'c, 'a> {
@@ -98,11 +107,20 @@ impl<'c, 'a> Stall<'c, 'a> {
         Finding { loans, culprits, ..Finding::new(kind, evidence) }
     }
 
-    fn does_harm(&self, finding: &Finding) -> bool {
+    fn if_it_harms(&self, mut finding: Finding) -> Option<Finding> {
+        match self.harm(&finding) {
+            Harm::None => return None,
+            Harm::Possible => finding.evidence.add(Basis::NoHarmShown),
+            Harm::Certain => {}
+        }
+        Some(finding)
+    }
+
+    fn harm(&self, finding: &Finding) -> Harm {
         let pool = self.pool;
         let has_no_way_to_grow = pool.has_demand() && pool.idle == 0 && pool.changing == 0 && pool.creators.is_empty();
         if self.fills_the_pool && (self.case.starves_someone(pool) || has_no_way_to_grow) {
-            return true;
+            return Harm::Certain;
         }
         // With nobody asking, those who compute or sleep may be jobs that were meant to have the whole pool.
         let is_blocked = match finding.kind {
@@ -111,10 +129,28 @@ impl<'c, 'a> Stall<'c, 'a> {
         };
         let is_one_job = finding.kind == Verdict::HolderBlockedOnIo && finding.loans.len() == 1;
         let is_frozen = self.fills_the_pool && pool.is_dry() && self.long.len() == pool.loans.len();
-        if is_blocked && !is_one_job && (is_frozen || self.is_spreading(finding)) {
-            return true;
-        }
-        (is_blocked || finding.kind == Verdict::HolderSleeping) && self.holds_up_others(finding)
+        let to_the_pool = if !is_blocked || is_one_job {
+            Harm::None
+        } else if self.is_spreading(finding) {
+            Harm::Certain
+        } else if is_frozen && self.may_be_downloads(finding) {
+            Harm::Possible
+        } else if is_frozen {
+            Harm::Certain
+        } else {
+            Harm::None
+        };
+        let is_held_up = is_blocked || finding.kind == Verdict::HolderSleeping;
+        if is_held_up { to_the_pool.max(self.harm_to_others(finding)) } else { to_the_pool }
+    }
+
+    /// The body of an HTTP response can flow for any length of time, and no library notes its progress.
+    fn may_be_downloads(&self, finding: &Finding) -> bool {
+        let reads_a_body = |&id: &Address| {
+            let stack = self.case.snapshot.stack(self.case.snapshot.thread(id));
+            stack.iter().any(|frame| frame.is_any(&FRAMES.reads_a_body))
+        };
+        finding.culprits.iter().all(reads_a_body)
     }
 
     /// Since the earlier dump more loans are out, and these have not moved.
@@ -124,18 +160,39 @@ impl<'c, 'a> Stall<'c, 'a> {
     }
 
     /// The culprits have a lock that others want, or most of an executor that has more to do.
-    fn holds_up_others(&self, finding: &Finding) -> bool {
-        let snapshot = self.case.snapshot;
-        let victims = self.case.affected_by(finding).0;
+    fn harm_to_others(&self, finding: &Finding) -> Harm {
+        let (case, snapshot) = (self.case, self.case.snapshot);
+        let victims = case.affected_by(finding).0;
         let wants_a_lock =
             |&id: &Address| snapshot.thread(id).wait.is_some_and(|wait| wait.on.kind == ResourceKind::Lock);
+        if victims.iter().any(wants_a_lock) {
+            return Harm::Certain;
+        }
         let held_up: HashSet<&Address> = finding.culprits.iter().chain(&victims).collect();
-        let is_starved = |executor: &Executor| {
+        let is_starved = |executor: &&Executor| {
             let stalled = executor.workers.iter().filter(|worker| held_up.contains(worker)).count();
             let is_one_sleeper = finding.kind == Verdict::HolderSleeping && executor.limit == 1;
             executor.is_short() && 2 * stalled > executor.workers.len() && !is_one_sleeper
         };
-        victims.iter().any(wants_a_lock) || snapshot.executors.iter().any(is_starved)
+        let harm_to =
+            |executor| if case.serves_requests(executor) { Harm::Certain } else { self.harm_to_jobs(finding) };
+        snapshot.executors.iter().filter(is_starved).map(harm_to).max().unwrap_or(Harm::None)
+    }
+
+    /// A batch has a backlog by design. It loops over statements on its own connection, and may pause between them.
+    fn harm_to_jobs(&self, finding: &Finding) -> Harm {
+        let loans = || finding.loans.iter().map(|&at| self.loan(at));
+        let may_be_a_loop = |loan: &Loan| {
+            let mut threads = self.case.threads_behind(loan).into_iter();
+            threads.all(|thread| thread.activity == Activity::Sleeping || self.pool.is_in_a_call(loan, thread))
+        };
+        if loans().all(|loan| self.case.is_in_use(loan)) {
+            Harm::None
+        } else if loans().all(may_be_a_loop) {
+            Harm::Possible
+        } else {
+            Harm::Certain
+        }
     }
 }
 
@@ -152,6 +209,7 @@ fn doing(case: &Case<'_>, pool: &Pool, loan: &Loan) -> Doing {
         && !loan.evidence.has(Basis::Leftover);
     match common {
         Doing::AwaitsAPeer | Doing::Sleeps if !is_theirs => Doing::Other,
+        Doing::AwaitsAPeer if case.is_in_use(loan) && pool.is_in_a_call(loan, threads[0]) => Doing::Other,
         common => common,
     }
 }

@@ -60,6 +60,7 @@ fn scene_with(basis: Basis) -> (Scene, Verdict) {
             let back_off = Scene::new(2, &[1]).blocks(0, &[1]).blocks(1, &[0]);
             (back_off.with(|scene| scene.threads[0].wait.as_mut().unwrap().timed = true), TimedDeadlock)
         }
+        Basis::NoHarmShown => (Scene::new(1, &[2]).lends_as(0, in_a_map()).lends_as(0, in_a_map()), Leak),
         Basis::PartialDump => {
             (stalled().with(|scene| scene.gaps.push(Gap::MissingClasses { classes: 1 })), HoldersStalled)
         }

@@ -39,10 +39,14 @@ fn a_gatherer_that_asks_for_more_is_stuck_but_may_have_leaked() {
 }
 
 #[test]
-fn a_second_borrow_rules_out_a_leak_only_where_there_is_a_first() {
+fn a_second_borrow_rules_out_a_leak_and_has_a_safe_size_only_where_there_is_a_first() {
     let alone = Scene::new(2, &[1]).lends(0, &[0]).waits(0, 0, false).at([0], "save", 20);
-    assert!(!alone.diagnose().findings[0].ruled_out.contains(&Leak));
-    assert!(alone.waits(1, 0, false).at([1], "save", 10).diagnose().findings[0].ruled_out.contains(&Leak));
+    let claims = |scene: Scene| {
+        let first = scene.diagnose().findings.remove(0);
+        (first.ruled_out.contains(&Leak), first.safe_size.is_some())
+    };
+    assert_eq!(claims(alone.clone()), (false, false));
+    assert_eq!(claims(alone.waits(1, 0, false).at([1], "save", 10)), (true, true));
 }
 
 #[test]
@@ -71,4 +75,20 @@ fn two_pollers_are_no_stall_while_the_other_half_of_the_pool_turns() {
 fn hundreds_of_kept_members_are_a_leak_even_in_a_pool_with_room() {
     let verdict = |kept| (0..kept).fold(Scene::new(1, &[10_000]), |scene, _| scene.lends_as(0, in_a_map())).verdict();
     assert_eq!([8, 300].map(verdict), [Healthy, Leak]);
+}
+
+#[test]
+fn a_full_pool_that_nobody_needs_is_a_leak_only_if_it_filled_over_time() {
+    let kept = |number: u64, gap_ms: u64| Loan { age: exactly(2 * LONG_MS + number * gap_ms), ..in_a_map() };
+    let full = |gap_ms| (0..3).fold(Scene::new(1, &[3]), |scene, number| scene.lends_as(0, kept(number, gap_ms)));
+    assert_eq!([full(1).verdict(), full(500).verdict()], [Inconclusive, Leak]);
+    assert_eq!(full(500).each_loan(|loan| loan.unused = YOUNG).verdict(), Healthy);
+}
+
+#[test]
+fn a_batch_with_a_backlog_is_no_stall_unless_it_turns_requests_away() {
+    let batch = Scene::new(2, &[9]).lends(0, &[0]).lends(0, &[1]).reads(0, 0).reads(1, 0).executor(&[0, 1], 5);
+    assert_eq!(batch.verdict(), Inconclusive);
+    assert_eq!(batch.clone().each_loan(|loan| loan.unused = YOUNG).verdict(), Healthy);
+    assert_eq!(batch.with(|scene| scene.executors[0].rejects_when_busy = true).verdict(), HolderBlockedOnIo);
 }

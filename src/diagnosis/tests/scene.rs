@@ -5,7 +5,7 @@ use crate::model::{
     Activity, Address, Age, Basis, Claim, Claimant, Executor, Frame, Grade, Label, Loan, Lock, LockKind, Origin, Path,
     Pool, ResourceKind, Snapshot, Socket, State, Step, Text, Thread, Wait,
 };
-use crate::ownership::{Hiding, add_hidden_holders, settle, weaken_leftovers};
+use crate::ownership::{Hiding, add_hidden_holders, settle, weaken_seeming_holds};
 
 pub const LONG_MS: u64 = 10_000;
 pub const OLD: Age = exactly(6 * LONG_MS);
@@ -167,7 +167,7 @@ impl Scene {
         let mut snapshot = self.clone().each_loan(settle).snapshot;
         let hiding = vec![Hiding { by_compiler: self.is_compiled, on_operand_stack: false }; snapshot.pools.len()];
         add_hidden_holders(&mut snapshot, &hiding);
-        weaken_leftovers(&mut snapshot);
+        weaken_seeming_holds(&mut snapshot);
         snapshot.validate().unwrap();
         snapshot
     }

@@ -87,7 +87,7 @@ fn sleepers_are_a_note_until_they_do_harm() {
         scene.does(0, Activity::Sleeping).does(1, Activity::Sleeping).diagnose()
     };
     assert_eq!((pollers(0).verdict, pollers(0).remarks[0].oddity), (Healthy, Oddity::Long));
-    assert_eq!(pollers(5).verdict, HolderSleeping);
+    assert_eq!((pollers(5).verdict, pollers(5).findings[0].kind), (Inconclusive, HolderSleeping));
 }
 
 #[test]

@@ -169,6 +169,8 @@ mirrored! {
         ExecutorMayGrow,
         /// Nothing shows that it has lasted for more than a moment.
         UnknownDuration,
+        /// Nobody is kept waiting, and a service that works as it was meant to could look the same.
+        NoHarmShown,
         /// Part of the dump is missing or damaged.
         PartialDump,
     }

@@ -31,6 +31,9 @@ pub struct Loan {
     /// The upper bound on the same time.
     #[serde(default)]
     pub unreturned_at_most_ms: Option<u64>,
+    /// A call on it began at most this long ago, where the library notes that.
+    #[serde(default)]
+    pub unused_at_most_ms: Option<u64>,
     /// A number that stays the same for as long as this loan lasts.
     pub stamp: Option<Stamp>,
     /// Everyone who may have it, and how each is known. Absent in an export of release 0.1.0.
@@ -72,6 +75,7 @@ impl Mirror for Loan {
             age_at_most_ms: loan.age.at_most_ms,
             unreturned_ms: loan.unreturned.at_least_ms,
             unreturned_at_most_ms: loan.unreturned.at_most_ms,
+            unused_at_most_ms: loan.unused.at_most_ms,
             stamp: Mirror::of(&loan.stamp),
             claims: Some(Mirror::of(&loan.claims)),
             custody: Mirror::of(&loan.custody),
@@ -103,6 +107,7 @@ impl Mirror for Loan {
             unmoved: self.unmoved.into_model(),
             age: Age { at_least_ms: self.age_ms, at_most_ms: self.age_at_most_ms },
             unreturned: Age { at_least_ms: self.unreturned_ms, at_most_ms: self.unreturned_at_most_ms },
+            unused: Age { at_least_ms: None, at_most_ms: self.unused_at_most_ms },
             claims: self.claims.unwrap_or_default().into_model(),
             ..model::Loan::default()
         };

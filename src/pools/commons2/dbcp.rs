@@ -2,7 +2,7 @@
 
 use super::{Client, PoolFacts};
 use crate::heap::Object;
-use crate::jvm::Jvm;
+use crate::jvm::{Jvm, Stamp};
 use crate::model::Role;
 use crate::pools::jdbc;
 
@@ -30,6 +30,13 @@ impl Client for Dbcp2 {
         for source in jvm.pointing_at("dbcp2.BasicDataSource", "connectionPool", pool) {
             facts.known_as(source);
         }
-        facts.members.iter_mut().for_each(|member| member.is_wrapped = true);
+        for member in &mut facts.members {
+            member.is_wrapped = true;
+            // Each statement notes its start in the connection.
+            let connection = member.handles.first().and_then(|&id| jvm.heap.object(id));
+            member.used_at = connection
+                .and_then(|it| it.millis("lastUsedInstant|lastUsedMillis|lastUsed").ok())
+                .and_then(Stamp::wall);
+        }
     }
 }

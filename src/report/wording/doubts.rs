@@ -48,6 +48,10 @@ impl<'a> Words<'a> {
             Basis::InTransit => "a connection may be on its way out of the pool or back",
             Basis::ExecutorMayGrow => "an executor will start another worker if enough new tasks fill its queue",
             Basis::UnknownDuration => "nothing shows that this has lasted for more than a moment",
+            Basis::NoHarmShown if finding.kind == Verdict::Leak => {
+                "nobody waits for these connections, so they may be kept on purpose"
+            }
+            Basis::NoHarmShown => "no request is kept waiting, and long jobs that make progress would look the same",
             Basis::GuessedOwner => return Some(self.guessed_owners(finding)),
         };
         Some(words.into())

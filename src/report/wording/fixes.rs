@@ -3,7 +3,9 @@
 use super::Words;
 use super::phrases::{agree, count, list, tally};
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
-use crate::model::{Basis, Custody, Grade, Loan, Path, Pool, Purpose, ResourceKind, Role, Setting, Text, Thread};
+use crate::model::{
+    Basis, Custody, Grade, Loan, Origin, Path, Pool, Purpose, ResourceKind, Role, Setting, Text, Thread,
+};
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
 
@@ -103,7 +105,22 @@ impl<'a> Words<'a> {
             ],
             Verdict::Inconclusive | Verdict::Healthy => vec![self.next_step(finding), self.wait_limit(finding)],
         };
-        steps.into_iter().flatten().collect()
+        let to_confirm = text(SECOND_DUMP).filter(|_| finding.evidence.has(Basis::NoHarmShown) && !self.is_compared());
+        to_confirm.into_iter().chain(self.if_forgotten(finding)).chain(steps.into_iter().flatten()).collect()
+    }
+
+    /// A thread-local keeps its connection after the work has ended, whatever the thread goes on to do.
+    fn if_forgotten(&self, finding: &'a Finding) -> Option<String> {
+        let is_a_stall = matches!(finding.kind, Verdict::HolderBlockedOnIo | Verdict::HolderSleeping);
+        let is_only_in_a_thread_local = |loan: &Loan| {
+            let is_in_a_call = |holder| self.pools(finding).any(|pool| pool.is_in_a_call(loan, holder));
+            let mut origins = loan.paths.iter().map(|path| &path.origin);
+            origins.all(|origin| matches!(origin, Origin::ThreadLocal { .. }))
+                && !self.threads(&loan.holders).any(is_in_a_call)
+        };
+        let advice =
+            "Only a thread-local has each connection. If the work that borrowed it is over, close it and clear that.";
+        (is_a_stall && self.loans(finding).all(is_only_in_a_thread_local)).then(|| advice.into())
     }
 
     fn setting(&self, finding: &'a Finding, role: Role) -> Option<String> {

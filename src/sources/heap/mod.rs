@@ -16,7 +16,7 @@ use crate::jvm::{Executors, JavaThread, Jvm};
 use crate::knowledge::is_jdk;
 use crate::model::Fingerprint;
 use crate::model::{Address, Dump, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait};
-use crate::ownership::{Hiding, add_hidden_holders, weaken_leftovers};
+use crate::ownership::{Hiding, add_hidden_holders, weaken_seeming_holds};
 use crate::pools::{PoolFacts, READERS};
 use crate::progress::Progress;
 
@@ -58,7 +58,7 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     snapshot.executors = executors.all.iter().map(|view| view.facts.clone()).collect();
     rescuers::add(jvm, &executors, &mut snapshot);
     add_hidden_holders(&mut snapshot, &hiding);
-    weaken_leftovers(&mut snapshot);
+    weaken_seeming_holds(&mut snapshot);
     snapshot.gaps.extend(unknown_pools::gaps(jvm, &snapshot));
     snapshot
 }

@@ -1,5 +1,7 @@
 //! A member in a shared structure may be in use by someone who has no reference to it, only the means to fetch it.
 
+use hashbrown::HashMap;
+
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Executors, Jvm, Scheduled};
 use crate::knowledge::{CLASSES, is_collection};
@@ -9,15 +11,12 @@ use crate::model::{Activity, Basis, Claimant, Custody, Fingerprint, Loan, Origin
 const LONGEST_FLUSH_MS: u64 = 300_000;
 
 pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, threads: &[Thread], loans: &mut [Loan]) {
-    let keys: Vec<Object<'h>> = loans.iter().filter_map(|loan| key_of(jvm, shared_path(loan)?)).collect();
-    // One small number may be a thread's by chance.
-    let are_keyed_by_thread = keys.len() > 1 && keys.iter().all(|&key| thread_named_by(threads, key).is_some());
-    for loan in loans {
+    let keys: Vec<Option<Object<'h>>> = loans.iter().map(|loan| key_of(jvm, shared_path(loan)?)).collect();
+    let named = threads_named_by(threads, &keys);
+    for (index, loan) in loans.iter_mut().enumerate() {
         let Some(path) = shared_path(loan) else { continue };
-        let user = key_of(jvm, path).and_then(|key| {
-            let by_name = || thread_named_by(threads, key).filter(|_| are_keyed_by_thread);
-            thread_with_the_key(jvm, threads, key).or_else(by_name)
-        });
+        let by_name = || named.as_ref()?.get(&keys[index]?.id()).copied();
+        let user = keys[index].and_then(|key| thread_with_the_key(jvm, threads, key)).or_else(by_name);
         let flusher = executors.scheduled.iter().find(|task| may_flush(task, path, loan));
         let flusher = flusher.map(|task| Claimant::Task(task.executor).on(Basis::HandedOn));
         loan.claims.extend(user.map(|thread| Claimant::Thread(thread.id).on(Basis::Listed)).or(flusher));
@@ -41,13 +40,17 @@ fn thread_with_the_key<'t>(jvm: &Jvm<'_>, threads: &'t [Thread], key: Object<'_>
     users.next().filter(|user| user.activity != Activity::Idle && users.next().is_none())
 }
 
-/// The busy thread whose name or number the key is.
-fn thread_named_by<'t>(threads: &'t [Thread], key: Object<'_>) -> Option<&'t Thread> {
-    let name = key.as_text().map(|name| Fingerprint::of(&name));
-    let number = key.int("value").ok();
-    let is_named =
-        |thread: &&Thread| name.is_some() && thread.fingerprint == name || number.is_some() && thread.number == number;
-    threads.iter().find(is_named).filter(|thread| thread.activity != Activity::Idle)
+/// Each key's thread, if every key is the name or the number of a busy one. One key alone may be so by chance.
+fn threads_named_by<'t>(threads: &'t [Thread], keys: &[Option<Object<'_>>]) -> Option<HashMap<ObjectId, &'t Thread>> {
+    keys.iter().flatten().nth(1)?;
+    let busy = || threads.iter().filter(|thread| thread.activity != Activity::Idle);
+    let by_name: HashMap<_, _> = busy().filter_map(|thread| Some((thread.fingerprint?, thread))).collect();
+    let by_number: HashMap<_, _> = busy().filter_map(|thread| Some((thread.number?, thread))).collect();
+    let thread_of = |key: &Object<'_>| match key.as_text() {
+        Some(name) => by_name.get(&Fingerprint::of(&name)),
+        None => by_number.get(&key.int("value").ok()?),
+    };
+    keys.iter().flatten().map(|key| Some((key.id(), *thread_of(key)?))).collect()
 }
 
 /// A periodic job of the structure's own class or object, which has not had its turn since the borrow.
