@@ -13,20 +13,25 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from labkit import host, judge, plans, record, services
+from labkit import host, judge, plans, record, services, wait_plans
 
 ATTEMPTS = 3
 RIGHT_SHARE = 0.9
 
 
+def has_a_pool(seed: int) -> bool:
+    """Even seeds are about a connection pool, and odd ones about any other wait."""
+    return seed % 2 == 0
+
+
 def recorded(seed: int, folder: Path, servers: Mapping[str, str]) -> bool:
     """Record a seed's case. A run that a busy machine has thrown off its plan is made again."""
-    plan = plans.draw(seed)
+    plan = plans.draw(seed) if has_a_pool(seed) else wait_plans.draw(seed)
     for _ in range(ATTEMPTS):
         try:
             record.record(plan.recipe().varied({"options": servers}), folder)
             truth = json.loads((folder / "truth.json").read_text())
-            truth |= {"plan": dataclasses.asdict(plan), **plans.answer(plan, truth["happened"])}
+            truth |= {"plan": dataclasses.asdict(plan), **plan.answer(truth["happened"])}
         except host.LabError as error:
             record.clear(folder)
             print(f"seed {seed}: {error}\n    {plan}", file=sys.stderr)
@@ -65,7 +70,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main() -> int:
-    """Exit 0 if no answer is wrong, and at least 90% are right."""
+    """Exit 0 if no answer is wrong, and at least 90% of those on pools are right."""
     # Leave by an exception, so that servers and JVMs are stopped on the way out.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     options = parser().parse_args()
@@ -76,9 +81,18 @@ def main() -> int:
         return 2
     if options.record_only:
         return 0
-    grades = list(judge.grades(options.binary, list(folders.values())).values())
-    print(judge.summary(grades))
-    return int("wrong" in grades or grades.count("right") < RIGHT_SHARE * len(grades))
+    pools = [folder for seed, folder in folders.items() if has_a_pool(seed)]
+    waits = [folder for seed, folder in folders.items() if not has_a_pool(seed)]
+    rows = {
+        f"{kind}, {source}": list(judge.grades(options.binary, cases, source).values())
+        for kind, cases in (("pools", pools), ("other waits", waits))
+        for source in judge.SOURCES
+    }
+    for name, grades in rows.items():
+        print(f"{name}: {judge.summary(grades)}")
+    of_pools = rows["pools, heap"]
+    is_wrong = any("wrong" in grades for grades in rows.values())
+    return int(is_wrong or of_pools.count("right") < RIGHT_SHARE * len(of_pools))
 
 
 if __name__ == "__main__":

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use crate::export;
 use crate::heap::Heap;
-use crate::input::{Bytes, Content, InputError, Spool, Unpacker, read_text};
+use crate::input::{Bytes, Content, InputError, Spool, Unpacker};
 use crate::jvm::Jvm;
 use crate::model::{DEFAULT_LONG_MS, Snapshot};
 use crate::progress::Progress;
 use crate::report::Report;
 use crate::sources::heap::capture;
-use crate::sources::threads::join_thread_dump;
+use crate::sources::threads::{Series, ThreadDumpError, join_thread_dump, snapshot_of_threads};
 use crate::timeline::compare_with_earlier;
 
 pub type Cause = Box<dyn std::error::Error + Send + Sync>;
@@ -32,6 +32,8 @@ pub struct Options {
     pub threads: Option<PathBuf>,
     /// An earlier heap dump of the same JVM, to see what has not moved.
     pub earlier: Option<PathBuf>,
+    /// Further dumps of the same JVM, of either kind. Heap dumps among them were taken before the main one.
+    pub others: Vec<PathBuf>,
     /// Which dump to take from an archive that has several.
     pub entry: Option<String>,
     /// Where a piped or compressed dump is unpacked. By default, the system's folder for temporary files.
@@ -40,7 +42,7 @@ pub struct Options {
     pub long: Option<Duration>,
 }
 
-/// Diagnoses a heap dump or a saved export: plain, compressed or archived, or `-` for standard input.
+/// Diagnoses a heap dump, a thread dump or a saved export: plain, compressed or archived, or `-` for standard input.
 pub fn analyse(path: impl AsRef<Path>) -> Result<Report, Error> {
     analyse_with(path, &Options::default(), &())
 }
@@ -49,42 +51,86 @@ pub fn analyse(path: impl AsRef<Path>) -> Result<Report, Error> {
 pub fn analyse_with(path: impl AsRef<Path>, options: &Options, progress: &dyn Progress) -> Result<Report, Error> {
     let temp_dir = options.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
     let unpacker = Unpacker { temp_dir: &temp_dir, entry: options.entry.as_deref(), progress };
-    let about = |path: &Path| {
-        let path = path.to_owned();
-        |cause: Cause| Error { path, cause }
-    };
+    let path = path.as_ref();
+    let mut files: Vec<&Path> = options.earlier.iter().chain(&options.others).map(PathBuf::as_path).collect();
+    files.push(path);
     // The small file first, so that a mistake in its name does not cost a long read.
-    let threads = options
-        .threads
-        .as_ref()
-        .map(|path| Ok((path, read_text(path).map_err(|cause| about(path)(cause.into()))?)))
-        .transpose()?;
-    let (mut snapshot, saved_long_ms) = load(&unpacker, path.as_ref()).map_err(about(path.as_ref()))?;
-    if let Some((path, text)) = threads {
-        join_thread_dump(&mut snapshot, &text).map_err(|cause| about(path)(cause.into()))?;
+    let mut inputs = Inputs::default();
+    if let Some(path) = &options.threads {
+        inputs.add_thread_dump(&Unpacker { entry: None, ..unpacker }, path).map_err(about(path))?;
     }
-    if let Some(path) = &options.earlier {
-        let compare = |(earlier, _): (Snapshot, u64)| Ok(compare_with_earlier(&mut snapshot, &earlier)?);
-        load(&unpacker, path).and_then(compare).map_err(about(path))?;
-    }
+    files.into_iter().try_for_each(|path| inputs.add(&unpacker, path).map_err(about(path)))?;
+    let (snapshot, saved_long_ms) = inputs.into_snapshot()?;
     progress.begin("diagnosis", None);
     Ok(Report::new(snapshot, options.long.map_or(saved_long_ms, |long| long.as_millis() as u64)))
 }
 
-fn load(unpacker: &Unpacker<'_>, path: &Path) -> Result<(Snapshot, u64), Cause> {
-    let bytes = match unpacker.open(path)? {
-        Content::Export(json) => return Ok(export::read(&json)?),
-        Content::HeapDump(bytes) => bytes,
-    };
-    let heap = Heap::parse(&bytes, unpacker.progress)?;
+fn about(path: &Path) -> impl FnOnce(Cause) -> Error {
+    |cause| Error { path: path.to_owned(), cause }
+}
+
+/// What the files have held so far.
+#[derive(Default)]
+struct Inputs<'p> {
+    /// Each heap dump or export, with the age from which it counts a loan as long.
+    snapshots: Vec<(&'p Path, Snapshot, u64)>,
+    threads: Series,
+    last_thread_dump: Option<&'p Path>,
+}
+
+impl<'p> Inputs<'p> {
+    fn add(&mut self, unpacker: &Unpacker<'_>, path: &'p Path) -> Result<(), Cause> {
+        let (snapshot, long_ms) = match unpacker.open(path)? {
+            Content::Text(text) => match self.add_text(&text, path) {
+                // An export whose keys have been reordered, or a server's error.
+                Err(ThreadDumpError::NoThreadDump) if export::may_be_one(&text) => export::read(&text)?,
+                added => return Ok(added?),
+            },
+            _ if self.snapshots.len() == 2 => return Err("is a third heap dump, and only two can be compared".into()),
+            Content::Export(json) => export::read(&json)?,
+            Content::HeapDump(bytes) => (read_heap(unpacker, &bytes)?, DEFAULT_LONG_MS),
+        };
+        self.snapshots.push((path, snapshot, long_ms));
+        Ok(())
+    }
+
+    fn add_thread_dump(&mut self, unpacker: &Unpacker<'_>, path: &'p Path) -> Result<(), Cause> {
+        match unpacker.open(path)? {
+            Content::Text(text) => Ok(self.add_text(&text, path)?),
+            _ => Err("has no thread dump in it, but a heap dump or an export. Pass it without --threads".into()),
+        }
+    }
+
+    fn add_text(&mut self, text: &Bytes, path: &'p Path) -> Result<(), ThreadDumpError> {
+        self.threads.add(text, &|end| text.release(end))?;
+        self.last_thread_dump = Some(path);
+        Ok(())
+    }
+
+    fn into_snapshot(mut self) -> Result<(Snapshot, u64), Error> {
+        let Some((_, mut snapshot, long_ms)) = self.snapshots.pop() else {
+            return Ok((snapshot_of_threads(&self.threads), DEFAULT_LONG_MS));
+        };
+        if let Some(path) = self.last_thread_dump {
+            join_thread_dump(&mut snapshot, &self.threads).map_err(|cause| about(path)(cause.into()))?;
+        }
+        if let Some((path, earlier, _)) = self.snapshots.pop() {
+            compare_with_earlier(&mut snapshot, &earlier).map_err(|cause| about(path)(cause.into()))?;
+        }
+        Ok((snapshot, long_ms))
+    }
+}
+
+fn read_heap(unpacker: &Unpacker<'_>, bytes: &[u8]) -> Result<Snapshot, Cause> {
+    let heap = Heap::parse(bytes, unpacker.progress)?;
     if heap.may_straddle() {
         let stitched = stitch(unpacker, &heap)?;
         let whole = Heap::parse(&stitched, unpacker.progress)?;
         if whole.objects > heap.objects || whole.losses.is_empty() {
-            return Ok((snapshot_of(&whole, unpacker.progress)?, DEFAULT_LONG_MS));
+            return snapshot_of(&whole, unpacker.progress);
         }
     }
-    Ok((snapshot_of(&heap, unpacker.progress)?, DEFAULT_LONG_MS))
+    snapshot_of(&heap, unpacker.progress)
 }
 
 fn stitch(unpacker: &Unpacker<'_>, heap: &Heap<'_>) -> Result<Bytes, InputError> {

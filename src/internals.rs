@@ -7,7 +7,7 @@ pub use crate::input::exit_if_a_mapped_file_shrinks;
 use crate::model::{DEFAULT_LONG_MS, Text};
 use crate::report::Report;
 pub use crate::report::plain;
-use crate::sources::threads::join_thread_dump;
+use crate::sources::threads::{Series, join_thread_dump, snapshot_of_threads};
 pub use crate::synth::{Planted, Recipe, Shape};
 
 /// A plain dump in memory, after the first pass.
@@ -53,9 +53,10 @@ pub fn plain_name(name: &str) -> String {
     Text::name(name).to_string()
 }
 
-/// The report again, with a thread dump joined.
-pub fn join_threads(report: &Report, thread_dump: &[u8]) -> Result<Report, Cause> {
-    let mut snapshot = report.snapshot.clone();
-    join_thread_dump(&mut snapshot, thread_dump)?;
-    Ok(Report::new(snapshot, report.diagnosis.long_ms))
+/// The report of thread dumps alone, and `report` again with them joined.
+pub fn read_threads(report: &Report, text: &[u8]) -> Result<(Report, Option<Report>), Cause> {
+    let (mut series, mut snapshot) = (Series::default(), report.snapshot.clone());
+    series.add(text, &|_| {})?;
+    let joined = join_thread_dump(&mut snapshot, &series).ok().map(|()| Report::new(snapshot, DEFAULT_LONG_MS));
+    Ok((Report::new(snapshot_of_threads(&series), DEFAULT_LONG_MS), joined))
 }

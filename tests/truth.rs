@@ -5,7 +5,7 @@ mod common;
 use std::path::Path;
 
 use common::fixtures;
-use common::judge::{Grade, judge};
+use common::judge::{Grade, Source, judge};
 use rayon::prelude::*;
 
 /// These get a true answer that is vaguer than what happened. `docs/libraries.md` names each limit.
@@ -17,7 +17,7 @@ fn every_fixture_agrees_with_its_program() {
         fixtures().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     assert!(names.len() >= 72, "fixtures are missing");
     let fault = |name: &String| {
-        let judgement = judge(Path::new(env!("CARGO_BIN_EXE_poolproof")), &fixtures().join(name));
+        let judgement = judge(Path::new(env!("CARGO_BIN_EXE_poolproof")), &fixtures().join(name), Source::Heap);
         let expected = if KNOWN_LIMITS.contains(&name.as_str()) { Grade::Weak } else { Grade::Right };
         (judgement.grade != expected).then(|| format!("{name}: {judgement:?}"))
     };

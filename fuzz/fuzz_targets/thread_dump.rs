@@ -1,4 +1,4 @@
-//! The thread-dump parser and the join, against a real heap dump.
+//! The thread-dump parsers, the diagnosis from threads alone, and the join with a real heap dump.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -11,7 +11,9 @@ static REPORT: LazyLock<Report> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(report) = poolproof::internals::join_threads(&REPORT, bytes) {
-        report.render(&Subject::Summary, Format::Markdown, true).unwrap();
+    let Ok((alone, joined)) = poolproof::internals::read_threads(&REPORT, bytes) else { return };
+    for report in [Some(alone), joined].into_iter().flatten() {
+        report.render(&Subject::Summary, Format::Html, true).unwrap();
+        report.render(&Subject::Summary, Format::Dot, true).unwrap();
     }
 });

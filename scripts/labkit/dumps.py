@@ -1,6 +1,7 @@
 """Takes heap dumps and thread dumps of a running scenario, with the JDK's own tools."""
 
 import shutil
+import time
 from pathlib import Path
 
 from labkit import host
@@ -8,11 +9,19 @@ from labkit.jvm import OUT_OF_MEMORY_DUMP, Jvm
 from labkit.recipes import Recipe
 
 DUMPERS = ("jcmd", "jhsdb", "oom")
+SECONDS_IN_A_SERIES = 3
 THREAD_FILES = {
     "jstack": "threads.txt",
     "print": "threads.txt",
     "plain": "threads-plain.txt",
     "json": "threads.json",
+    "series": "series.txt",
+    "no-locks": "threads-no-locks.txt",
+    "jhsdb": "threads-jhsdb.txt",
+    "forced": "threads-forced.txt",
+    "thread-info": "threads-info.txt",
+    "actuator-json": "threads-actuator.json",
+    "actuator-text": "threads-actuator.txt",
 }
 
 
@@ -34,13 +43,25 @@ def heap(jvm: Jvm, recipe: Recipe, case: Path, stem: str) -> None:
 def threads(jvm: Jvm, form: str, case: Path) -> None:
     """Write a thread dump of the given form into the case folder."""
     name = THREAD_FILES[form]
-    if form == "jstack":
-        (case / name).write_text(host.run(jvm.tools / "jstack", "-l", jvm.pid))
+    tools: dict[str, list[str | Path]] = {
+        "jstack": [jvm.tools / "jstack", "-l", jvm.pid],
+        "no-locks": [jvm.tools / "jstack", jvm.pid],
+        "forced": [jvm.tools / "jstack", "-F", jvm.pid],
+        "jhsdb": [jvm.tools / "jhsdb", "jstack", "--pid", jvm.pid],
+    }
+    file = jvm.folder / name
+    if form in tools:
+        (case / name).write_text(host.run(*tools[form]))
     elif form == "print":
         (case / name).write_text(jvm.jcmd("Thread.print"))
-    else:
-        file = jvm.folder / name
+    elif form == "series":
+        first = jvm.jcmd("Thread.print", "-l")
+        time.sleep(SECONDS_IN_A_SERIES)
+        (case / name).write_text(first + jvm.jcmd("Thread.print", "-l"))
+    elif form in ("plain", "json"):
         _collect(file, case, jvm.jcmd("Thread.dump_to_file", f"-format={form}", file))
+    else:
+        _collect(file, case, "only a scenario can write this form of itself")
 
 
 def _collect(file: Path, case: Path, said: str) -> None:

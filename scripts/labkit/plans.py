@@ -1,4 +1,4 @@
-"""Draws a program from a seed, and says what is true of it once it has run."""
+"""Draws a program with a pool from a seed, and says what is true of it once it has run."""
 
 import random
 from dataclasses import dataclass
@@ -66,9 +66,14 @@ class Plan:
             "gc": self.gc,
             "flags": KEEP_CALLERS_COMPILED if self.warm else ["-XX:TieredStopAtLevel=1"],
             "all": self.garbage,
-            "threads": ["print"] if self.thread_dump else [],
+            "threads": ["series", *["print"] * self.thread_dump],
+            "age": 8,
         }
         return recipes.scenarios()["generated"].varied(changes)
+
+    def answer(self, happened: dict[str, Any]) -> dict[str, Any]:
+        """The right verdicts, the true cause first, and the highest grade that a cause may have."""
+        return _answer(self, happened)
 
 
 def draw(seed: int) -> Plan:
@@ -133,8 +138,7 @@ def _activities(library: str, holding: str, fate: str, variant: str) -> list[str
     ]
 
 
-def answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
-    """The right verdicts, the true cause first, and the highest grade that a cause may have."""
+def _answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
     _confirm(plan, happened)
     right = {
         "works": ["healthy", "saturated"] if happened["waiting"] else ["healthy"],
@@ -157,7 +161,8 @@ def answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
         # The circle is real. Nothing in a heap says what a scheduled task will do.
         right, highest[circle] = [*right, circle], "likely"
     stuck: dict[str, list[str]] = {} if plan.fate in ("leaks", "deadlocks") else {"stuck": []}
-    return {"verdicts": right, "highest_grades": highest, **stuck}
+    shown = {"shows_in_threads": happened["waiting"] > 0}
+    return {"verdicts": right, "highest_grades": highest, **stuck, **shown}
 
 
 def _confirm(plan: Plan, happened: dict[str, Any]) -> None:

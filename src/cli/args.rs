@@ -9,6 +9,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 pub const AFTER_HELP: &str = "\
 Examples:
   poolproof inspect heap.hprof
+  poolproof inspect threads-1.txt threads-2.txt
   poolproof inspect heap.hprof.gz --threads threads.txt
   poolproof inspect first.hprof later.hprof
   poolproof inspect heap.hprof --pool P1
@@ -26,7 +27,7 @@ where a leak's dropped wrapper may still be.
 Exit status of inspect:
   0 healthy, 1 a problem found, 2 an error, 3 inconclusive";
 
-/// Proves a connection-pool deadlock, or names the real cause of the hang, from a Java heap dump
+/// Proves a connection-pool deadlock, or names the real cause of the hang, from a Java heap dump or thread dump
 #[derive(Parser)]
 #[command(name = "poolproof", version, after_help = AFTER_HELP)]
 pub struct Args {
@@ -61,15 +62,11 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A heap dump or a saved export: plain, gzip, zstd, zip or tar; `-` for standard input
-    #[arg(value_name = "DUMP")]
-    pub dump: PathBuf,
+    /// Heap dumps, thread dumps or saved exports of one JVM, earliest first: plain, gzip, zstd, zip or tar; `-` for standard input
+    #[arg(value_name = "DUMP", required = true)]
+    pub dumps: Vec<PathBuf>,
 
-    /// A later dump of the same JVM, to see what has not moved
-    #[arg(value_name = "LATER")]
-    pub later: Option<PathBuf>,
-
-    /// A thread dump from jstack, `jcmd Thread.print` or `jcmd Thread.dump_to_file`
+    /// A thread dump to read beside them
     #[arg(long, value_name = "FILE")]
     pub threads: Option<PathBuf>,
 

@@ -53,19 +53,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn analyse(input: &Input, mut options: Options) -> Result<(Report, Output)> {
-    let inputs = [Some(&input.dump), input.later.as_ref(), input.threads.as_ref()];
-    let from_stdin = inputs.iter().flatten().filter(|path| path.as_os_str() == "-").count();
+    let inputs = || input.dumps.iter().chain(&input.threads);
+    let from_stdin = inputs().filter(|path| path.as_os_str() == "-").count();
     ensure!(from_stdin <= 1, "only one input can come from standard input");
     ensure!(
         from_stdin == 0 || !std::io::stdin().is_terminal(),
         "standard input is a terminal. Pipe the dump in, or name its file"
     );
-    let output = Output::open(input.output.as_deref(), inputs.into_iter().flatten())?;
+    let output = Output::open(input.output.as_deref(), inputs())?;
     options.threads = input.threads.clone();
-    options.earlier = input.later.is_some().then(|| input.dump.clone());
+    let (last, others) = input.dumps.split_last().expect("one dump is required");
+    options.others = others.to_vec();
     options.entry = input.entry.clone();
     options.long = input.long.map(|seconds| Duration::from_secs(seconds.into()));
-    let report = poolproof::analyse_with(input.later.as_ref().unwrap_or(&input.dump), &options, &progress::Bar::new())?;
+    let report = poolproof::analyse_with(last, &options, &progress::Bar::new())?;
     Ok((report, output))
 }
 

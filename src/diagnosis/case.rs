@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::wait_graph::{Belief, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
-use crate::knowledge::FRAMES;
+use crate::model::stack::{self, Duty};
 use crate::model::{
     Activity, Address, Answer, Basis, Custody, Evidence, Executor, Gap, Grade, Label, Loan, Pool, ResourceKind,
     Snapshot, Thread,
@@ -22,6 +22,7 @@ pub struct Case<'a> {
     groups: HashMap<Address, Vec<&'a Pool>>,
     /// How many of a pool's loans each holder has.
     holdings: HashMap<(Address, Label), u32>,
+    loans_by_holder: HashMap<Address, Vec<&'a Loan>>,
 }
 
 /// Whether a loan is long, and how that is known. This is the one place that reads a loan's age so.
@@ -50,17 +51,41 @@ impl<'a> Case<'a> {
         let stuck_at_worst = graph.stuck(Rules { believes: Belief::UpTo(Grade::Suspected), preemption: false });
         let mut groups: HashMap<Address, Vec<&Pool>> = HashMap::new();
         let mut holdings = HashMap::new();
+        let mut loans_by_holder: HashMap<Address, Vec<&Loan>> = HashMap::new();
         for pool in &snapshot.pools {
-            for &holder in pool.loans.iter().flat_map(|loan| &loan.holders) {
+            for (&holder, loan) in pool.loans.iter().flat_map(|loan| loan.holders.iter().map(move |it| (it, loan))) {
                 *holdings.entry((holder, pool.label)).or_default() += 1;
+                loans_by_holder.entry(holder).or_default().push(loan);
             }
             pool.shared_limit.into_iter().for_each(|limit| groups.entry(limit.group).or_default().push(pool));
         }
-        Self { snapshot, long_ms, graph, stuck_at_worst, ends: ends_of_chains(snapshot), groups, holdings }
+        Self {
+            snapshot,
+            long_ms,
+            graph,
+            stuck_at_worst,
+            ends: ends_of_chains(snapshot),
+            groups,
+            holdings,
+            loans_by_holder,
+        }
     }
 
     pub fn has_several(&self, holder: Address, pool: &Pool) -> bool {
         self.holdings.get(&(holder, pool.label)) > Some(&1)
+    }
+
+    pub fn has_a_long_loan(&self, holder: Address) -> bool {
+        self.loans_by_holder.get(&holder).is_some_and(|loans| loans.iter().any(|loan| self.is_long(loan)))
+    }
+
+    pub fn has_a_young_loan(&self, holder: Address) -> bool {
+        self.loans_by_holder.get(&holder).is_some_and(|loans| loans.iter().any(|loan| self.is_young(loan)))
+    }
+
+    /// Whether the thread's wait can end without a time-out, even if every guess is true.
+    pub fn can_go_on(&self, thread: Address) -> bool {
+        !self.stuck_at_worst[self.graph.thread(thread)]
     }
 
     pub fn listens(&self, loan: &Loan) -> bool {
@@ -72,9 +97,15 @@ impl<'a> Case<'a> {
         self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. }))
     }
 
+    /// The threads were not all seen at one moment.
+    pub fn is_blurred(&self) -> bool {
+        self.snapshot.gaps.contains(&Gap::TakenInTurn)
+    }
+
     pub fn stuck_for_good(&self) -> Vec<Address> {
         let stuck = self.graph.stuck(Rules { believes: Belief::Complete, preemption: true });
-        let threads = self.snapshot.threads.iter().zip(stuck).filter(|(_, stuck)| *stuck && !self.is_damaged());
+        let is_reliable = !self.is_damaged() && !self.is_blurred();
+        let threads = self.snapshot.threads.iter().zip(stuck).filter(|(_, stuck)| *stuck && is_reliable);
         threads.map(|(thread, _)| thread.id).collect()
     }
 
@@ -110,9 +141,7 @@ impl<'a> Case<'a> {
 
     /// Whether its tasks are requests, whose senders wait or are turned away. A backlog of jobs is ordinary.
     pub fn serves_requests(&self, executor: &Executor) -> bool {
-        let is_serving = |&id: &Address| {
-            self.snapshot.stack(self.snapshot.thread(id)).iter().any(|frame| frame.is_any(&FRAMES.serves_a_request))
-        };
+        let is_serving = |&id: &Address| stack::duty(self.snapshot.stack(self.snapshot.thread(id))) == Duty::Request;
         executor.rejects_when_busy || executor.workers.iter().any(is_serving)
     }
 

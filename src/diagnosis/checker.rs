@@ -13,8 +13,8 @@ pub fn check(snapshot: &Snapshot, diagnosis: &Diagnosis) -> Result<(), String> {
     let names_everyone = |basis| is_certain(basis) || matches!(basis, Basis::Shared | Basis::Leftover);
     ClosedSet::new(snapshot, &diagnosis.stuck, true, names_everyone).is_closed()?;
     for finding in diagnosis.findings.iter().filter(|finding| finding.grade() == Grade::Proved) {
-        if snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. })) {
-            return Err("a damaged dump proves nothing".into());
+        if snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. } | Gap::TakenInTurn)) {
+            return Err("a damaged or blurred dump proves nothing".into());
         }
         match finding.proof {
             Some(_) => check_circle(snapshot, finding, is_certain)?,

@@ -12,6 +12,8 @@ pub enum Verdict {
     TimedDeadlock,
     /// Members lent for long that no working thread holds.
     Leak,
+    /// An event loop waits or blocks in the application's code.
+    EventLoopBlocked,
     /// Holders wait on the database while one of them wants a second connection.
     DatabaseDeadlock,
     /// Holders are long in a read, a write or a look-up.
@@ -28,6 +30,8 @@ pub enum Verdict {
     CarriersPinned,
     /// Most of a pool's loans are long and do harm, whatever their holders do.
     HoldersStalled,
+    /// A crowd of threads is held up at one place.
+    WorkersStalled,
     /// Something could not be read or explained.
     Inconclusive,
     /// The pool has waiters, and its members come back.
@@ -59,8 +63,6 @@ pub enum Reason {
     FullAndStill,
     /// It has waiters and room, and members are being opened or checked.
     StillOpening,
-    /// An executor has work, and all its workers wait for something that is no pool.
-    WorkersHeldUp,
 }
 
 /// One cause.

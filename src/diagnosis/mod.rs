@@ -54,9 +54,7 @@ pub fn diagnose(snapshot: &Snapshot, long_ms: u64) -> Diagnosis {
 }
 
 fn verdict(snapshot: &Snapshot, findings: &[Finding]) -> Verdict {
-    // Hidden stacks and a limit of the search bear on single loans, whose claims say so.
-    let is_unread = |gap: &Gap| !matches!(gap, Gap::HiddenStacks { .. } | Gap::SearchLimit { .. });
-    let all_is_read = !snapshot.gaps.iter().any(is_unread);
+    let all_is_read = !snapshot.gaps.iter().any(Gap::may_hide_a_fault);
     match findings.first() {
         Some(first) if first.grade() == Grade::Suspected => Verdict::Inconclusive,
         Some(first) if first.kind != Verdict::Saturated || all_is_read => first.kind,

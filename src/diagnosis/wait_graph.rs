@@ -5,8 +5,8 @@ use hashbrown::HashMap;
 
 use super::reduction::{self, Need};
 use crate::model::{
-    Address, Basis, Claimant, Custody, Evidence, Executor, Grade, Label, Loan, Lock, Pool, ResourceKind, Snapshot,
-    Thread,
+    Address, Basis, Claimant, Custody, Evidence, Executor, Future, Grade, Label, Loan, Lock, LockKind, Pool,
+    ResourceKind, Snapshot, Thread,
 };
 
 /// What a reduction takes to be true.
@@ -82,8 +82,7 @@ impl<'a> WaitGraph<'a> {
         let mut edges: Vec<Edge> = snapshot.threads.iter().map(|thread| graph.wait(thread)).collect();
         edges.extend(snapshot.pools.iter().map(|pool| Edge::recorded(graph.pool(pool, group_of(pool)))));
         edges.extend(snapshot.locks.iter().map(|lock| graph.lock(lock)));
-        let futures = snapshot.futures.iter().map(|future| graph.nodes_of(&future.runners, &future.queued_in));
-        edges.extend(futures.map(|parts| Edge::recorded(Need::All(parts))));
+        edges.extend(snapshot.futures.iter().map(|future| graph.future(future)));
         edges.extend(snapshot.executors.iter().map(|executor| graph.executor(executor)));
         edges.extend(snapshot.pools.iter().map(|pool| graph.loans(pool, &evidence_of)));
         edges.extend(groups.into_iter().map(|loans| Edge::recorded(Need::Any(loans))));
@@ -165,7 +164,21 @@ impl<'a> WaitGraph<'a> {
         }
     }
 
+    fn future(&self, future: &Future) -> Edge {
+        let recorded = || Edge::recorded(Need::All(self.nodes_of(&future.runners, &future.queued_in)));
+        self.helpers(future.label, Basis::GuessedHelper).unwrap_or_else(recorded)
+    }
+
+    fn helpers(&self, label: Label, basis: Basis) -> Option<Edge> {
+        let helpers = self.snapshot.helpers(label)?;
+        Some(Edge::recorded(Need::Any(self.nodes_of(&helpers.threads, &helpers.executors))).resting_on(basis))
+    }
+
     fn lock(&self, lock: &Lock) -> Edge {
+        let basis = if lock.kind == LockKind::ClassInit { Basis::OneOfTheInitialisers } else { Basis::GuessedHelper };
+        if let Some(edge) = self.helpers(lock.label, basis) {
+            return edge;
+        }
         let owners = lock.owner.or(lock.guessed_owner).into_iter().chain(lock.readers.iter().copied());
         let edge = Edge::recorded(Need::All(owners.map(|id| self.thread(id)).collect()));
         if lock.owner.is_none() && lock.guessed_owner.is_some() { edge.resting_on(Basis::GuessedOwner) } else { edge }

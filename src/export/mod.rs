@@ -7,6 +7,7 @@ mod wire;
 use std::borrow::Cow;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::diagnosis::{Diagnosis, check_circles};
 use crate::model::{Snapshot, is_active};
@@ -54,6 +55,12 @@ pub fn write(snapshot: &Snapshot, diagnosis: &Diagnosis) -> String {
 /// The JSON Schema of an export.
 pub fn schema() -> String {
     serde_json::to_string_pretty(&schemars::schema_for!(Export)).expect("a schema has only strings as keys") + "\n"
+}
+
+/// Whether a text is one JSON object, and not a log of many.
+pub fn may_be_one(text: &[u8]) -> bool {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
+    text.starts_with(b"{") && serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>().nth(1).is_none()
 }
 
 /// The facts of a saved export, and the `long_ms` that they were judged by. Its circles are verified, but its

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use flate2::bufread::DeflateDecoder;
 use zip::result::ZipError;
 
-use super::sniff::Format;
+use super::sniff::{Format, has_threads};
 use super::{Bytes, InputError, Unpacker, gzip, zstd};
 
 /// Enough of an entry for a zstd block to decode.
@@ -17,6 +17,7 @@ enum Promise {
     Dump,
     Export,
     Archive,
+    Threads,
 }
 
 struct Candidate<T> {
@@ -115,6 +116,7 @@ fn candidate<T>(name: &[u8], entry: impl Read, place: T) -> Option<Candidate<T>>
         _ if inner.starts_with(b"JAVA PROFILE ") => Promise::Dump,
         Ok(Format::Export) => Promise::Export,
         Ok(Format::Zip | Format::Tar) if !name.ends_with(".jar") => Promise::Archive,
+        Ok(Format::Text | Format::Utf16) if has_threads(&inner) => Promise::Threads,
         _ => return None,
     };
     Some(Candidate { promise, name, place })

@@ -24,6 +24,16 @@ impl Bytes {
         Ok(Self { range: 0..map.len(), map })
     }
 
+    /// Lets the system have the memory of the bytes before `end` back. They can still be read.
+    pub fn release(&self, end: usize) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the map is shared and read-only, so a page that is read again has the same bytes.
+        let _ =
+            unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, 0, self.range.start + end) };
+        #[cfg(not(target_os = "linux"))]
+        let _ = end;
+    }
+
     /// Keeps `length` bytes from `start`, or as many of them as there are.
     pub(super) fn narrow(mut self, start: u64, length: u64) -> Self {
         let within = |offset: u64| self.range.start + offset.min(self.range.len() as u64) as usize;

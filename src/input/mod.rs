@@ -11,6 +11,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytes;
+
 pub use mapping::{Bytes, exit_if_a_mapped_file_shrinks, prefetch};
 pub use spool::Spool;
 
@@ -19,7 +21,6 @@ use sniff::{Foreign, Format};
 
 /// A `.hprof.gz` in a `.tar.gz` in a `.zip` is four layers.
 const MAX_LAYERS: usize = 6;
-const MAX_TEXT: u64 = 1 << 30;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
@@ -35,11 +36,11 @@ pub enum InputError {
     CutEarly(&'static str),
     #[error("is a {format} archive that cannot be read here ({what}). Unpack it with the tool that made it")]
     Unsupported { format: &'static str, what: String },
-    #[error("is a {0} archive with no heap dump in it")]
+    #[error("is a {0} archive with no heap dump or thread dump in it")]
     NoDumpInArchive(&'static str),
-    #[error("holds several heap dumps. Choose one with --entry: {}", .0.join(", "))]
+    #[error("holds several dumps. Choose one with --entry: {}", .0.join(", "))]
     SeveralDumps(Vec<String>),
-    #[error("has no heap dump named {wanted}. It holds: {}", .found.join(", "))]
+    #[error("has no dump named {wanted}. It holds: {}", .found.join(", "))]
     NoSuchEntry { wanted: String, found: Vec<String> },
     #[error("needs scratch space, but {} cannot be written: {cause}. Choose a folder with room with --temp-dir", .folder.display())]
     Scratch { folder: PathBuf, cause: io::Error },
@@ -47,7 +48,7 @@ pub enum InputError {
     TooLarge,
     #[error("is packed more than {MAX_LAYERS} layers deep. Unpack it first")]
     TooDeep,
-    #[error("is larger than the limit of 1 GiB for a thread dump")]
+    #[error("is text, and larger than the limit of {} GiB for a log. Cut the thread dump out of it", spool::MAX_TEXT >> 30)]
     TextTooLarge,
 }
 
@@ -55,6 +56,8 @@ pub enum InputError {
 pub enum Content {
     HeapDump(Bytes),
     Export(Bytes),
+    /// In UTF-8.
+    Text(Bytes),
 }
 
 /// How to unpack.
@@ -72,7 +75,10 @@ impl Unpacker<'_> {
         for _ in 0..=MAX_LAYERS {
             bytes = match Format::of(&bytes).map_err(InputError::Foreign)? {
                 Format::Hprof => return Ok(Content::HeapDump(bytes)),
-                Format::Export | Format::Json => return Ok(Content::Export(bytes)),
+                Format::Export => return Ok(Content::Export(bytes)),
+                Format::Text if bytes.len() as u64 > spool::MAX_TEXT => return Err(InputError::TextTooLarge),
+                Format::Text => return Ok(Content::Text(bytes)),
+                Format::Utf16 => self.spool_stream("UTF-16", DecodeReaderBytes::new(&bytes[..]))?,
                 Format::Gzip => gzip::inflate(self, &bytes)?,
                 Format::Zstd => self.spool_stream("zstd", zstd::decoder(&bytes).map_err(InputError::Unreadable)?)?,
                 Format::Zip => archive::from_zip(self, &bytes)?,
@@ -98,14 +104,6 @@ impl Unpacker<'_> {
         self.progress.begin("unpack", None);
         Spool::new(self.temp_dir)?.fill(0, format, stream, self.progress)
     }
-}
-
-/// Reads a thread dump, or a log with one in it.
-pub fn read_text(path: &Path) -> Result<Vec<u8>, InputError> {
-    let mut text = Vec::new();
-    let stream: Box<dyn Read> = if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(open(path)?) };
-    stream.take(MAX_TEXT + 1).read_to_end(&mut text).map_err(InputError::Unreadable)?;
-    if text.len() as u64 > MAX_TEXT { Err(InputError::TextTooLarge) } else { Ok(text) }
 }
 
 fn open(path: &Path) -> Result<File, InputError> {

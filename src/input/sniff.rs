@@ -9,8 +9,9 @@ pub const HEAD: usize = 64 << 10;
 pub enum Format {
     Hprof,
     Export,
-    /// An export only if its keys have been reordered.
-    Json,
+    /// A thread dump, a log that may have one, or an export whose keys have been reordered.
+    Text,
+    Utf16,
     Gzip,
     Zstd,
     Zip,
@@ -24,8 +25,8 @@ pub enum Foreign {
     Empty,
     #[error("is an HTML page, most likely a login or error page. Download the dump again, with credentials")]
     Html,
-    #[error("is a thread dump. Pass it with --threads, beside a heap dump from `jcmd PID GC.heap_dump FILE`")]
-    ThreadDump,
+    #[error("is an OpenJ9 javacore, which cannot be read. Only the thread dumps and heap dumps of HotSpot can")]
+    Javacore,
     #[error("is a JFR recording. Take a heap dump with `jcmd PID GC.heap_dump FILE`")]
     FlightRecording,
     #[error("is a core file or a program. Convert a core with `jhsdb jmap --binaryheap --exe JAVA --core FILE`")]
@@ -46,7 +47,9 @@ pub enum Foreign {
     SplitZip,
     #[error("is compressed with {0}. Unpack it into a pipe, and pass `-` as the dump")]
     OtherCompression(&'static str),
-    #[error("is not a heap dump: it does not start with \"JAVA PROFILE\". Take one with `jcmd PID GC.heap_dump FILE`")]
+    #[error(
+        "is not a heap dump, which starts with \"JAVA PROFILE\", nor a thread dump. Take one with `jcmd PID GC.heap_dump FILE`"
+    )]
     Unknown,
 }
 
@@ -78,7 +81,6 @@ impl Format {
     fn of_text(head: &[u8]) -> Result<Self, Foreign> {
         let text = encoding_rs::UTF_8.decode(head).0.to_ascii_lowercase();
         let text = text.trim_start();
-        let thread_dump = ["full thread dump", "java.lang.thread.state", "\"threaddump\"", "\n#1 \"", "\n#3 \""];
         // An export comes first, since the names in it can be any text.
         if text.starts_with('{') && text.contains("\"schema_version\"") {
             Ok(Self::Export)
@@ -88,12 +90,22 @@ impl Format {
             Err(Foreign::Reencoded)
         } else if text.starts_with('<') && text.contains("html") {
             Err(Foreign::Html)
-        } else if thread_dump.iter().any(|mark| text.contains(mark)) {
-            Err(Foreign::ThreadDump)
-        } else if text.starts_with('{') {
-            Ok(Self::Json)
-        } else {
+        } else if text.starts_with("0section") {
+            Err(Foreign::Javacore)
+        } else if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
+            Ok(Self::Utf16)
+        } else if head.contains(&0) && !has_threads(head) {
             Err(Foreign::Unknown)
+        } else {
+            Ok(Self::Text)
         }
     }
+}
+
+/// Whether a thread dump starts within the first bytes of a text.
+pub fn has_threads(head: &[u8]) -> bool {
+    let text = encoding_rs::UTF_8.decode(head).0;
+    let marks =
+        ["Full thread dump", "Thread.State", "\"threadDump\"", "\"threadName\"", "\" Id=", "\n#1 \"", "\n#3 \""];
+    marks.iter().any(|mark| text.contains(mark))
 }

@@ -13,6 +13,7 @@ use super::{Bytes, InputError};
 use crate::progress::Progress;
 
 pub const MAX_BYTES: u64 = 512 << 30;
+pub const MAX_TEXT: u64 = 4 << 30;
 const PIECE: usize = 1 << 20;
 
 /// Only its owner can read the file, and the system removes it however the process ends.
@@ -53,7 +54,12 @@ impl<'a> Spool<'a> {
         let (length, ending) = std::thread::scope(|scope| {
             let (pieces, to_write) = mpsc::sync_channel::<Vec<u8>>(4);
             let writer = scope.spawn(|| {
+                let mut is_text = false;
                 to_write.into_iter().try_fold(offset, |at, piece| {
+                    is_text |= at == 0 && matches!(Format::of(&piece), Ok(Format::Text | Format::Utf16));
+                    if is_text && at > MAX_TEXT {
+                        return Err(InputError::TextTooLarge);
+                    }
                     progress.advance(piece.len() as u64);
                     self.write_at(at, &piece).map(|()| at + piece.len() as u64)
                 })

@@ -1,12 +1,15 @@
-//! `ThreadPoolExecutor`, Tomcat's copy of it, and the scheduler of virtual threads.
+//! Every executor. `ThreadPoolExecutor`, Tomcat's copy of it and the scheduler of virtual threads are read here.
 
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use super::Jvm;
+use super::{Jvm, coroutines, fork_join};
 use crate::heap::{Object, ObjectId, Read};
 use crate::model::{Address, Executor, Label, ResourceKind, State};
+
+/// A queue, its current segment, that one's atomic array, and the array itself.
+const LAYERS_OF_A_QUEUE: usize = 3;
 
 /// A task that a `ScheduledThreadPoolExecutor` will run later.
 pub struct Scheduled<'h> {
@@ -23,7 +26,9 @@ pub struct Scheduled<'h> {
 
 pub struct ExecutorView<'h> {
     pub facts: Executor,
-    queue: Option<Object<'h>>,
+    queues: Vec<Object<'h>>,
+    /// Tasks that wait in a field, outside any queue.
+    next_tasks: Vec<ObjectId>,
 }
 
 pub struct Executors<'h> {
@@ -40,7 +45,8 @@ impl<'h> Executors<'h> {
             .instances(&["ThreadPoolExecutor"])
             .into_iter()
             .filter_map(|executor| thread_pool(jvm, executor).ok());
-        let mut all: Vec<_> = pools.chain(scheduler(jvm)).filter(|view| !view.facts.workers.is_empty()).collect();
+        let others = scheduler(jvm).into_iter().chain(fork_join::pools(jvm)).chain(coroutines::dispatchers(jvm));
+        let mut all: Vec<_> = pools.chain(others).filter(|view| !view.facts.workers.is_empty()).collect();
         for (index, view) in all.iter_mut().enumerate() {
             view.facts.label = Label::new(ResourceKind::Executor, index);
         }
@@ -51,16 +57,44 @@ impl<'h> Executors<'h> {
     /// Each queued task, with the executor that has it.
     pub fn queued_tasks(&self) -> &HashMap<ObjectId, Label> {
         self.queued.get_or_init(|| {
-            let tasks = |view: &ExecutorView<'h>| {
-                view.queue.and_then(|queue| queue.element_ids(usize::MAX).ok()).unwrap_or_default()
-            };
-            self.all.iter().flat_map(|view| tasks(view).into_iter().map(|task| (task, view.facts.label))).collect()
+            self.all.iter().flat_map(|view| view.tasks().map(|task| (task, view.facts.label))).collect()
         })
     }
 }
 
+impl<'h> ExecutorView<'h> {
+    /// For one whose queues keep no count.
+    pub(super) fn counted(facts: Executor, queues: Vec<Object<'h>>, next_tasks: Vec<ObjectId>) -> Self {
+        let mut view = Self { facts, queues, next_tasks };
+        view.facts.queued = Some(view.tasks().count() as u32);
+        view
+    }
+
+    fn tasks(&self) -> impl Iterator<Item = ObjectId> {
+        self.queues.iter().flat_map(|&queue| contents(queue, LAYERS_OF_A_QUEUE)).chain(self.next_tasks.iter().copied())
+    }
+}
+
+/// Whatever a queue's fields lead to is queued there, whichever class it has.
+fn contents(queue: Object<'_>, layers: usize) -> Vec<ObjectId> {
+    let is_no_part =
+        ["java.lang.Thread", "ThreadPoolExecutor", "java.lang.ClassLoader"].iter().any(|class| queue.is_a(class));
+    if queue.is_array() {
+        queue.slots().flatten().collect()
+    } else if queue.is_a("java.util.AbstractCollection")
+        && let Ok(elements) = queue.element_ids(usize::MAX)
+    {
+        elements
+    } else if layers == 0 || is_no_part || queue.class_name().starts_with("java.util.concurrent.locks.") {
+        Vec::new()
+    } else {
+        let parts = queue.references().filter_map(|(_, id)| queue.heap.object(id));
+        parts.flat_map(|part| contents(part, layers - 1)).collect()
+    }
+}
+
 fn scheduled_tasks<'h>(view: &ExecutorView<'h>) -> Vec<Scheduled<'h>> {
-    let queue = view.queue.filter(|queue| queue.is_a("ScheduledThreadPoolExecutor$DelayedWorkQueue"));
+    let queue = view.queues.first().filter(|queue| queue.is_a("ScheduledThreadPoolExecutor$DelayedWorkQueue"));
     let read = |task: Object<'h>| {
         let callable = task.get("callable").ok()?;
         Some(Scheduled {
@@ -76,10 +110,12 @@ fn scheduled_tasks<'h>(view: &ExecutorView<'h>) -> Vec<Scheduled<'h>> {
 
 fn thread_pool<'h>(jvm: &Jvm<'h>, executor: Object<'h>) -> Read<ExecutorView<'h>> {
     let (mut workers, mut busy) = (Vec::new(), 0);
+    let mut completed = executor.int("completedTaskCount").ok();
     for worker in executor.get("workers")?.elements()? {
         if let Some(thread) = worker.id_of("thread")?.and_then(|id| jvm.threads.get(id)) {
             workers.push(thread.id().into());
             busy += u32::from(worker.int("state")? == 1);
+            completed = completed.zip(worker.int("completedTasks").ok()).map(|(sum, own)| sum.saturating_add(own));
         }
     }
     workers.sort_unstable();
@@ -94,16 +130,22 @@ fn thread_pool<'h>(jvm: &Jvm<'h>, executor: Object<'h>) -> Read<ExecutorView<'h>
     let hands_off = queue.is_a("java.util.concurrent.SynchronousQueue");
     let is_bounded = queue.class_name().starts_with("java.util.concurrent.") && !hands_off && !never_refuses;
     let grows_only_when_full = is_bounded && workers.len() >= executor.count("corePoolSize")? as usize;
-    let queued = if hands_off { Some(0) } else { queue.size().ok() };
+    let queued = if hands_off {
+        Some(0)
+    } else {
+        Some(queue.size().unwrap_or_else(|_| contents(queue, LAYERS_OF_A_QUEUE).len() as u32))
+    };
     Ok(ExecutorView {
         facts: Executor {
             busy,
             queued,
+            completed: completed.and_then(|count| count.try_into().ok()),
             grows_only_when_full,
             rejects_when_busy: hands_off,
             ..facts(executor, limit, workers)
         },
-        queue: Some(queue).filter(|_| !hands_off),
+        queues: if hands_off { Vec::new() } else { vec![queue] },
+        next_tasks: Vec::new(),
     })
 }
 
@@ -119,10 +161,10 @@ fn scheduler<'h>(jvm: &Jvm<'h>) -> Option<ExecutorView<'h>> {
         carries_virtual_threads: true,
         ..facts(scheduler, scheduler.count("parallelism").ok()?, mounted().map(|thread| thread.id().into()).collect())
     };
-    Some(ExecutorView { facts, queue: None })
+    Some(ExecutorView { facts, queues: Vec::new(), next_tasks: Vec::new() })
 }
 
-fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> Executor {
+pub(super) fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> Executor {
     Executor {
         label: Label::default(),
         address: executor.id().into(),
@@ -133,6 +175,7 @@ fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> Executor {
         rejects_when_busy: false,
         busy: 0,
         queued: None,
+        completed: None,
         carries_virtual_threads: false,
     }
 }

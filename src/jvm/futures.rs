@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Executors, JavaThread, Jvm};
+use super::{Executors, JavaThread, Jvm, coroutines, fork_join, guava};
 use crate::heap::{Object, ObjectId};
 use crate::model::Label;
 
@@ -19,17 +19,23 @@ pub struct Needs {
     pub queued_in: Vec<Label>,
     /// `orTimeout` or its like will end the wait.
     pub timed: bool,
+    /// Its waiters park with a limit that is never reached.
+    pub parks_for_ever: bool,
 }
+
+/// Those who work on each future, for the kinds of future that do not record that themselves.
+pub(super) type Workforce = HashMap<ObjectId, Needs>;
 
 pub struct Completers<'j, 'h> {
     jvm: &'j Jvm<'h>,
     executors: &'j Executors<'h>,
     running: OnceLock<HashMap<ObjectId, ObjectId>>,
+    workforce: OnceLock<Workforce>,
 }
 
 impl<'j, 'h> Completers<'j, 'h> {
     pub fn new(jvm: &'j Jvm<'h>, executors: &'j Executors<'h>) -> Self {
-        Self { jvm, executors, running: OnceLock::new() }
+        Self { jvm, executors, running: OnceLock::new(), workforce: OnceLock::new() }
     }
 
     /// The unfinished future that a waiting thread waits for, or the thread that it joins.
@@ -42,13 +48,18 @@ impl<'j, 'h> Completers<'j, 'h> {
                 let locals = threads.locals_in(thread, &["CompletableFuture.waitingGet", "CompletableFuture.timedGet"]);
                 locals.into_iter().find(|local| local.is_a(COMPLETABLE) && local.id_of("result") == Ok(None))
             }
-            Some(_) => None,
+            Some(future) if guava::is_pending(future) || future.is_a(coroutines::BLOCKING) => Some(future),
             None if threads.frames(thread).iter().take(4).any(|frame| frame.is("java.lang.Thread.join")) => {
                 let locals = threads.locals_in(thread, &["java.lang.Thread.join"]);
                 locals.into_iter().find(|local| local.id() != thread.id() && threads.get(local.id()).is_some())
             }
-            None => None,
+            _ => fork_join::task_awaited_by(self.jvm, thread),
         }
+    }
+
+    pub fn executor_awaited_by(&self, thread: &JavaThread<'h>) -> Option<Object<'h>> {
+        let locals = self.jvm.threads.locals_in(thread, &["ThreadPoolExecutor.awaitTermination"]);
+        locals.into_iter().find(|local| local.is_a("ThreadPoolExecutor"))
     }
 
     /// What cannot be traced is left out, and so counts as able to finish.
@@ -60,14 +71,33 @@ impl<'j, 'h> Completers<'j, 'h> {
             needs.runners.push(future.id());
         } else if let Some(runner) = future.runner() {
             needs.runners.extend(self.jvm.threads.get(runner).map(JavaThread::id));
-        } else {
+        } else if future.is_a("java.util.concurrent.FutureTask") {
             needs.queued_in.extend(self.queue_of(future));
+        } else {
+            guava::with_its_inputs(future).for_each(|part| self.add_workers_on(part, &mut needs));
+            needs.parks_for_ever = future.is_a(coroutines::BLOCKING);
         }
         needs.runners.sort_unstable();
         needs.runners.dedup();
         needs.queued_in.sort_unstable();
         needs.queued_in.dedup();
         needs
+    }
+
+    fn add_workers_on(&self, future: Object<'h>, needs: &mut Needs) {
+        let workforce = self.workforce.get_or_init(|| {
+            let mut workforce = Workforce::new();
+            fork_join::add_workforce(self.jvm, &mut workforce);
+            guava::add_workforce(self.jvm, &mut workforce);
+            coroutines::add_workforce(self.jvm, self.executors, &mut workforce);
+            workforce
+        });
+        needs.queued_in.extend(self.queue_of(future));
+        if let Some(known) = workforce.get(&future.id()) {
+            needs.runners.extend(&known.runners);
+            needs.queued_in.extend(&known.queued_in);
+            needs.timed |= known.timed;
+        }
     }
 
     /// `ExecutorCompletionService` queues a wrapper around the task that it hands out.

@@ -6,13 +6,6 @@ use super::{JavaThread, Jvm};
 use crate::heap::{Object, ObjectId, Read};
 use crate::model::LockKind;
 
-const KINDS: [(&str, LockKind); 4] = [
-    ("java.util.concurrent.locks.ReentrantLock$Sync", LockKind::Reentrant),
-    ("java.util.concurrent.locks.ReentrantReadWriteLock$Sync", LockKind::ReadWrite),
-    ("java.util.concurrent.Semaphore$Sync", LockKind::Semaphore),
-    ("java.util.concurrent.CountDownLatch$Sync", LockKind::Latch),
-];
-
 impl Object<'_> {
     /// The synchronizer that a thread parked on this is queued for. One that was signalled on a condition now
     /// waits for the condition's lock.
@@ -27,7 +20,7 @@ impl Object<'_> {
 
     /// Which of the JDK's locks this synchronizer is inside.
     pub fn lock_kind(self) -> Option<LockKind> {
-        KINDS.into_iter().find(|(class, _)| self.is_a(class)).map(|(_, kind)| kind)
+        LockKind::of_class(self.class_name())
     }
 }
 

@@ -2,8 +2,11 @@
 
 mod clock;
 mod collections;
+mod coroutines;
 mod executors;
+mod fork_join;
 mod futures;
+mod guava;
 mod locks;
 mod redaction;
 mod sockets;

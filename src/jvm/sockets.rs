@@ -12,6 +12,9 @@ const FRAMES_TO_SEARCH: u32 = 16;
 
 /// The socket that a thread's innermost frames are working on.
 pub fn socket_of_thread<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Socket {
+    if let Some(socket) = call_of_the_http_client(jvm, thread) {
+        return socket;
+    }
     let locals = thread.locals.iter().filter(|local| local.depth.is_some_and(|depth| depth < FRAMES_TO_SEARCH));
     let mut socket =
         locals.filter_map(|local| jvm.heap.object(local.object)).find_map(socket_state).unwrap_or_default();
@@ -21,6 +24,22 @@ pub fn socket_of_thread<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Socket {
         socket.timeout_ms.get_or_insert(0);
     }
     socket
+}
+
+/// The JDK's `HttpClient` reads on a thread of its own, so the caller has only the request.
+fn call_of_the_http_client<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Option<Socket> {
+    let locals = jvm.threads.locals_in(thread, &["HttpClientImpl.send", "HttpClientFacade.send"]);
+    let request = locals.into_iter().find(|local| local.is_a("java.net.http.HttpRequest"))?;
+    let port = match request.int("uri.port").ok()? {
+        ..0 if request.text("uri.scheme")? == "https" => 443,
+        ..0 => 80,
+        port => port,
+    };
+    let timeout_ms = if request.id_of("timeout") == Ok(None) { Ok(0) } else { request.millis("timeout") };
+    Some(Socket {
+        peer: Text::endpoint(&request.text("uri.host")?, port),
+        timeout_ms: timeout_ms.ok().and_then(|ms| ms.try_into().ok()),
+    })
 }
 
 /// The way from a pool's member through its driver's layers to its socket, never through what is to be avoided.

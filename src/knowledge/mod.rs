@@ -1,5 +1,6 @@
 //! What is known of the JDK and of frameworks, as data. The files beside this one say what each list means.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use hashbrown::HashSet;
@@ -35,6 +36,26 @@ pub struct Frames<'a> {
     pub serves_a_request: Names<'a>,
     pub runs_a_task: Names<'a>,
     pub cancels_its_tasks: Names<'a>,
+    pub resolving: Names<'a>,
+    pub awaiting_a_process: Names<'a>,
+    pub writing_a_file: Names<'a>,
+    pub log_writers: Names<'a>,
+    pub works_for_an_executor: Names<'a>,
+    pub event_loops: Names<'a>,
+    pub reactor_workers: Names<'a>,
+    pub reactor_loop_names: Names<'a>,
+    pub awaits_a_result: Names<'a>,
+    pub awaits_a_permit: Names<'a>,
+    pub awaits_a_lock: Names<'a>,
+    pub parked: Names<'a>,
+    pub with_a_limit: Names<'a>,
+    pub monitor_waits: Names<'a>,
+    pub reference_handler: Names<'a>,
+    pub drivers: Names<'a>,
+    pub http_calls: Names<'a>,
+    pub not_pool_endings: Names<'a>,
+    pub reference_handler_name: &'a str,
+    pub pool_waits: BTreeMap<&'a str, Names<'a>>,
     pub pool_endings: Names<'a>,
     pub pool_methods: Names<'a>,
 }
@@ -59,6 +80,10 @@ pub struct Classes<'a> {
     pub short_lived: Names<'a>,
     pub unread_pools: Names<'a>,
     pub suspended_transactions: Names<'a>,
+    pub open_in_view: Names<'a>,
+    pub process_streams: Names<'a>,
+    pub request_stamps: Vec<RequestStamp<'a>>,
+    pub locks: Locks<'a>,
 }
 
 #[derive(Deserialize)]
@@ -66,6 +91,27 @@ pub struct Classes<'a> {
 pub struct Field<'a> {
     pub class: &'a str,
     pub field: &'a str,
+}
+
+/// The field in which a server notes the arrival of a request.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RequestStamp<'a> {
+    pub class: &'a str,
+    pub field: &'a str,
+    /// By `System.nanoTime()`, and not the wall clock.
+    #[serde(default)]
+    pub nanos: bool,
+}
+
+/// How the names of each sort of lock's classes start.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Locks<'a> {
+    pub reentrant: &'a str,
+    pub read_write: &'a str,
+    pub semaphore: &'a str,
+    pub latch: &'a str,
 }
 
 #[derive(Deserialize)]

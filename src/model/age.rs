@@ -16,6 +16,8 @@ pub enum Answer {
 
 /// What is younger than this is ordinary use, whatever else is true of it.
 pub const BRIEF_MS: u64 = 1000;
+/// When several threads have all not run for this long, that is no chance.
+pub const STILL_MS: u64 = 2500;
 /// What is at least this old is long, unless the user says otherwise.
 pub const DEFAULT_LONG_MS: u64 = 10_000;
 

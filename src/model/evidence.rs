@@ -53,11 +53,15 @@ bases! {
     OneMoment => Likely,
     /// Something has the waiter's future or thread, and is taken to cancel it.
     MayBeCancelled => Likely,
+    /// One of several threads is initialising the class, and the dump does not say which.
+    OneOfTheInitialisers => Likely,
 
     /// No reference shows that the thread has the member, but it is in a place where it could.
     GuessedHolder => Suspected,
     /// No thread dump says who owns the monitor.
     GuessedOwner => Suspected,
+    /// A thread or a task has the awaited object at hand, and is taken to be the one to end the wait.
+    GuessedHelper => Suspected,
     /// A callback or scheduled work has the member too, and may return it.
     HandedOn => Suspected,
     /// More objects look lent than the pool counts.

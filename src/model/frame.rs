@@ -1,7 +1,7 @@
 //! Stack frames.
 
 use super::Text;
-use crate::knowledge::has_suffix;
+use crate::knowledge::{FRAMES, has_suffix};
 
 /// One call on a thread's stack.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,6 +29,10 @@ impl Frame {
         self.class == other.class && self.method == other.method
     }
 
+    pub fn is_a_monitor_wait(&self) -> bool {
+        self.is_any(&FRAMES.monitor_waits)
+    }
+
     pub fn is_any(&self, patterns: &[&str]) -> bool {
         patterns.iter().any(|pattern| self.is(pattern))
     }
@@ -42,10 +46,8 @@ pub fn parse_frame(line: &str) -> Option<Frame> {
     let (class, method) = call.rsplit_once('.').filter(|_| !call.contains(' '))?;
     // A hidden class's own name has a slash before its number.
     let class = class.rsplit('/').find(|part| !part.starts_with(|first: char| first.is_ascii_digit()))?;
-    let (file, line) = place
-        .rsplit('/')
-        .next()?
-        .split_once(':')
-        .map_or((None, None), |(file, line)| (Some(Text::symbol(file)), line.parse().ok()));
-    Some(Frame { class: Text::symbol(class), method: Text::symbol(method), file, line })
+    let (file, line) = place.rsplit('/').next()?.split_once(':').unzip();
+    let line = line.and_then(|line| line.parse().ok());
+    let file = file.filter(|_| line.is_some()).and_then(Text::class_name);
+    Some(Frame { class: Text::class_name(class)?, method: Text::class_name(method)?, file, line })
 }

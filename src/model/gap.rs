@@ -62,6 +62,22 @@ pub enum Gap {
         /// The field that did not fit.
         cause: Text,
     },
+    /// Only thread dumps were read. They show no pool's counts or holders, and no executor's queue.
+    NoHeap,
+    /// The thread dump is cut short, or lists only some of the threads.
+    SomeThreads,
+    /// The thread dump took its threads one after another, so a circle in it need never have been closed.
+    TakenInTurn,
+    /// The thread dump does not say whether these threads run, or are blocked on a monitor.
+    UnknownStates {
+        /// How many.
+        threads: u32,
+    },
+    /// Threads are in static initialisers. A heap dump shows them as running, even if they wait for each other.
+    Initialising {
+        /// The classes that they initialise.
+        classes: Vec<Text>,
+    },
     /// No pool of a known library is in the dump.
     NoKnownPool {
         /// The libraries that are known.
@@ -76,6 +92,18 @@ impl Gap {
             Self::MissingClasses { .. } | Self::MissingObjects { .. } => true,
             Self::HiddenStacks { .. } | Self::SearchLimit { .. } => false,
             Self::UnknownPool { .. } | Self::Unreadable { .. } | Self::NoKnownPool { .. } => false,
+            Self::NoHeap | Self::SomeThreads | Self::TakenInTurn | Self::UnknownStates { .. } => false,
+            Self::Initialising { .. } => false,
+        }
+    }
+
+    /// Whether a hang could lie in what is missing, and leave no sign in the rest.
+    pub fn may_hide_a_fault(&self) -> bool {
+        match self {
+            // These bear on single loans, whose claims say so.
+            Self::HiddenStacks { .. } | Self::SearchLimit { .. } => false,
+            Self::NoKnownPool { .. } | Self::NoHeap | Self::TakenInTurn => false,
+            _ => true,
         }
     }
 }
@@ -105,6 +133,13 @@ pub enum Note {
         joined: u32,
         /// Threads that were ignored because their stack had changed.
         changed: u32,
+    },
+    /// Several thread dumps were compared.
+    Series {
+        /// How many.
+        dumps: u32,
+        /// The time from the first to the last, where they give it.
+        interval_ms: Option<u64>,
     },
     /// An earlier dump of the same JVM was compared.
     Compared {

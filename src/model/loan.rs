@@ -162,8 +162,15 @@ impl Origin {
 
 impl Path {
     pub fn is_a_suspended_transaction(&self) -> bool {
-        let marks = &CLASSES.suspended_transactions;
-        self.steps.iter().any(|step| marks.iter().any(|mark| has_suffix(&step.class, mark)))
+        self.passes(&CLASSES.suspended_transactions)
+    }
+
+    pub fn is_open_in_view(&self) -> bool {
+        self.passes(&CLASSES.open_in_view)
+    }
+
+    fn passes(&self, classes: &[&str]) -> bool {
+        self.steps.iter().any(|step| classes.iter().any(|class| has_suffix(&step.class, class)))
     }
 
     /// A chain of objects of one class is a home-made list.

@@ -14,19 +14,20 @@ mod loan;
 mod names;
 mod pool;
 mod resource;
+pub mod stack;
 mod text;
 mod thread;
 mod validate;
 
-pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS};
+pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, STILL_MS};
 pub use evidence::{Basis, Evidence, Grade};
 pub use frame::{Frame, parse_frame};
 pub use gap::{Gap, Note};
 pub use ids::{Address, Label, ResourceKind};
 pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step, came_one_by_one};
-pub use names::{Fingerprint, LEFT_OUT};
+pub use names::{Fingerprint, family};
 pub use pool::{Counters, Failure, Part, Pool, Purpose, Role, Setting, SharedLimit};
-pub use resource::{Executor, Future, Lock, LockKind};
+pub use resource::{Executor, Future, Helpers, Lock, LockKind};
 pub use text::{Text, is_active};
 pub use thread::{Activity, Socket, State, Thread, Wait};
 
@@ -56,7 +57,7 @@ pub struct Snapshot {
 /// The file that was read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Dump {
-    /// The HPROF version.
+    /// The HPROF version, or the form of a thread dump.
     pub format: Text,
     /// The size, unpacked.
     pub bytes: u64,
@@ -96,6 +97,21 @@ impl Snapshot {
     /// Part of the heap or of its meaning is missing, so nothing follows from an absence.
     pub fn is_partial(&self) -> bool {
         self.gaps.iter().any(Gap::makes_partial)
+    }
+
+    /// Only thread dumps were read, so nothing is known of pools, futures and executors.
+    pub fn lacks_a_heap(&self) -> bool {
+        self.gaps.contains(&Gap::NoHeap)
+    }
+
+    /// Who may end the waits for a resource that has no known owner.
+    pub fn helpers(&self, label: Label) -> Option<&Helpers> {
+        let helpers = match label.kind {
+            ResourceKind::Lock => &self.locks[label.index()].helpers,
+            ResourceKind::Future => &self.futures[label.index()].helpers,
+            ResourceKind::Pool | ResourceKind::Executor => return None,
+        };
+        Some(helpers).filter(|helpers| **helpers != Helpers::default())
     }
 
     pub fn has_hidden_stacks(&self) -> bool {

@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::knowledge::is_common_word;
 
 /// Stands where something was left out.
-pub const LEFT_OUT: char = '…';
+const LEFT_OUT: char = '…';
 
 const SEPARATORS: &str = "-_.#[]()";
 /// What comes just before one of these may be a user, a key or a scheme.
@@ -53,6 +53,19 @@ pub fn plain_part(name: &str) -> String {
         plain.push_str(word);
     }
     plain
+}
+
+/// What like threads have in common: `http-nio-8080-exec`, or `DubboServerHandler` without its address.
+pub fn family(name: &str) -> &str {
+    let is_cut = name.contains(LEFT_OUT);
+    let name = name.rsplit_once(" #").filter(|_| is_cut).map_or(name, |(plain, _)| plain);
+    let name = Some(name.trim_end_matches([LEFT_OUT, ' '])).filter(|plain| !plain.is_empty()).unwrap_or(name);
+    let before_address = name.split_once(':').and_then(|(before, _)| Some(before.rsplit_once('-')?.0));
+    let stem = before_address
+        .unwrap_or(name)
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .trim_end_matches(['-', '_', '#', ' ']);
+    if stem.is_empty() { name } else { stem }
 }
 
 fn plain_first_word(word: &str) -> String {

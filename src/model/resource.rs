@@ -1,6 +1,7 @@
 //! The things other than pools that a thread can wait for.
 
 use super::{Address, Label, Text};
+use crate::knowledge::CLASSES;
 
 /// A lock, monitor, semaphore or latch that has waiters.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,10 +18,37 @@ pub struct Lock {
     pub owner: Option<Address>,
     /// For a monitor without a thread dump. It completes no proof.
     pub guessed_owner: Option<Address>,
+    /// Where it has no known owner, who may open it.
+    pub helpers: Helpers,
     /// Threads that hold the read lock.
     pub readers: Vec<Address>,
     /// Threads that wait for it.
     pub waiters: Vec<Address>,
+}
+
+/// Those who have an awaited object at hand. Any one of them may be the one to end the wait.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Helpers {
+    pub threads: Vec<Address>,
+    /// Executors with a queued task that has it.
+    pub executors: Vec<Label>,
+}
+
+impl Lock {
+    /// With no owner and no waiters yet.
+    pub fn new(label: Label, kind: LockKind) -> Self {
+        Self {
+            label,
+            kind,
+            address: None,
+            class: None,
+            owner: None,
+            guessed_owner: None,
+            helpers: Helpers::default(),
+            readers: Vec::new(),
+            waiters: Vec::new(),
+        }
+    }
 }
 
 /// The sort of a lock.
@@ -32,13 +60,29 @@ pub enum LockKind {
     ReadWrite,
     /// `synchronized`.
     Monitor,
+    /// A class that is being initialised. Its owner is the thread that does so.
+    ClassInit,
     /// `Semaphore`, which has no owner.
     Semaphore,
     /// `CountDownLatch`, which has no owner.
     Latch,
 }
 
-/// A `FutureTask`, a `CompletableFuture`, or a thread being joined. It needs all that it lists to finish.
+impl LockKind {
+    /// For a lock that threads park on, from the class of its synchronizer.
+    pub fn of_class(class: &str) -> Option<Self> {
+        let locks = &CLASSES.locks;
+        let kinds = [
+            (locks.reentrant, Self::Reentrant),
+            (locks.read_write, Self::ReadWrite),
+            (locks.semaphore, Self::Semaphore),
+            (locks.latch, Self::Latch),
+        ];
+        kinds.into_iter().find(|(start, _)| class.starts_with(start)).map(|(_, kind)| kind)
+    }
+}
+
+/// A future, a task, or a thread being joined. It needs all that it lists to finish.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Future {
     /// How the rest of the export names it.
@@ -49,13 +93,15 @@ pub struct Future {
     pub class: Text,
     /// Threads that are running its tasks.
     pub runners: Vec<Address>,
+    /// Where no task of it is known, who may complete it.
+    pub helpers: Helpers,
     /// Executors that have its tasks in their queues.
     pub queued_in: Vec<Label>,
     /// Threads that wait for it.
     pub waiters: Vec<Address>,
 }
 
-/// A `ThreadPoolExecutor`, or the scheduler of virtual threads.
+/// A thread pool, a dispatcher of coroutines, or the scheduler of virtual threads.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Executor {
     /// How the rest of the export names it.
@@ -76,6 +122,8 @@ pub struct Executor {
     pub busy: u32,
     /// Tasks in its queue, if that can be read.
     pub queued: Option<u32>,
+    /// Tasks that it has finished, where it counts them.
+    pub completed: Option<u64>,
     /// It is the scheduler of virtual threads.
     pub carries_virtual_threads: bool,
 }
@@ -87,6 +135,12 @@ impl Executor {
 
     pub fn is_exhausted(&self) -> bool {
         self.busy >= self.limit
+    }
+
+    /// Far more is queued than the workers have in hand.
+    pub fn is_swamped(&self) -> bool {
+        const TASKS_FOR_EACH_WORKER: u32 = 10;
+        self.is_exhausted() && self.queued >= Some(self.limit.saturating_mul(TASKS_FOR_EACH_WORKER))
     }
 
     /// Every worker is busy, and further tasks wait or are turned away.

@@ -1,14 +1,14 @@
 //! Text that is safe to print. The model has no other, so nothing else of a dump can reach a report or an export.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::names;
 
 /// Each way to make one is an entry of the allow-list. There is no way from an arbitrary string.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Text(Cow<'static, str>);
+pub struct Text(Arc<str>);
 
 impl Text {
     /// The plain part of a name that the application gave to a thread or a pool.
@@ -26,8 +26,14 @@ impl Text {
     }
 
     /// The name of a class, a method, a field, a setting or a source file. It is the program's code, not its data.
-    pub fn symbol(symbol: impl Into<String>) -> Self {
-        Self(symbol.into().into())
+    pub fn symbol(symbol: impl AsRef<str>) -> Self {
+        Self(symbol.as_ref().into())
+    }
+
+    /// The same from a text file, where only its characters tell it from a log's data.
+    pub fn class_name(name: &str) -> Option<Self> {
+        let fits = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._$<>[;-+".contains(c));
+        fits.then(|| Self(name.into()))
     }
 
     pub fn number(number: i64) -> Self {
@@ -49,14 +55,14 @@ impl Text {
     /// An SQLSTATE, which is five digits or capitals.
     pub fn sql_state(state: &str) -> Option<Self> {
         let fits = state.len() == 5 && state.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
-        fits.then(|| Self(state.to_owned().into()))
+        fits.then(|| Self(state.into()))
     }
 
     /// A version such as `17.0.15` or `1.8.0_472`.
     pub fn version(version: &str) -> Option<Self> {
         let fits = version.starts_with(|first: char| first.is_ascii_digit())
             && version.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c));
-        fits.then(|| Self(version.to_owned().into()))
+        fits.then(|| Self(version.into()))
     }
 
     pub fn as_str(&self) -> &str {

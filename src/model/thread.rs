@@ -5,7 +5,7 @@ use super::{Address, Age, Fingerprint, Label, Text};
 /// A live thread.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Thread {
-    /// The address of its `Thread` object.
+    /// The address of its `Thread` object. With no heap dump, its position in the thread dump.
     pub id: Address,
     /// Its name. A virtual thread that has none is `virtual-` and its number.
     pub name: Text,
@@ -33,6 +33,12 @@ pub struct Thread {
     pub stack: Option<u32>,
     /// Its stack was the same in the earlier dump.
     pub unmoved: bool,
+    /// It has not run at all for this long, as a series of thread dumps shows.
+    pub still_ms: Option<u64>,
+    /// It has run since the thread dump before.
+    pub has_run: bool,
+    /// The time since its request arrived, where the server notes that.
+    pub request_age: Age,
 }
 
 /// `Thread.State`, for a live thread.
@@ -67,6 +73,12 @@ pub enum Activity {
     Writing,
     /// Opening a socket.
     Connecting,
+    /// Looking a host's name up.
+    Resolving,
+    /// Writing a log or the console.
+    Logging,
+    /// Waiting for a child process, or for its output.
+    AwaitingProcess,
     /// In a read that is meant to last: a subscription or a blocking pop.
     Listening,
     /// Parked, blocked or in `Object.wait`.
@@ -98,7 +110,12 @@ impl Thread {
     }
 
     pub fn is_in_a_socket_call(&self) -> bool {
-        matches!(self.activity, Activity::Reading | Activity::Writing | Activity::Connecting)
+        matches!(self.activity, Activity::Reading | Activity::Writing | Activity::Connecting | Activity::Resolving)
+    }
+
+    /// It waits for something outside the JVM.
+    pub fn is_blocked_on_io(&self) -> bool {
+        self.is_in_a_socket_call() || matches!(self.activity, Activity::Logging | Activity::AwaitingProcess)
     }
 
     /// Only another thread can make it run again.

@@ -60,7 +60,8 @@ impl Snapshot {
         });
         let queues =
             loans().flat_map(|loan| &loan.queued_in).chain(self.futures.iter().flat_map(|future| &future.queued_in));
-        let mut executors = origins.chain(queues);
+        let helping = self.resources().filter_map(|label| self.helpers(label)).flat_map(|helpers| &helpers.executors);
+        let mut executors = origins.chain(queues).chain(helping);
         let mut waits = self.threads.iter().filter_map(|thread| Some(&thread.wait.as_ref()?.on));
         let unlisted = executors.find(|label| label.kind != ResourceKind::Executor || !self.lists(**label));
         match unlisted.or_else(|| waits.find(|label| !self.lists(**label))) {
@@ -82,6 +83,7 @@ impl Snapshot {
             .flat_map(|lock| lock.waiters.iter().chain(&lock.readers).chain(&lock.owner).chain(&lock.guessed_owner));
         let in_futures = self.futures.iter().flat_map(|future| future.waiters.iter().chain(&future.runners));
         let workers = self.executors.iter().flat_map(|executor| &executor.workers);
-        in_pools.chain(in_locks).chain(in_futures).chain(workers).copied().chain(holders)
+        let helping = self.resources().filter_map(|label| self.helpers(label)).flat_map(|helpers| &helpers.threads);
+        in_pools.chain(in_locks).chain(in_futures).chain(workers).chain(helping).copied().chain(holders)
     }
 }

@@ -47,12 +47,32 @@ struct Truth {
     #[serde(default)]
     holders_hidden: bool,
     pools: Option<Vec<Value>>,
+    #[serde(default)]
+    has_no_pool: bool,
+    /// Without a thread that waits, a thread dump has nothing to show of a pool's fault.
+    #[serde(default)]
+    shows_in_threads: bool,
 }
 
-pub fn judge(binary: &Path, case: &Path) -> Judgement {
+/// Which of a case's files are read.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// With `threads.txt`, if there is one.
+    Heap,
+    #[serde(rename = "heap+series")]
+    HeapAndSeries,
+    Series,
+    /// The first dump of the series.
+    Threads,
+}
+
+pub fn judge(binary: &Path, case: &Path, source: Source) -> Judgement {
     let mut truth: Truth = serde_json::from_slice(&std::fs::read(case.join("truth.json")).unwrap()).unwrap();
     truth.verdicts.extend(truth.verdict.take());
-    let run = |command| Command::new(binary).arg(command).args(inputs(case)).env("COLUMNS", "500").output().unwrap();
+    let first_dump = tempfile::NamedTempFile::new().unwrap();
+    let inputs = inputs(case, source, first_dump.path());
+    let run = |command| Command::new(binary).arg(command).args(&inputs).env("COLUMNS", "500").output().unwrap();
     let (exported, report) = (run("export"), run("inspect"));
     let mut judgement = Judgement::default();
     let Ok(json) = serde_json::from_slice(&exported.stdout) else {
@@ -60,10 +80,13 @@ pub fn judge(binary: &Path, case: &Path) -> Judgement {
         return judgement;
     };
     let export = Export::new(json);
-    judgement.check_verdict(&truth, &export);
+    let has_a_heap = matches!(source, Source::Heap | Source::HeapAndSeries);
+    judgement.check_verdict(&truth, &export, has_a_heap);
     judgement.check_claims(&truth, &export);
     judgement.check_threads(&truth, &export);
-    judgement.check_pools(&truth, &export);
+    if has_a_heap && !truth.has_no_pool {
+        judgement.check_pools(&truth, &export);
+    }
 
     let status = match export.verdict() {
         "healthy" => 0,
@@ -83,12 +106,20 @@ pub fn judge(binary: &Path, case: &Path) -> Judgement {
     judgement
 }
 
-fn inputs(case: &Path) -> Vec<PathBuf> {
+fn inputs(case: &Path, source: Source, scratch: &Path) -> Vec<PathBuf> {
     let mut files = case.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let heap = files.find(|file| file.file_name().unwrap().to_string_lossy().starts_with("heap.hprof"));
-    let threads = Some(case.join("threads.txt")).filter(|file| file.exists());
-    let flag = threads.is_some().then(|| "--threads".into());
-    [heap.expect("the case has a heap dump")].into_iter().chain(flag).chain(threads).collect()
+    let (heap, series) = (heap.expect("the case has a heap dump"), case.join("series.txt"));
+    match source {
+        Source::Heap => [heap, case.join("threads.txt")].into_iter().filter(|file| file.exists()).collect(),
+        Source::HeapAndSeries => vec![heap, series],
+        Source::Series => vec![series],
+        Source::Threads => {
+            let text = std::fs::read_to_string(series).unwrap();
+            std::fs::write(scratch, &text[..text.rfind("Full thread dump").unwrap()]).unwrap();
+            vec![scratch.to_owned()]
+        }
+    }
 }
 
 /// How an answer that is not among the right ones is graded.
@@ -96,7 +127,7 @@ fn grade_of_other(said: &str, truth: &str) -> Grade {
     let is_vague = match said {
         "inconclusive" => true,
         "saturated" => truth == "healthy" || truth == "none",
-        "holders-stalled" => !WELL.contains(&truth) && truth != "none",
+        "holders-stalled" | "workers-stalled" => !WELL.contains(&truth) && truth != "none",
         _ => false,
     };
     if is_vague { Grade::Weak } else { Grade::Wrong }
@@ -112,10 +143,12 @@ impl Judgement {
         self.faults.push(fault);
     }
 
-    fn check_verdict(&mut self, truth: &Truth, export: &Export) {
+    fn check_verdict(&mut self, truth: &Truth, export: &Export, has_a_heap: bool) {
         let (said, right) = (export.verdict(), &truth.verdicts);
         if let Some(cause) = right.first().filter(|_| !right.iter().any(|right| right == said)) {
-            self.add(grade_of_other(said, cause), format!("the verdict is {said}, not {}", right.join(" or ")));
+            let is_out_of_sight = said == "healthy" && !has_a_heap && !truth.shows_in_threads;
+            let grade = if is_out_of_sight { Grade::Weak } else { grade_of_other(said, cause) };
+            self.add(grade, format!("the verdict is {said}, not {}", right.join(" or ")));
         }
     }
 

@@ -1,9 +1,10 @@
 """`web` or `web:NAME`: an HTTP/1.1 server on the option NAME.port.
 
-It never answers a request for /slow, and answers any other with a short body.
+It never answers a request for /slow, answers /after/N in N ms, and any other at once.
 """
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,6 +30,8 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.startswith("/slow"):
             self.rfile.read()
             return
+        if self.path.startswith("/after/"):
+            time.sleep(int(self.path.removeprefix("/after/")) / 1000)
         self.send_response(200)
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
@@ -38,10 +41,14 @@ class _Handler(BaseHTTPRequestHandler):
         """Log nothing."""
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+
 @contextmanager
 def start(_folder: Path, name: str) -> Iterator[Service]:
     """Run the server on threads of this process."""
-    with host.free_port() as port, ThreadingHTTPServer((host.LOOPBACK, port), _Handler) as server:
+    with host.free_port() as port, _Server((host.LOOPBACK, port), _Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield Service({f"{name or 'web'}.port": str(port)})

@@ -88,6 +88,9 @@ fn explain(case: &Case<'_>, kind: Verdict, knot: &Knot, stuck: &[bool]) -> Findi
     if case.is_damaged() {
         evidence.add(Basis::PartialDump);
     }
+    if case.is_blurred() {
+        evidence.add(Basis::OneMoment);
+    }
     Finding {
         loans: loans(|loan| loan.candidates().next().is_some()).collect(),
         safe_size: safe_size(case, &proof).filter(|_| evidence.grade() != Grade::Suspected),

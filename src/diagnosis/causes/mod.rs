@@ -3,6 +3,7 @@
 mod creator;
 mod database;
 mod deadlock;
+mod event_loop;
 mod leak;
 mod nesting;
 mod pinning;
@@ -32,7 +33,11 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
     let leaking = pools_of(findings.iter().filter(|leak| leak.grade() != Grade::Suspected));
     let is_needless =
         |cycle: &Finding| cycle.grade() == Grade::Suspected && cycle.pools.iter().any(|pool| leaking.contains(pool));
-    findings.extend(deadlock::find(case).into_iter().filter(|cycle| !is_needless(cycle)));
+    // A guess at who ends a wait must not take the place of what is known of those who wait.
+    let cycles = deadlock::find(case).into_iter().filter(|cycle| !is_needless(cycle));
+    let (guessed, cycles): (Vec<_>, Vec<_>) = cycles.partition(|cycle| cycle.evidence.has(Basis::GuessedHelper));
+    findings.extend(cycles);
+    findings.extend(event_loop::find(case));
     findings.extend(pinning::find(case));
 
     findings.extend(in_pools(case, &[], &[validation::find, creator::find, stranded::find]));
@@ -42,6 +47,7 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
         findings.extend(in_pools(case, &findings, &[vaguer]));
     }
     findings.extend(workers::find(case, &findings));
+    findings.extend(guessed);
 
     let deadlocked = pools_of(findings.iter().filter(|finding| finding.proof.is_some()));
     for finding in &mut findings {
@@ -110,7 +116,8 @@ enum Urgency {
 
 fn urgency(case: &Case<'_>, finding: &Finding) -> Urgency {
     let is_short = |&label: &Label| case.snapshot.pool(label).is_short();
-    let is_a_failure = finding.proof.is_some() || finding.kind == Verdict::ValidationFailing;
+    let is_a_failure = finding.proof.is_some()
+        || matches!(finding.kind, Verdict::ValidationFailing | Verdict::EventLoopBlocked | Verdict::WorkersStalled);
     let hurts = is_a_failure || !finding.victims.is_empty() || finding.pools.iter().any(is_short);
     match finding.kind {
         Verdict::Saturated => Urgency::Busy,

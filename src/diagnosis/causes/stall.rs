@@ -5,7 +5,9 @@ use hashbrown::HashSet;
 use crate::diagnosis::case::{Case, loans_where};
 use crate::diagnosis::{Finding, LoanRef, Verdict};
 use crate::knowledge::FRAMES;
-use crate::model::{Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, ResourceKind, Thread};
+use crate::model::{
+    Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, ResourceKind, STILL_MS, Thread,
+};
 
 /// On a socket that is not the member's own, a time-out up to this is that of ordinary calls or of a stream.
 const ORDINARY_TIME_OUT_MS: u32 = 60_000;
@@ -174,13 +176,18 @@ impl<'c, 'a> Stall<'c, 'a> {
             let is_one_sleeper = finding.kind == Verdict::HolderSleeping && executor.limit == 1;
             executor.is_short() && 2 * stalled > executor.workers.len() && !is_one_sleeper
         };
-        let harm_to =
-            |executor| if case.serves_requests(executor) { Harm::Certain } else { self.harm_to_jobs(finding) };
+        let harm_to = |executor| {
+            if case.serves_requests(executor) { Harm::Certain } else { self.harm_to_jobs(finding, executor) }
+        };
         snapshot.executors.iter().filter(is_starved).map(harm_to).max().unwrap_or(Harm::None)
     }
 
-    /// A batch has a backlog by design. It loops over statements on its own connection, and may pause between them.
-    fn harm_to_jobs(&self, finding: &Finding) -> Harm {
+    fn stand_still(&self, finding: &Finding) -> bool {
+        finding.culprits.iter().all(|&id| self.case.snapshot.thread(id).still_ms >= Some(STILL_MS))
+    }
+
+    /// A batch has a short backlog by design. It loops over statements on its own connection, and may pause between them.
+    fn harm_to_jobs(&self, finding: &Finding, executor: &Executor) -> Harm {
         let loans = || finding.loans.iter().map(|&at| self.loan(at));
         let may_be_a_loop = |loan: &Loan| {
             let mut threads = self.case.threads_behind(loan).into_iter();
@@ -188,7 +195,7 @@ impl<'c, 'a> Stall<'c, 'a> {
         };
         if loans().all(|loan| self.case.is_in_use(loan)) {
             Harm::None
-        } else if loans().all(may_be_a_loop) {
+        } else if loans().all(may_be_a_loop) && !executor.is_swamped() && !self.stand_still(finding) {
             Harm::Possible
         } else {
             Harm::Certain
@@ -220,7 +227,8 @@ fn doing_of(thread: &Thread, pool: &Pool, loan: &Loan) -> Doing {
         _ if thread.is_parked_for_good() => Doing::IsParked,
         _ if thread.activity == Activity::Sleeping => Doing::Sleeps,
         _ if loan.unmoved && !thread.unmoved && thread.stack.is_some() => Doing::Other,
-        _ if thread.is_in_a_socket_call() && may_be_one_call(thread, pool, loan) => Doing::AwaitsAPeer,
+        _ if thread.has_run => Doing::Other,
+        _ if thread.is_blocked_on_io() && may_be_one_call(thread, pool, loan) => Doing::AwaitsAPeer,
         _ => Doing::Other,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::scene::{OLD, Scene, YOUNG, claimed, id, in_a_map, ring};
 use crate::diagnosis::Verdict::{self, *};
-use crate::model::{Age, Basis, Claim, Claimant, Frame, Gap, Grade, Label, Loan, ResourceKind};
+use crate::model::{Age, Basis, Claim, Claimant, Frame, Gap, Grade, Helpers, Label, Loan, LockKind, ResourceKind};
 
 fn ring_with(claim: Claim) -> Scene {
     ring().with(|scene| scene.pools[0].loans[0].claims.push(claim))
@@ -46,6 +46,12 @@ fn scene_with(basis: Basis) -> (Scene, Verdict) {
         Basis::GuessedHolder => (unseen_nesting(&hideable()), Deadlock),
         Basis::GuessedOwner => {
             (stalled().blocks(0, &[]).with(|scene| scene.locks[0].guessed_owner = Some(id(1))), TimedDeadlock)
+        }
+        Basis::GuessedHelper | Basis::OneOfTheInitialisers => {
+            let kind = if basis == Basis::GuessedHelper { LockKind::Latch } else { LockKind::ClassInit };
+            let helpers = Helpers { threads: vec![id(1)], executors: Vec::new() };
+            let scene = Scene::new(2, &[]).blocks(0, &[]).blocks(1, &[0]);
+            (scene.with(|scene| (scene.locks[0].kind, scene.locks[0].helpers) = (kind, helpers)), Deadlock)
         }
         Basis::HandedOn => (ring_with(Claimant::Callback.on(Basis::Private)), Deadlock),
         Basis::ExecutorMayGrow => {

@@ -101,9 +101,7 @@ impl Scene {
     pub fn blocks(mut self, thread: usize, owners: &[usize]) -> Self {
         let label = Label::new(ResourceKind::Lock, self.snapshot.locks.len());
         let (readers, waiters) = (owners.iter().copied().map(id).collect(), vec![id(thread)]);
-        let kind = LockKind::ReadWrite;
-        let lock = Lock { label, kind, address: None, class: None, owner: None, guessed_owner: None, readers, waiters };
-        self.snapshot.locks.push(lock);
+        self.snapshot.locks.push(Lock { readers, waiters, ..Lock::new(label, LockKind::ReadWrite) });
         self.parks(thread, Wait { on: label, timed: false })
     }
 
@@ -148,6 +146,7 @@ impl Scene {
             workers: workers.iter().copied().map(id).collect(),
             busy: workers.len() as u32,
             queued: Some(queued),
+            completed: None,
             carries_virtual_threads: false,
         });
         self

@@ -7,7 +7,7 @@ use crate::model;
 mirrored! {
     /// The file that was read.
     struct Dump for model::Dump {
-        /// The HPROF version.
+        /// The HPROF version, or the form of a thread dump.
         format: Symbol,
         /// The size, unpacked.
         bytes: u64,
@@ -15,7 +15,7 @@ mirrored! {
         objects: u64,
         /// Loaded classes.
         classes: u64,
-        /// When the dump was written, in milliseconds since 1970.
+        /// When the dump was written, in milliseconds since 1970. A thread dump has the JVM's local time, or 0.
         taken_at_ms: u64,
         /// The JVM's version.
         java_version: Option<Symbol>,
@@ -87,6 +87,22 @@ mirrored! {
             /// The field that did not fit.
             cause: Symbol,
         },
+        /// Only thread dumps were read. They show no pool's counts or holders, and no executor's queue.
+        NoHeap,
+        /// The thread dump is cut short, or lists only some of the threads.
+        SomeThreads,
+        /// The thread dump took its threads one after another, so a circle in it need never have been closed.
+        TakenInTurn,
+        /// The thread dump does not say whether these threads run, or are blocked on a monitor.
+        UnknownStates {
+            /// How many.
+            threads: u32,
+        },
+        /// Threads are in static initialisers. A heap dump shows them as running, even if they wait for each other.
+        Initialising {
+            /// The classes that they initialise.
+            classes: Vec<Symbol>,
+        },
         /// No pool of a known library is in the dump.
         NoKnownPool {
             /// The libraries that are known.
@@ -121,6 +137,13 @@ mirrored! {
             joined: u32,
             /// Threads that were ignored because their stack had changed.
             changed: u32,
+        },
+        /// Several thread dumps were compared.
+        Series {
+            /// How many.
+            dumps: u32,
+            /// The time from the first to the last, where they give it.
+            interval_ms: Option<u64>,
         },
         /// An earlier dump of the same JVM was compared.
         Compared {

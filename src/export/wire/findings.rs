@@ -86,6 +86,8 @@ mirrored! {
         TimedDeadlock,
         /// Members lent for long that no working thread holds.
         Leak,
+        /// An event loop waits or blocks in the application's code.
+        EventLoopBlocked,
         /// Holders wait on the database while one of them wants a second connection.
         DatabaseDeadlock,
         /// Holders are long in a read, a write or a look-up.
@@ -102,6 +104,8 @@ mirrored! {
         CarriersPinned,
         /// Most of a pool's loans are long and do harm, whatever their holders do.
         HoldersStalled,
+        /// A crowd of threads is held up at one place.
+        WorkersStalled,
         /// Something could not be read or explained.
         Inconclusive,
         /// The pool has waiters, and its members come back.
@@ -153,10 +157,14 @@ mirrored! {
         OneMoment,
         /// Something has the waiter's future or thread, and is taken to cancel it.
         MayBeCancelled,
+        /// One of several threads is initialising the class, and the dump does not say which.
+        OneOfTheInitialisers,
         /// No reference shows that the thread has the member, but it is in a place where it could.
         GuessedHolder,
         /// No thread dump says who owns the monitor.
         GuessedOwner,
+        /// A thread or a task has the awaited object at hand, and is taken to be the one to end the wait.
+        GuessedHelper,
         /// A callback or scheduled work has the member too, and may return it.
         HandedOn,
         /// More objects look lent than the pool counts.
@@ -199,8 +207,6 @@ mirrored! {
         FullAndStill,
         /// It has waiters and room, and members are being opened or checked.
         StillOpening,
-        /// An executor has work, and all its workers wait for something that is no pool.
-        WorkersHeldUp,
     }
 }
 

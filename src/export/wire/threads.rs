@@ -10,7 +10,7 @@ use crate::model::{self, Age};
 /// A live thread.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Thread {
-    /// The address of its `Thread` object.
+    /// The address of its `Thread` object. With no heap dump, its position in the thread dump.
     pub id: Address,
     /// The plain part of its name, and if that is not all of it, its number. A virtual thread that has none is `virtual-` and its number.
     pub name: Name,
@@ -38,6 +38,18 @@ pub struct Thread {
     pub stack: Option<u32>,
     /// Its stack was the same in the earlier dump.
     pub unmoved: bool,
+    /// It has not run at all for this long, as a series of thread dumps shows.
+    #[serde(default)]
+    pub still_ms: Option<u64>,
+    /// It has run since the thread dump before.
+    #[serde(default)]
+    pub has_run: bool,
+    /// Its request arrived at least this long ago, where the server notes that.
+    #[serde(default)]
+    pub request_age_ms: Option<u64>,
+    /// The upper bound on the same time.
+    #[serde(default)]
+    pub request_age_at_most_ms: Option<u64>,
 }
 
 impl Mirror for Thread {
@@ -58,6 +70,10 @@ impl Mirror for Thread {
             will_be_cancelled: Mirror::of(&thread.will_be_cancelled),
             stack: Mirror::of(&thread.stack),
             unmoved: Mirror::of(&thread.unmoved),
+            still_ms: thread.still_ms,
+            has_run: thread.has_run,
+            request_age_ms: thread.request_age.at_least_ms,
+            request_age_at_most_ms: thread.request_age.at_most_ms,
         }
     }
 
@@ -76,6 +92,9 @@ impl Mirror for Thread {
             stack: self.stack.into_model(),
             unmoved: self.unmoved.into_model(),
             age: Age { at_least_ms: None, at_most_ms: self.age_at_most_ms },
+            still_ms: self.still_ms,
+            has_run: self.has_run,
+            request_age: Age { at_least_ms: self.request_age_ms, at_most_ms: self.request_age_at_most_ms },
             fingerprint: None,
         }
     }
@@ -112,6 +131,12 @@ mirrored! {
         Writing,
         /// Opening a socket.
         Connecting,
+        /// Looking a host's name up.
+        Resolving,
+        /// Writing a log or the console.
+        Logging,
+        /// Waiting for a child process, or for its output.
+        AwaitingProcess,
         /// In a read that is meant to last: a subscription or a blocking pop.
         Listening,
         /// Parked, blocked or in `Object.wait`.
@@ -168,10 +193,24 @@ mirrored! {
         owner: Option<Address>,
         /// For a monitor without a thread dump. It completes no proof.
         guessed_owner: Option<Address>,
+        /// Where it has no known owner, who may open it.
+        #[serde(default)]
+        helpers: Helpers,
         /// Threads that hold the read lock.
         readers: Vec<Address>,
         /// Threads that wait for it.
         waiters: Vec<Address>,
+    }
+}
+
+mirrored! {
+    /// Those who have an awaited object at hand. Any one of them may be the one to end the wait.
+    #[derive(Default)]
+    struct Helpers for model::Helpers {
+        /// Threads that have it in a frame.
+        threads: Vec<Address>,
+        /// Executors with a queued task that has it.
+        executors: Vec<Label>,
     }
 }
 
@@ -184,6 +223,8 @@ mirrored! {
         ReadWrite,
         /// `synchronized`.
         Monitor,
+        /// A class that is being initialised. Its owner is the thread that does so.
+        ClassInit,
         /// `Semaphore`, which has no owner.
         Semaphore,
         /// `CountDownLatch`, which has no owner.
@@ -192,7 +233,7 @@ mirrored! {
 }
 
 mirrored! {
-    /// A `FutureTask`, a `CompletableFuture`, or a thread being joined. It needs all that it lists to finish.
+    /// A future, a task, or a thread being joined. It needs all that it lists to finish.
     struct Future for model::Future {
         /// How the rest of the export names it.
         label: Label,
@@ -202,6 +243,9 @@ mirrored! {
         class: Symbol,
         /// Threads that are running its tasks.
         runners: Vec<Address>,
+        /// Where no task of it is known, who may complete it.
+        #[serde(default)]
+        helpers: Helpers,
         /// Executors that have its tasks in their queues.
         queued_in: Vec<Label>,
         /// Threads that wait for it.
@@ -210,7 +254,7 @@ mirrored! {
 }
 
 mirrored! {
-    /// A `ThreadPoolExecutor`, or the scheduler of virtual threads.
+    /// A thread pool, a dispatcher of coroutines, or the scheduler of virtual threads.
     struct Executor for model::Executor {
         /// How the rest of the export names it.
         label: Label,
@@ -231,6 +275,9 @@ mirrored! {
         busy: u32,
         /// Tasks in its queue, if that can be read.
         queued: Option<u32>,
+        /// Tasks that it has finished, where it counts them.
+        #[serde(default)]
+        completed: Option<u64>,
         /// It is the scheduler of virtual threads.
         carries_virtual_threads: bool,
     }

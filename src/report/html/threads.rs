@@ -29,7 +29,7 @@ pub fn list<'a>(words: &Words<'a>) -> Markup {
                         @if is_own(frame) { b { (plain(&full_frame(frame))) } } @else { (plain(&full_frame(frame))) } "\n"
                     } }
                     ul { @for thread in threads { li {
-                        (plain(&thread.name)) " " (thread.id) @if words.is_stuck(thread.id) { " stuck" }
+                        (plain(&thread.name)) @if !words.snapshot.lacks_a_heap() { " " (thread.id) } @if words.is_stuck(thread.id) { " stuck" }
                         @for hold in words.holds(thread) { br; small { " holds " (plain(&hold)) } }
                     } } }
                 }

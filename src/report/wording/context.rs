@@ -1,14 +1,17 @@
 //! What follows the findings: executors, other waits, changes since an earlier dump, and what could not be read.
 
 use bytesize::ByteSize;
+use hashbrown::HashSet;
 
 use super::Words;
+use super::crowds::HEAP_DUMP;
 use super::phrases::{agree, breakdown, count, duration, instant, list, simple_name, tally};
-use crate::diagnosis::{Oddity, Remark};
+use crate::diagnosis::{Oddity, Remark, Verdict};
 use crate::model::{Activity, Executor, Gap, Lock, Note, Thread};
 use crate::report::document::{Block, Fact};
 
 const TAKE_AGAIN: &str = "Take the dump with `jcmd PID GC.heap_dump FILE`";
+const TAKE_THREADS: &str = "Take one with `jcmd PID Thread.print -l`";
 const SHARE_EXPORT: &str = "Run `poolproof export` on the original, and share that";
 
 impl<'a> Words<'a> {
@@ -56,11 +59,8 @@ impl<'a> Words<'a> {
 
     /// Locks that no finding has named, if a holder or several threads wait for them.
     pub fn other_waits(&self) -> Fact {
-        let is_culprit = |id| {
-            self.diagnosis.findings.iter().any(|finding| {
-                (finding.proof.is_some() || !finding.loans.is_empty()) && finding.culprits.binary_search(&id).is_ok()
-            })
-        };
+        let culprits: HashSet<_> = self.diagnosis.findings.iter().flat_map(|finding| &finding.culprits).collect();
+        let is_culprit = |id| culprits.contains(&id);
         let is_told = |lock: &Lock| {
             self.owners(lock.label).into_iter().any(is_culprit) || lock.waiters.iter().copied().all(is_culprit)
         };
@@ -171,7 +171,15 @@ impl<'a> Words<'a> {
     }
 
     pub fn gaps(&self) -> Fact {
-        let matters = |gap: &&Gap| self.diagnosis.findings.is_empty() || !matches!(gap, Gap::NoKnownPool { .. });
+        let findings = &self.diagnosis.findings;
+        let has_a_crowd = findings.iter().any(|finding| finding.kind == Verdict::WorkersStalled);
+        // The findings have said these already, or make them beside the point.
+        let matters = |gap: &&Gap| match gap {
+            Gap::NoKnownPool { .. } | Gap::NoHeap => findings.is_empty(),
+            Gap::UnknownPool { waiters: 1.., .. } => !has_a_crowd,
+            Gap::TakenInTurn => false,
+            _ => true,
+        };
         let lines = tally(self.snapshot.gaps.iter().filter(matters).map(|gap| (describe(gap), ())))
             .into_iter()
             .map(|group| group.key);
@@ -195,6 +203,12 @@ impl<'a> Words<'a> {
                     count(joined as usize, "thread")
                 ))
             }
+            Note::Series { dumps, interval_ms: Some(ms) } => {
+                Some(format!("{dumps} thread dumps over {} were compared", duration(ms)))
+            }
+            Note::Series { dumps, .. } => {
+                Some(format!("{dumps} thread dumps were compared, which do not say how far apart they are"))
+            }
             Note::Compared { .. } => None,
         };
         Fact::new("Note", self.snapshot.notes.iter().filter_map(note))
@@ -204,6 +218,12 @@ impl<'a> Words<'a> {
         let dump = &self.snapshot.dump;
         let java = dump.java_version.as_ref().map_or(String::new(), |version| format!(", Java {version}"));
         let (version, threads) = (env!("CARGO_PKG_VERSION"), count(self.snapshot.threads.len(), "thread"));
+        if self.snapshot.lacks_a_heap() {
+            let time = instant(dump.taken_at_ms);
+            let time =
+                if dump.taken_at_ms == 0 { String::new() } else { format!(" of {}", time.trim_end_matches(" UTC")) };
+            return Block::Aside(format!("Thread dump{time} ({}), {threads}. poolproof {version}", dump.format));
+        }
         Block::Aside(format!(
             "Dump of {}{java}, {}, {threads}. poolproof {version}",
             instant(dump.taken_at_ms),
@@ -261,6 +281,24 @@ fn describe(gap: &Gap) -> String {
         ),
         Gap::Unreadable { class, address, cause } => {
             format!("{} {address} could not be read: {cause}.", simple_name(class))
+        }
+        Gap::NoHeap => format!(
+            "a thread dump shows no leak that nobody waits on yet, and no queue. A heap dump does: {HEAP_DUMP}."
+        ),
+        Gap::SomeThreads => format!("the thread dump is cut short, or lists only some threads. {TAKE_THREADS}."),
+        Gap::TakenInTurn => "the threads were not all taken at one moment.".into(),
+        Gap::UnknownStates { threads } => {
+            format!(
+                "this form does not say whether {} run or are blocked. {TAKE_THREADS}.",
+                count(*threads as usize, "thread")
+            )
+        }
+        Gap::Initialising { classes } => {
+            let classes: Vec<String> = classes.iter().take(4).map(|class| simple_name(class).to_owned()).collect();
+            format!(
+                "threads are initialising {}. Only a thread dump shows whether they wait for each other. {TAKE_THREADS}.",
+                list(&classes)
+            )
         }
         Gap::NoKnownPool { looked_for } => {
             let libraries: Vec<String> = looked_for.iter().map(ToString::to_string).collect();

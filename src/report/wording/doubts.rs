@@ -24,6 +24,9 @@ impl<'a> Words<'a> {
     fn doubt(&self, finding: &'a Finding, basis: Basis) -> Option<String> {
         let words = match basis {
             Basis::Recorded | Basis::Private | Basis::Unreferenced => return None,
+            Basis::OneMoment if finding.proof.is_some() => {
+                "this form of thread dump does not show all threads at one moment"
+            }
             // The grade says the one, and the list of what was not read the other.
             Basis::OneMoment | Basis::PartialDump => return None,
             Basis::Shared => "several threads reach a connection through one object, and any of them may have it",
@@ -42,6 +45,8 @@ impl<'a> Words<'a> {
             Basis::GuessedHolder => {
                 "no reference shows who has the connections. Either they are leaked, or these threads have them unseen"
             }
+            Basis::OneOfTheInitialisers => "the dump does not say which of these threads is initialising each class",
+            Basis::GuessedHelper => "these threads have what is awaited at hand, but other code may end the wait too",
             Basis::HandedOn => "a callback or scheduled work has the connections too, and may return them",
             Basis::CountMismatch => "more connections look lent than the pool counts",
             Basis::OnlyCounted => "the pool only counts its loans",
@@ -50,6 +55,9 @@ impl<'a> Words<'a> {
             Basis::UnknownDuration => "nothing shows that this has lasted for more than a moment",
             Basis::NoHarmShown if finding.kind == Verdict::Leak => {
                 "nobody waits for these connections, so they may be kept on purpose"
+            }
+            Basis::NoHarmShown if finding.kind == Verdict::WorkersStalled => {
+                "they may be meant to wait here, as consumers or long polls are"
             }
             Basis::NoHarmShown => "no request is kept waiting, and long jobs that make progress would look the same",
             Basis::GuessedOwner => return Some(self.guessed_owners(finding)),
@@ -63,6 +71,11 @@ impl<'a> Words<'a> {
             label.kind == ResourceKind::Lock && self.snapshot.locks[label.index()].guessed_owner.is_some()
         };
         let guessed: Vec<Label> = resources.copied().filter(is_guessed).collect();
-        format!("a heap dump does not record who owns {}. Add a thread dump with --threads.", labels(&guessed))
+        let advice = if self.has_a_thread_dump() {
+            ", and the thread dump did not show it"
+        } else {
+            ". Add a thread dump with --threads."
+        };
+        format!("a heap dump does not record who owns {}{advice}", labels(&guessed))
     }
 }

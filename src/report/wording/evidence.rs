@@ -18,6 +18,7 @@ impl<'a> Words<'a> {
         let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
         match finding.kind {
             Verdict::Deadlock | Verdict::TimedDeadlock => vec![places, held, self.locks(finding)],
+            Verdict::WorkersStalled | Verdict::EventLoopBlocked => self.crowd_evidence(finding),
             Verdict::Leak => vec![self.lost(finding), self.kept(finding), self.clues(finding), waiting("Victims")],
             Verdict::HolderBlockedOnIo | Verdict::HolderSleeping => {
                 let calls = || culprits().map(|thread| self.doing(thread));
@@ -90,7 +91,7 @@ impl<'a> Words<'a> {
     }
 
     /// The locks that culprits own and others want.
-    fn locks(&self, finding: &'a Finding) -> Fact {
+    pub fn locks(&self, finding: &'a Finding) -> Fact {
         let owned =
             |lock: &&Lock| self.owners(lock.label).iter().any(|owner| finding.culprits.binary_search(owner).is_ok());
         let lines = self.snapshot.locks.iter().filter(owned).map(|lock| self.lock_line(lock.label));
@@ -102,8 +103,12 @@ impl<'a> Words<'a> {
         let name = |id| &self.snapshot.thread(id).name;
         let owner = match (lock.owner, lock.guessed_owner) {
             (Some(owner), _) => format!("held by {}", name(owner)),
+            (_, Some(guess)) if self.has_a_thread_dump() => format!("held by {} (a guess)", name(guess)),
             (_, Some(guess)) => format!("held by {} (a guess; --threads would confirm it)", name(guess)),
             _ if !lock.readers.is_empty() => format!("read-locked by {}", who(self.threads(&lock.readers))),
+            _ if !lock.helpers.threads.is_empty() => {
+                format!("which {} may open", who(self.threads(&lock.helpers.threads)))
+            }
             _ => "with no known owner".into(),
         };
         let place = self

@@ -4,7 +4,8 @@ use super::Words;
 use super::phrases::{agree, count, list, tally};
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
 use crate::model::{
-    Basis, Custody, Grade, Loan, Origin, Path, Pool, Purpose, ResourceKind, Role, Setting, Text, Thread,
+    Basis, Custody, Grade, Label, Loan, LockKind, Origin, Path, Pool, Purpose, ResourceKind, Role, Setting, Text,
+    Thread,
 };
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
@@ -23,15 +24,14 @@ impl<'a> Words<'a> {
         let read_timeout =
             self.setting(finding, Role::ReadTimeout).filter(|_| is_the_pools || finding.loans.is_empty());
         let read_timeout = read_timeout.unwrap_or("that client's read time-out".into());
-        let has_a_time_out = self
-            .threads(&finding.culprits)
-            .any(|thread| thread.socket.as_ref().is_some_and(|socket| socket.timeout_ms > Some(0)));
-        let set = if has_a_time_out { "Shorten" } else { "Set" };
         let steps = match finding.kind {
             Verdict::Deadlock | Verdict::TimedDeadlock => {
                 vec![finding.proof.as_ref().map(|proof| self.break_cycle(finding, proof)), self.wait_limit(finding)]
             }
             Verdict::Leak => self.stop_leak(finding),
+            Verdict::WorkersStalled | Verdict::EventLoopBlocked => {
+                return self.crowd_fixes(finding).into_iter().flatten().collect();
+            }
             Verdict::DatabaseDeadlock => vec![
                 text("Look for blocked sessions in the database, to confirm it."),
                 text(
@@ -39,10 +39,8 @@ impl<'a> Words<'a> {
                 ),
             ],
             Verdict::HolderBlockedOnIo => vec![
-                Some(format!(
-                    "Find out why {peer} does not answer. {set} {read_timeout}, so that a silent peer ends the call."
-                )),
-                text("Do not hold a lock across a network call.").filter(|_| {
+                self.threads(&finding.culprits).next().map(|first| self.cure_for_a_call(first, &read_timeout)),
+                text("Do not hold a lock across such a call.").filter(|_| {
                     self.threads(&finding.victims).any(|victim| victim.wait.is_some_and(|wait| !wait.on.is_pool()))
                 }),
                 self.wait_limit(finding),
@@ -53,6 +51,11 @@ impl<'a> Words<'a> {
                 ),
                 self.wait_limit(finding),
             ],
+            Verdict::HoldersStalled if self.loans(finding).flat_map(|loan| &loan.paths).any(Path::is_open_in_view) => {
+                vec![text(
+                    "Turn open-in-view off (spring.jpa.open-in-view=false). It keeps a connection for as long as a stream is open.",
+                )]
+            }
             Verdict::HoldersStalled => vec![
                 text(
                     "Find out why that work does not end, and give it a time limit. Return the connection before it if you can.",
@@ -150,7 +153,12 @@ impl<'a> Words<'a> {
     }
 
     fn break_cycle(&self, finding: &'a Finding, proof: &Proof) -> String {
-        let has = |kind| proof.mutual_exclusion.iter().any(|label| label.kind == kind);
+        // To the one who must mend it, a latch is a future.
+        let kind_of = |label: &Label| match label.kind {
+            ResourceKind::Lock if self.snapshot.locks[label.index()].kind == LockKind::Latch => ResourceKind::Future,
+            kind => kind,
+        };
+        let has = |kind| proof.mutual_exclusion.iter().any(|label| kind_of(label) == kind);
         let paths = || self.loans(finding).flat_map(|loan| &loan.paths);
         if proof.mutual_exclusion.len() == 1 && has(ResourceKind::Pool) && self.binding_limit(finding) == Role::Capacity
         {
@@ -168,6 +176,10 @@ impl<'a> Words<'a> {
                 agree(safe.threads as usize, "needs", "each need"),
                 safe.needed
             )
+        } else if proof.mutual_exclusion.iter().any(|&label| self.initialised_class(label).is_some()) {
+            "Keep static initialisers from waiting: for a class that needs them, for another thread, or for a connection.".into()
+        } else if has(ResourceKind::Executor) && !has(ResourceKind::Future) && has(ResourceKind::Pool) {
+            "Queued tasks have the connections that the workers wait for. Let no more transactions start than the pool can serve.".into()
         } else if has(ResourceKind::Executor) {
             "Do not wait for a task on the executor that must run it. Give the inner tasks their own executor, or chain them.".into()
         } else if has(ResourceKind::Future) && has(ResourceKind::Pool) {
@@ -245,7 +257,6 @@ impl<'a> Words<'a> {
                 "Take another dump a little later, or lower --long. If they are still out, it is a leak."
             }
             Reason::InAQueue => "Find the queue with --pool, and check that its consumer runs.",
-            Reason::WorkersHeldUp => "Look at a worker with --thread, and find who should release what it waits for.",
             Reason::UnknownAges if only_counted => {
                 "Look at the pool's own metrics, and at the server that it connects to."
             }
@@ -293,6 +304,8 @@ pub fn restart(finding: &Finding) -> Option<String> {
         Verdict::ValidationFailing => "does not help: the fault is in the server",
         Verdict::CreatorStuck => "helps only if the server can be reached again",
         Verdict::StrandedWaiters => "clears it",
+        Verdict::WorkersStalled => "frees the workers, until they stall again",
+        Verdict::EventLoopBlocked => "clears it, until this code runs again",
         Verdict::Saturated | Verdict::Inconclusive | Verdict::Healthy => return None,
     };
     match finding.grade() {

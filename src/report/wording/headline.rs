@@ -24,24 +24,31 @@ impl<'a> Words<'a> {
             let text = self.what_was_checked();
             return Block::Headline { tone: Tone::Good, title: "HEALTHY".into(), text };
         }
+        let is_about_a_pool = |gap: &Gap| matches!(gap, Gap::UnknownPool { .. } | Gap::Unreadable { .. });
         let text = if self.snapshot.is_partial() {
             "part of the dump is missing, and the rest proves no fault. That does not mean that there is none."
-        } else if self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::NoKnownPool { .. })) {
-            "the dump has no connection pool of a known library, and no deadlock among locks, futures and executors."
-        } else {
+        } else if self.snapshot.gaps.iter().any(is_about_a_pool) {
             "a pool could not be read, and the fault may be in it."
+        } else {
+            "no thread is seen to be stuck, but the fault may be in what the dump does not show."
         };
         Block::Headline { tone: Tone::Unsure, title: "INCONCLUSIVE".into(), text: text.into() }
     }
 
     fn what_was_checked(&self) -> String {
         let snapshot = self.snapshot;
+        let threads = count(snapshot.threads.len(), "thread");
+        let no_hang = "no waits form a circle, and no crowd of workers is stalled";
+        if snapshot.lacks_a_heap() {
+            return format!("among {threads}, none waits for a pool, {no_hang}.");
+        } else if snapshot.pools.is_empty() {
+            return format!("among {threads}, {no_hang}. There is no pool of a known library.");
+        }
         let loans = snapshot.pools.iter().map(|pool| pool.loans.len()).sum();
         format!(
-            "in {} with {}, nobody waits for a connection and none is seen to be lost. Among {}, no waits form a circle.",
+            "in {} with {}, nobody waits for a connection and none is seen to be lost. Among {threads}, {no_hang}.",
             count(snapshot.pools.len(), "pool"),
             count(loans, "loan"),
-            count(snapshot.threads.len(), "thread")
         )
     }
 
@@ -57,12 +64,7 @@ impl<'a> Words<'a> {
         let by = who(self.threads(&finding.culprits));
         let have = agree(finding.pools.len(), "has", "have");
         let cause = match finding.kind {
-            _ if finding.reason == Some(Reason::WorkersHeldUp) => {
-                let workers = who(self.threads(&finding.victims));
-                return format!(
-                    "an executor has more to do, and all its workers ({workers}) wait for something that is no known pool."
-                );
-            }
+            Verdict::WorkersStalled | Verdict::EventLoopBlocked => self.crowd_statement(finding),
             Verdict::Deadlock | Verdict::TimedDeadlock => {
                 return finding.proof.as_ref().map_or(String::new(), |proof| self.circular_wait(finding, proof));
             }
@@ -121,7 +123,7 @@ impl<'a> Words<'a> {
     fn common_call(&self, finding: &'a Finding) -> String {
         match &tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())))[..] {
             [only] => only.key.clone(),
-            _ => "in socket calls".into(),
+            _ => "blocked in calls".into(),
         }
     }
 
@@ -161,6 +163,11 @@ impl<'a> Words<'a> {
             match of_kind(kind).collect::<Vec<_>>()[..] {
                 [] => {}
                 [one] => things.push(self.noun(one)),
+                ref several if several.iter().all(|&label| self.initialised_class(label).is_some()) => {
+                    let classes: Vec<String> =
+                        several.iter().take(4).filter_map(|&it| self.initialised_class(it)).collect();
+                    things.push(format!("the initialisation of {}", list(&classes)));
+                }
                 ref several => things.push(format!("{} {plural}", several.len())),
             }
         }
@@ -206,7 +213,7 @@ fn unexplained(reason: Option<Reason>, pools: &str, have: &str) -> String {
         Some(Reason::StillOpening) => format!(
             "{pools} {have} room, and connections are being opened or checked. The dump does not show for how long."
         ),
-        Some(Reason::UnknownHolders | Reason::WorkersHeldUp) | None => {
+        Some(Reason::UnknownHolders) | None => {
             format!("the dump does not show who has some of the connections of {pools}.")
         }
     }

@@ -1,6 +1,7 @@
 //! Every sentence of a report. It counts and groups for display, and decides nothing.
 
 mod context;
+mod crowds;
 mod doubts;
 mod drill;
 mod evidence;
@@ -19,7 +20,7 @@ pub use tables::in_use;
 use super::Report;
 use super::document::{Block, Document, Fact};
 use crate::diagnosis::{Diagnosis, Finding, LoanRef, Verdict};
-use crate::model::{Address, Label, Loan, Pool, ResourceKind, Snapshot, Thread};
+use crate::model::{Address, Label, Loan, Note, Pool, ResourceKind, Snapshot, Thread};
 
 const FINDINGS_IN_FULL: usize = 3;
 const HEADLINES_SHOWN: usize = 24;
@@ -63,7 +64,8 @@ impl<'a> Words<'a> {
             if number >= self.limit(FINDINGS_IN_FULL) {
                 continue;
             }
-            document.blocks.extend(self.pool_table(&finding.pools).filter(|_| !finding.pools.is_empty()));
+            let pools = self.pools_to_show(finding);
+            document.blocks.extend(self.pool_table(&pools).filter(|_| !pools.is_empty()));
             document.facts(self.evidence(finding).into_iter().chain([self.doubts(finding)]));
             document.facts(finding.proof.as_ref().map(|proof| self.proof(finding, proof)));
             document.facts([
@@ -86,6 +88,20 @@ impl<'a> Words<'a> {
         );
         document.push(self.footer());
         document
+    }
+
+    /// A finding's own pools, and those that it keeps dry.
+    fn pools_to_show(&self, finding: &Finding) -> Vec<Label> {
+        let is_in_it = |id: &Address| finding.culprits.binary_search(id).or(finding.victims.binary_search(id)).is_ok();
+        let is_kept_dry = |pool: &Pool| pool.is_dry() && pool.loans.iter().flat_map(|loan| &loan.holders).any(is_in_it);
+        let is_shown = |pool: &&Pool| {
+            finding.pools.binary_search(&pool.label).is_ok() || finding.pools.is_empty() && is_kept_dry(pool)
+        };
+        self.snapshot.pools.iter().filter(is_shown).map(|pool| pool.label).collect()
+    }
+
+    pub fn has_a_thread_dump(&self) -> bool {
+        self.snapshot.lacks_a_heap() || self.snapshot.notes.iter().any(|note| matches!(note, Note::ThreadDump { .. }))
     }
 
     pub fn limit(&self, shown: usize) -> usize {
@@ -111,6 +127,10 @@ impl<'a> Words<'a> {
     /// The threads whose progress a resource depends on, once for each unit that they have.
     pub fn owners(&self, label: Label) -> Vec<Address> {
         let (snapshot, index) = (self.snapshot, label.index());
+        if let Some(helpers) = snapshot.helpers(label) {
+            let workers = helpers.executors.iter().flat_map(|&executor| self.owners(executor));
+            return helpers.threads.iter().copied().chain(workers).collect();
+        }
         match label.kind {
             ResourceKind::Pool => snapshot.pools[index]
                 .loans

@@ -4,7 +4,8 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-use crate::model::{LEFT_OUT, Label, Pool, Purpose, Thread};
+pub use crate::model::family;
+use crate::model::{Label, Pool, Purpose, Thread};
 
 /// `1 thread`, `400 threads`.
 pub fn count(number: usize, noun: &str) -> String {
@@ -68,19 +69,6 @@ pub fn simple_name(class: &str) -> &str {
     let name = class.split("$$").next().unwrap_or(class);
     let name = name.rsplit('.').next().unwrap_or(name);
     name.rsplit_once('$').filter(|(_, inner)| inner.starts_with(char::is_uppercase)).map_or(name, |(_, inner)| inner)
-}
-
-/// What like threads have in common: `http-nio-8080-exec`, or `DubboServerHandler` without its address.
-pub fn family(name: &str) -> &str {
-    let is_cut = name.contains(LEFT_OUT);
-    let name = name.rsplit_once(" #").filter(|_| is_cut).map_or(name, |(plain, _)| plain);
-    let name = Some(name.trim_end_matches([LEFT_OUT, ' '])).filter(|plain| !plain.is_empty()).unwrap_or(name);
-    let before_address = name.split_once(':').and_then(|(before, _)| Some(before.rsplit_once('-')?.0));
-    let stem = before_address
-        .unwrap_or(name)
-        .trim_end_matches(|c: char| c.is_ascii_digit())
-        .trim_end_matches(['-', '_', '#', ' ']);
-    if stem.is_empty() { name } else { stem }
 }
 
 /// A thread's name, without an address in it: `thread-12`.

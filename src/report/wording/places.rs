@@ -3,6 +3,7 @@
 use super::Words;
 use super::phrases::{count, duration, pool_title, simple_name, tally};
 use crate::knowledge::{is_jdk, is_lambda, shown};
+use crate::model::stack::{self, Awaited};
 use crate::model::{Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread};
 
 const OWN_FRAMES_SHOWN: usize = 2;
@@ -41,6 +42,17 @@ pub fn site(stack: &[Frame]) -> Option<String> {
         None => stack.iter().filter(|frame| !is_jdk(&frame.class)).take(OWN_FRAMES_SHOWN).collect(),
     };
     (!shown.is_empty()).then(|| shown.into_iter().rev().map(call).collect::<Vec<_>>().join(" > "))
+}
+
+fn kind_of_lock(kind: LockKind) -> &'static str {
+    match kind {
+        LockKind::Reentrant => "lock",
+        LockKind::ReadWrite => "read-write lock",
+        LockKind::Monitor => "monitor",
+        LockKind::ClassInit => "class to be initialised",
+        LockKind::Semaphore => "semaphore",
+        LockKind::Latch => "latch",
+    }
 }
 
 impl<'a> Words<'a> {
@@ -126,8 +138,19 @@ impl<'a> Words<'a> {
             Some(ms) => format!(" with a time-out of {}", duration(ms.into())),
             None => String::new(),
         };
+        let frames = self.snapshot.stack(thread);
+        let is_parked =
+            thread.activity == Activity::Waiting && thread.state != State::Blocked && !thread.waits_for_a_pool();
+        if let Some(wait) = is_parked.then(|| stack::pool_wait(frames)).flatten() {
+            let class = || format!("waiting in {}", simple_name(&wait.frame.class));
+            return wait.library.map_or_else(class, |library| format!("waiting for a pool of {library}"));
+        }
         match (thread.wait, thread.activity) {
             (Some(wait), _) if wait.on.kind == ResourceKind::Future => "waiting for a future".into(),
+            // Threads that each have a lock or a latch of their own are still doing the same.
+            (Some(wait), _) if !wait.on.is_pool() && self.snapshot.waiters(wait.on).len() == 1 => {
+                format!("waiting for a {}", kind_of_lock(self.snapshot.locks[wait.on.index()].kind))
+            }
             (Some(wait), _) => format!("waiting for {}", self.noun(wait.on)),
             (_, Activity::Working) if thread.state == State::Unknown => "in an unknown state".into(),
             (_, Activity::Working) => "running".into(),
@@ -137,9 +160,27 @@ impl<'a> Words<'a> {
             (_, Activity::Listening) => format!("listening to {peer}{limit}"),
             (_, Activity::Writing) => format!("writing to {peer}"),
             (_, Activity::Connecting) => format!("connecting to {peer}"),
-            (_, Activity::Waiting) if thread.state == State::TimedWaiting => "in a timed wait".into(),
-            (_, Activity::Waiting) => "waiting for something with no owner".into(),
+            (_, Activity::Resolving) => "looking up a host name".into(),
+            (_, Activity::Logging) => {
+                format!("writing a log in {}", stack::log_writer(frames).map_or("a file", |it| simple_name(&it.class)))
+            }
+            (_, Activity::AwaitingProcess) => "waiting for a child process".into(),
+            (_, Activity::Waiting) => match stack::awaited(frames) {
+                Awaited::Result => "waiting for a future".into(),
+                Awaited::Permit => "waiting for a permit or for room in a queue".into(),
+                Awaited::Lock => "waiting for a lock".into(),
+                Awaited::Work if thread.state == State::Blocked => "blocked on a monitor".into(),
+                Awaited::Work if thread.state == State::TimedWaiting => "in a timed wait".into(),
+                Awaited::Work => "waiting for something with no owner".into(),
+            },
         }
+    }
+
+    /// If the label stands for the initialisation of a class, that class.
+    pub fn initialised_class(&self, label: Label) -> Option<String> {
+        let lock = (label.kind == ResourceKind::Lock).then(|| &self.snapshot.locks[label.index()])?;
+        let class = lock.class.as_deref().map_or("a class", simple_name);
+        (lock.kind == LockKind::ClassInit).then(|| class.to_owned())
     }
 
     /// `P1`, `monitor L2`, `executor E1`.
@@ -153,12 +194,9 @@ impl<'a> Words<'a> {
             }
             ResourceKind::Future => "future",
             ResourceKind::Executor => "executor",
-            ResourceKind::Lock => match self.snapshot.locks[label.index()].kind {
-                LockKind::Reentrant => "lock",
-                LockKind::ReadWrite => "read-write lock",
-                LockKind::Monitor => "monitor",
-                LockKind::Semaphore => "semaphore",
-                LockKind::Latch => "latch",
+            ResourceKind::Lock => match self.initialised_class(label) {
+                Some(class) => return format!("the initialisation of {class} ({label})"),
+                None => kind_of_lock(self.snapshot.locks[label.index()].kind),
             },
         };
         format!("{kind} {label}")

@@ -1,39 +1,35 @@
-//! What a thread is doing, read from the top of its stack.
+//! What a thread is doing, where its locals say more than its stack.
 
 use crate::jvm::{JavaThread, Jvm, socket_of_thread};
-use crate::knowledge::{FRAMES, has_suffix, is_jdk};
-use crate::model::{Activity, Frame, Socket, State};
+use crate::knowledge::CLASSES;
+use crate::model::{Activity, Gap, Snapshot, Socket, Text, stack};
 
-/// `None` where the stack says no more than the state.
-pub fn of_stack(stack: &[Frame]) -> Option<Activity> {
-    let is_plumbing = |frame: &&Frame| {
-        is_jdk(&frame.class) || FRAMES.worker_queues.iter().any(|queue| has_suffix(&frame.class, queue))
-    };
-    // The JDK's frames on top, and the one that called them.
-    let top = &stack[..stack.len().min(stack.iter().take_while(is_plumbing).count() + 1)];
-    let signs = [
-        (Activity::Sleeping, &FRAMES.sleeping),
-        (Activity::Connecting, &FRAMES.connecting),
-        (Activity::Reading, &FRAMES.reading),
-        (Activity::Writing, &FRAMES.writing),
-        (Activity::Idle, &FRAMES.idle),
-    ];
-    let (activity, _) = signs.into_iter().find(|(_, signs)| top.iter().any(|frame| frame.is_any(signs)))?;
-    Some(if activity == Activity::Reading && stack.iter().any(listens) { Activity::Listening } else { activity })
-}
-
-fn listens(frame: &Frame) -> bool {
-    FRAMES.listening_methods.contains(&frame.method.as_str())
-        && FRAMES.listening_packages.iter().any(|package| frame.class.contains(package))
-}
+/// A stream's own frames are among this many.
+const FRAMES_OF_A_READ: u32 = 6;
 
 pub fn of_thread<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>, of_stack: Option<Activity>) -> (Activity, Option<Socket>) {
-    match of_stack {
-        Some(activity @ (Activity::Reading | Activity::Listening | Activity::Writing | Activity::Connecting)) => {
+    match of_stack.unwrap_or(stack::activity_in(thread.state)) {
+        activity @ (Activity::Reading | Activity::Listening | Activity::Writing | Activity::Connecting) => {
             (activity, Some(socket_of_thread(jvm, thread)))
         }
-        Some(activity) => (activity, None),
-        None if matches!(thread.state, State::Runnable | State::Unknown) => (Activity::Working, None),
-        None => (Activity::Waiting, None),
+        Activity::Working if reads_from_a_process(jvm, thread) => (Activity::AwaitingProcess, None),
+        activity => (activity, None),
     }
+}
+
+fn reads_from_a_process<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> bool {
+    let is_in_native_code = jvm.threads.frames(thread).first().is_some_and(|frame| frame.line.is_none());
+    let innermost = thread.locals.iter().filter(|local| is_in_native_code && local.depth < Some(FRAMES_OF_A_READ));
+    let mut objects = innermost.filter_map(|local| jvm.heap.object(local.object));
+    objects.any(|object| CLASSES.process_streams.contains(&object.class_name()))
+}
+
+/// A thread that waits for a class to be initialised counts as running.
+pub fn initialising(snapshot: &Snapshot) -> Option<Gap> {
+    let running = snapshot.threads.iter().filter(|thread| thread.activity == Activity::Working);
+    let frames = running.flat_map(|thread| stack::initialisers(snapshot.stack(thread)));
+    let mut classes: Vec<Text> = frames.map(|frame| frame.class.clone()).collect();
+    classes.sort_unstable();
+    classes.dedup();
+    (!classes.is_empty()).then_some(Gap::Initialising { classes })
 }

@@ -1,11 +1,13 @@
 //! From a heap to a [`Snapshot`]: who waits, who holds, and what the holders are doing.
 
 mod activity;
+mod helpers;
 mod integrity;
 mod liveness;
 mod loans;
 mod monitors;
 mod pools;
+mod requests;
 mod rescuers;
 mod unknown_pools;
 mod waits;
@@ -14,8 +16,7 @@ use rayon::prelude::*;
 
 use crate::jvm::{Executors, JavaThread, Jvm};
 use crate::knowledge::is_jdk;
-use crate::model::Fingerprint;
-use crate::model::{Address, Dump, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait};
+use crate::model::{Address, Dump, Fingerprint, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait, stack};
 use crate::ownership::{Hiding, add_hidden_holders, weaken_seeming_holds};
 use crate::pools::{PoolFacts, READERS};
 use crate::progress::Progress;
@@ -45,7 +46,9 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     }
 
     progress.begin("holders", None);
-    loans::attribute(jvm, &executors, &mut snapshot, &mut found);
+    let arrivals = requests::arrivals(jvm);
+    let clock = loans::attribute(jvm, &executors, &arrivals, &mut snapshot, &mut found);
+    snapshot.threads.iter_mut().zip(arrivals).for_each(|(thread, arrival)| thread.request_age = clock.since(arrival));
     let garbage = if snapshot.lacks_references() { 0 } else { liveness::drop_garbage(jvm, &mut found.pools) };
     snapshot.notes.extend((garbage > 0).then_some(Note::GarbagePools { pools: garbage }));
 
@@ -56,10 +59,12 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     waits::add_locks_and_futures(jvm, &executors, &mut snapshot);
     monitors::add_guesses(jvm, &mut snapshot);
     snapshot.executors = executors.all.iter().map(|view| view.facts.clone()).collect();
+    helpers::add(jvm, &executors, &mut snapshot);
     rescuers::add(jvm, &executors, &mut snapshot);
     add_hidden_holders(&mut snapshot, &hiding);
     weaken_seeming_holds(&mut snapshot);
     snapshot.gaps.extend(unknown_pools::gaps(jvm, &snapshot));
+    snapshot.gaps.extend(activity::initialising(&snapshot));
     snapshot
 }
 
@@ -105,7 +110,7 @@ fn describe_dump(jvm: &Jvm<'_>) -> Dump {
 }
 
 fn describe_threads<'h>(jvm: &Jvm<'h>) -> Vec<Thread> {
-    let of_stack: Vec<_> = jvm.threads.stacks.par_iter().map(|stack| activity::of_stack(stack)).collect();
+    let of_stack: Vec<_> = jvm.threads.stacks.par_iter().map(|frames| stack::activity(frames)).collect();
     let describe = |thread: &JavaThread<'h>| {
         let (activity, socket) =
             activity::of_thread(jvm, thread, thread.stack.and_then(|stack| of_stack[stack as usize]));

@@ -6,44 +6,40 @@ use crate::heap::ObjectId;
 use crate::jvm::{JavaThread, Jvm};
 use crate::model::{Address, Frame, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait};
 
-/// Takes the threads that are blocked at one line to want one monitor.
+/// Takes threads to want one monitor if they are blocked at one line, and have the same objects there.
 pub fn add_guesses(jvm: &Jvm<'_>, snapshot: &mut Snapshot) {
-    let mut by_site: BTreeMap<Option<&Frame>, Vec<usize>> = BTreeMap::new();
+    let mut by_site: BTreeMap<(Option<&Frame>, Vec<ObjectId>), Vec<usize>> = BTreeMap::new();
     for (index, thread) in jvm.threads.all.iter().enumerate() {
         if thread.state == State::Blocked && snapshot.threads[index].wait.is_none() {
-            by_site.entry(jvm.threads.frames(thread).first()).or_default().push(index);
+            // What no other thread has cannot be a monitor that another owns.
+            let in_top_frame = thread.locals.iter().filter(|local| local.depth == Some(0)).map(|local| local.object);
+            let shared = in_top_frame.filter(|&object| jvm.threads.with_local(object).nth(1).is_some()).collect();
+            by_site.entry((jvm.threads.frames(thread).first(), shared)).or_default().push(index);
         }
     }
-    for (site, blocked) in by_site {
+    for ((site, shared), blocked) in by_site {
         let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
         for &index in &blocked {
             snapshot.threads[index].wait = Some(Wait { on: label, timed: false });
         }
         snapshot.locks.push(Lock {
-            label,
-            kind: LockKind::Monitor,
-            address: None,
-            class: None,
-            owner: None,
-            guessed_owner: site.and_then(|site| guess_owner(jvm, site, &blocked)),
-            readers: Vec::new(),
+            guessed_owner: site.and_then(|site| guess_owner(jvm, site, &shared)),
             waiters: blocked.into_iter().map(|index| snapshot.threads[index].id).collect(),
+            ..Lock::new(label, LockKind::Monitor)
         });
     }
 }
 
 /// The one other thread that has an object which all the blocked frames have; best, one in the same method.
-fn guess_owner(jvm: &Jvm<'_>, site: &Frame, blocked: &[usize]) -> Option<Address> {
+fn guess_owner(jvm: &Jvm<'_>, site: &Frame, wanted: &[ObjectId]) -> Option<Address> {
     let threads = &jvm.threads;
-    let in_top_frame = |index: usize| {
-        threads.all[index].locals.iter().filter(|local| local.depth == Some(0)).map(|local| local.object)
-    };
-    let wanted = in_top_frame(blocked[0])
-        .filter(|&object| blocked.iter().all(|&index| in_top_frame(index).any(|other| other == object)));
     let is_blocked_here =
         |thread: &JavaThread<'_>| thread.state == State::Blocked && threads.frames(thread).first() == Some(site);
-    let mut others: Vec<&JavaThread<'_>> =
-        wanted.flat_map(|object| threads.with_local(object)).filter(|thread| !is_blocked_here(thread)).collect();
+    let mut others: Vec<&JavaThread<'_>> = wanted
+        .iter()
+        .flat_map(|&object| threads.with_local(object))
+        .filter(|thread| !is_blocked_here(thread))
+        .collect();
     others.sort_unstable_by_key(|thread| thread.id());
     others.dedup_by_key(|thread| thread.id());
 

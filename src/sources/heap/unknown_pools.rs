@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::jvm::Jvm;
-use crate::knowledge::{CLASSES, FRAMES, is_jdk};
-use crate::model::{Activity, DEFAULT_LONG_MS, Frame, Gap, Snapshot, Text, Thread};
+use crate::knowledge::CLASSES;
+use crate::model::{Activity, DEFAULT_LONG_MS, Frame, Gap, Snapshot, Text, Thread, stack};
 use crate::pools::READERS;
-
-/// A pool waits in its own code, or in a helper that it calls.
-const FRAMES_LOOKED_AT: usize = 4;
 
 pub fn gaps(jvm: &Jvm<'_>, snapshot: &Snapshot) -> Vec<Gap> {
     let mut waiters: BTreeMap<Text, u32> = BTreeMap::new();
@@ -18,8 +15,11 @@ pub fn gaps(jvm: &Jvm<'_>, snapshot: &Snapshot) -> Vec<Gap> {
     let is_lending =
         snapshot.pools.iter().any(|pool| !pool.quiet.is_at_least(DEFAULT_LONG_MS) && pool.borrowed + pool.idle > 0);
     let is_passing = |stack: &[Frame]| is_lending && is_in_a_known_library(stack);
-    let pool_frames: Vec<Option<&Frame>> =
-        snapshot.stacks.iter().map(|stack| pool_frame(stack).filter(|_| !is_passing(stack))).collect();
+    let pool_frames: Vec<Option<&Frame>> = snapshot
+        .stacks
+        .iter()
+        .map(|stack| stack::pool_wait(stack).filter(|_| !is_passing(stack)).map(|wait| wait.frame))
+        .collect();
     let is_unexplained = |thread: &&Thread| thread.activity == Activity::Waiting && !thread.waits_for_a_pool();
     for thread in snapshot.threads.iter().filter(is_unexplained) {
         if let Some(frame) = thread.stack.and_then(|stack| pool_frames[stack as usize]) {
@@ -31,12 +31,4 @@ pub fn gaps(jvm: &Jvm<'_>, snapshot: &Snapshot) -> Vec<Gap> {
 
 fn is_in_a_known_library(stack: &[Frame]) -> bool {
     READERS.iter().any(|reader| stack.iter().any(|frame| frame.is_any(reader.transit_frames())))
-}
-
-fn pool_frame(stack: &[Frame]) -> Option<&Frame> {
-    let mut callers = stack.iter().filter(|frame| !is_jdk(&frame.class)).take(FRAMES_LOOKED_AT);
-    callers.find(|frame| {
-        FRAMES.pool_endings.iter().any(|ending| frame.class.ends_with(ending))
-            && FRAMES.pool_methods.iter().any(|method| frame.method.starts_with(method))
-    })
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::heap::{Object, ObjectId, Read};
 use crate::jvm::{Completers, Executors, Jvm, Queued};
-use crate::model::{Activity, Address, Future, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait};
+use crate::model::{Activity, Address, Future, Helpers, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait};
 
 enum Awaited<'h> {
     Sync(Object<'h>),
@@ -21,6 +21,10 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
             return None;
         }
         let blocker = thread.blocker.and_then(|id| jvm.heap.object(id));
+        // Whoever awaits an executor's end is parked on a condition of its lock.
+        if let Some(executor) = completers.executor_awaited_by(thread) {
+            return Some((index, Awaited::Future(executor)));
+        }
         match blocker.and_then(Object::as_synchronizer) {
             Some(sync) => Some((index, Awaited::Sync(sync))),
             None => Some((index, Awaited::Future(completers.awaited_by(thread, blocker)?))),
@@ -44,7 +48,8 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
         let needs = completers.needs(future);
         for &index in &waiters {
             let thread = &mut snapshot.threads[index];
-            thread.wait = Some(Wait { on: label, timed: needs.timed || thread.state != State::Waiting });
+            thread.wait =
+                Some(Wait { on: label, timed: needs.timed || thread.state != State::Waiting && !needs.parks_for_ever });
         }
         snapshot.futures.push(Future {
             label,
@@ -52,6 +57,7 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
             class: future.class_text(),
             runners: needs.runners.into_iter().map(Address::from).collect(),
             queued_in: needs.queued_in,
+            helpers: Helpers::default(),
             waiters: waiters.into_iter().map(|index| snapshot.threads[index].id).collect(),
         });
     }
@@ -79,14 +85,12 @@ fn add_lock<'h>(jvm: &Jvm<'h>, sync: Object<'h>, snapshot: &mut Snapshot) -> Rea
     if !waiters.is_empty() {
         waiters.sort_unstable();
         snapshot.locks.push(Lock {
-            label,
-            kind,
             address: Some(sync.id().into()),
             class: Some(sync.class_text()),
             owner: owner.map(Address::from),
-            guessed_owner: None,
             readers: readers.into_iter().map(Address::from).collect(),
             waiters,
+            ..Lock::new(label, kind)
         });
     }
     Ok(())

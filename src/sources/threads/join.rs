@@ -1,80 +1,109 @@
-//! Takes the owners of monitors from a thread dump, which alone knows them.
+//! Adds what only a thread dump knows to the snapshot of a heap dump: owners of monitors, classes that are being
+//! initialised, progress, and the stacks that the heap dump lacks.
 //!
-//! Threads are joined by number and name. Objects move when the heap dump collects, so addresses are no use.
+//! Objects move when the heap dump collects, so their addresses are no use.
 
-use std::collections::BTreeMap;
+use std::hash::Hash;
 
 use hashbrown::HashMap;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 
-use super::JoinError;
-use super::parse::{self, DumpedThread, ThreadDump};
+use super::ThreadDumpError;
+use super::dump::{DumpedThread, ThreadDump};
+use super::locks::{self, Known};
+use super::parse::JSTACK;
+use super::series::Series;
 use crate::knowledge::{is_jdk, is_lambda};
-use crate::model::{Address, Frame, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Thread, Wait};
+use crate::model::{
+    Activity, Address, Fingerprint, Frame, Gap, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Text,
+    Thread, Wait, stack,
+};
 
-/// `jstack` prints no more frames than this.
-const PRINTED_FRAMES: usize = 1024;
+/// The positions of one thread in the snapshot and in the thread dump.
+#[derive(Clone, Copy)]
+struct Pair {
+    ours: usize,
+    theirs: usize,
+}
 
-/// Of several dumps in the file, the one nearest to the heap dump is used: that with the most unchanged stacks.
-pub fn join_thread_dump(snapshot: &mut Snapshot, bytes: &[u8]) -> Result<(), JoinError> {
-    // What is copied from a web page or a ticket has no-break spaces.
-    let dumps = parse::parse(&encoding_rs::UTF_8.decode(bytes).0.replace('\u{a0}', " "));
-    if dumps.is_empty() {
-        return Err(JoinError::NoThreadDump);
-    }
-    let candidates = dumps.iter().enumerate().filter_map(|(number, dump)| {
+/// Of several dumps, the one nearest to the heap dump is used: the last of those with the most unchanged stacks.
+pub fn join_thread_dump(snapshot: &mut Snapshot, series: &Series) -> Result<(), ThreadDumpError> {
+    let candidates = series.dumps.iter().enumerate().filter_map(|(number, dump)| {
         let matched = match_threads(snapshot, dump)?;
-        let unchanged: Vec<_> = matched
-            .iter()
-            .copied()
-            .filter(|&(index, dumped)| is_unchanged(snapshot, &snapshot.threads[index], dumped))
-            .collect();
-        Some((number, matched.len() - unchanged.len(), unchanged))
+        let is_as_it_was =
+            |pair: &Pair| is_unchanged(snapshot, &snapshot.threads[pair.ours], &dump.threads[pair.theirs]);
+        let unchanged: Vec<Pair> = matched.iter().copied().filter(is_as_it_was).collect();
+        Some((number, matched, unchanged))
     });
-    let (number, changed, unchanged) =
-        candidates.max_by_key(|candidate| candidate.2.len()).ok_or(JoinError::OtherProcess)?;
-    snapshot.notes.retain(|note| !matches!(note, Note::ThreadDump { .. }));
+    let (number, matched, unchanged) =
+        candidates.max_by_key(|candidate| candidate.2.len()).ok_or(ThreadDumpError::OtherProcess)?;
+    let dump = &series.dumps[number];
+    snapshot.notes.retain(|note| !matches!(note, Note::ThreadDump { .. } | Note::Series { .. }));
     snapshot.notes.push(Note::ThreadDump {
-        used: number as u32 + 1,
-        of: dumps.len() as u32,
+        used: (series.skipped + number + 1) as u32,
+        of: (series.skipped + series.dumps.len()) as u32,
         joined: unchanged.len() as u32,
-        changed: changed as u32,
+        changed: (matched.len() - unchanged.len()) as u32,
     });
-    replace_guesses(snapshot, &unchanged);
-    fill_in_stacks(snapshot, &unchanged);
-    add_ages(snapshot, &dumps[number]);
+    snapshot.notes.extend(series.note(number));
+    if dump.form == JSTACK {
+        snapshot.gaps.retain(|gap| !matches!(gap, Gap::Initialising { .. }));
+    }
+    let progress = series.progress(number);
+    unchanged.iter().for_each(|pair| progress[pair.theirs].write_to(&mut snapshot.threads[pair.ours]));
+    replace_guesses(snapshot, dump, &unchanged);
+    fill_in_stacks(snapshot, dump, &unchanged);
+    add_ages(snapshot, dump, &matched);
     Ok(())
 }
 
-/// Pairs positions in `snapshot.threads` with dumped threads; `None` if the dump is of another process.
-fn match_threads<'d>(snapshot: &Snapshot, dump: &'d ThreadDump) -> Option<Vec<(usize, &'d DumpedThread)>> {
-    let by_number: HashMap<i64, usize> =
-        snapshot.threads.iter().enumerate().filter_map(|(index, thread)| Some((thread.number?, index))).collect();
-    let numbered = dump.threads.iter().filter_map(|dumped| Some((*by_number.get(&dumped.number?)?, dumped)));
-    let numbered: Vec<_> = numbered.collect();
-    // Another run of the same program has the same numbers and names, but not the same native addresses.
-    let natives = |&(index, dumped): &(usize, &DumpedThread)| snapshot.threads[index].native.zip(dumped.native);
-    let is_same = |pair: &(usize, &DumpedThread)| match natives(pair) {
-        Some((ours, theirs)) => ours == theirs,
-        None => have_alike_names(&snapshot.threads[pair.0].name, &pair.1.name),
+/// `None` if the dump is of another process.
+fn match_threads(snapshot: &Snapshot, dump: &ThreadDump) -> Option<Vec<Pair>> {
+    let has = |test: fn(&DumpedThread) -> bool| dump.threads.iter().any(test);
+    let pairs = if has(|thread| thread.number.is_some()) {
+        pair_by(snapshot, dump, |ours| ours.number, |theirs| theirs.number)
+    } else if has(|thread| !thread.name.is_empty() && !thread.frames.is_empty()) {
+        pair_by(snapshot, dump, |ours| ours.fingerprint, |theirs| Some(Fingerprint::of(&theirs.name)))
+    } else {
+        let places = |frames| Some(visible(frames).collect::<Vec<_>>()).filter(|places| !places.is_empty());
+        pair_by(snapshot, dump, |ours| places(snapshot.stack(ours)), |theirs| places(&theirs.frames))
     };
-    let matched: Vec<_> = numbered.iter().copied().filter(is_same).collect();
+    // Another run of the same program has the same numbers and names, but not the same native addresses.
+    let is_same = |pair: &Pair| {
+        let (ours, theirs) = (&snapshot.threads[pair.ours], &dump.threads[pair.theirs]);
+        ours.native.zip(theirs.native).map_or_else(|| have_alike_names(&ours.name, &theirs.name), |(a, b)| a == b)
+    };
+    let matched: Vec<Pair> = pairs.iter().copied().filter(is_same).collect();
     let same_pid = snapshot.dump.pid.zip(dump.pid).is_none_or(|(ours, theirs)| ours == theirs);
-    (same_pid && 2 * matched.len() > numbered.len()).then_some(matched)
+    (same_pid && 2 * matched.len() > pairs.len()).then_some(matched)
+}
+
+/// Pairs the threads whose key no other thread of the snapshot has.
+fn pair_by<'a, K: Eq + Hash>(
+    snapshot: &'a Snapshot,
+    dump: &'a ThreadDump,
+    ours: impl Fn(&'a Thread) -> Option<K>,
+    theirs: impl Fn(&'a DumpedThread) -> Option<K>,
+) -> Vec<Pair> {
+    let mut positions: HashMap<K, Option<usize>> = HashMap::new();
+    for (at, key) in snapshot.threads.iter().enumerate().filter_map(|(at, thread)| Some((at, ours(thread)?))) {
+        positions.entry(key).and_modify(|known| *known = None).or_insert(Some(at));
+    }
+    let pair = |(at, thread)| Some(Pair { ours: positions.get_mut(&theirs(thread)?)?.take()?, theirs: at });
+    dump.threads.iter().enumerate().filter_map(pair).collect()
 }
 
 /// A request may have been added to a name since, a console may have mangled it, and a virtual thread may have none.
 fn have_alike_names(ours: &str, theirs: &str) -> bool {
     let start = |name: &str| name.chars().take_while(|&c| c.is_ascii_graphic()).collect::<String>();
-    theirs.is_empty() || start(ours) == start(theirs)
+    theirs.is_empty() || start(ours) == start(&Text::name(theirs))
 }
 
 /// No loan is older than the thread that made it, and no creation older than its creator.
-fn add_ages(snapshot: &mut Snapshot, dump: &ThreadDump) {
-    let Some(since_ms) = dump.local_time.and_then(|time| time_until(time, snapshot.dump.taken_at_ms)) else { return };
-    for (index, dumped) in match_threads(snapshot, dump).unwrap_or_default() {
-        snapshot.threads[index].age.at_most_ms = dumped.age_ms.map(|age| age.saturating_add(since_ms));
+fn add_ages(snapshot: &mut Snapshot, dump: &ThreadDump, matched: &[Pair]) {
+    let Some(since_ms) = dump.local_time_ms.map(|time| time_until(time, snapshot.dump.taken_at_ms)) else { return };
+    for pair in matched {
+        let age = dump.threads[pair.theirs].age_ms;
+        snapshot.threads[pair.ours].age.at_most_ms = age.map(|age| age.saturating_add(since_ms));
     }
     let mut pools = std::mem::take(&mut snapshot.pools);
     let oldest = |ids: &[Address]| {
@@ -90,55 +119,43 @@ fn add_ages(snapshot: &mut Snapshot, dump: &ThreadDump) {
 }
 
 /// The time from the thread dump to the heap dump. Time zones differ by quarters of an hour, so only the rest counts.
-fn time_until(local_time: DateTime, heap_dump_ms: u64) -> Option<u64> {
+fn time_until(local_time_ms: i64, heap_dump_ms: u64) -> u64 {
     const QUARTER_HOUR_MS: i64 = 900_000;
     const TAKEN_AFTER_BY_MS: i64 = 5000;
-    let as_if_utc = TimeZone::UTC.to_timestamp(local_time).ok()?.as_millisecond();
-    let rest = (heap_dump_ms as i64).wrapping_sub(as_if_utc).rem_euclid(QUARTER_HOUR_MS);
-    Some(if rest > QUARTER_HOUR_MS - TAKEN_AFTER_BY_MS { 0 } else { rest as u64 })
+    let rest = (heap_dump_ms as i64).wrapping_sub(local_time_ms).rem_euclid(QUARTER_HOUR_MS);
+    if rest > QUARTER_HOUR_MS - TAKEN_AFTER_BY_MS { 0 } else { rest as u64 }
 }
 
-/// A thread dump leaves out some of the JDK's frames, so only the others are compared.
+/// Each tool leaves out different frames of the JDK's, so only the others are compared.
+fn visible(frames: &[Frame]) -> impl Iterator<Item = (&str, &str, Option<u32>)> {
+    let shown = frames.iter().filter(|frame| !is_jdk(&frame.class) && !is_lambda(&frame.class));
+    shown.map(|frame| (frame.class.as_str(), frame.method.as_str(), frame.line))
+}
+
 fn is_unchanged(snapshot: &Snapshot, thread: &Thread, dumped: &DumpedThread) -> bool {
-    fn visible(frames: &[Frame]) -> impl Iterator<Item = (&str, &str, Option<u32>)> {
-        let shown = frames.iter().filter(|frame| !is_jdk(&frame.class) && !is_lambda(&frame.class));
-        shown.map(|frame| (frame.class.as_str(), frame.method.as_str(), frame.line))
-    }
-    let limit = if dumped.frames.len() >= PRINTED_FRAMES { visible(&dumped.frames).count() } else { usize::MAX };
+    let limit = if dumped.is_truncated { visible(&dumped.frames).count() } else { usize::MAX };
     let same_frames = thread.stack.is_none() || visible(snapshot.stack(thread)).take(limit).eq(visible(&dumped.frames));
-    same_frames && (dumped.wants.is_none() || thread.state == State::Blocked)
+    same_frames && (dumped.state != State::Blocked || thread.state == State::Blocked)
 }
 
-fn replace_guesses(snapshot: &mut Snapshot, unchanged: &[(usize, &DumpedThread)]) {
-    let mut owners = HashMap::new();
-    let mut wanted: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    for &(index, dumped) in unchanged {
-        let thread = &snapshot.threads[index];
+fn replace_guesses(snapshot: &mut Snapshot, dump: &ThreadDump, unchanged: &[Pair]) {
+    let known: Vec<Known<'_>> =
+        unchanged.iter().map(|pair| (snapshot.threads[pair.ours].id, &dump.threads[pair.theirs])).collect();
+    // The heap dump knows the other locks better.
+    let is_new = |lock: &Lock| matches!(lock.kind, LockKind::Monitor | LockKind::ClassInit);
+    for mut lock in locks::contended(&known).into_iter().filter(is_new) {
+        lock.label = Label::new(ResourceKind::Lock, snapshot.locks.len());
         // Without a stack to compare, there is no telling that it still has what it had.
-        let locked =
-            dumped.locked.iter().filter(|&token| thread.stack.is_some() && Some(token) != dumped.released.as_ref());
-        owners.extend(locked.map(|token| (token, thread.id)));
-        if let Some(monitor) =
-            dumped.wants.as_ref().filter(|_| thread.wait.is_none_or(|wait| wait.on.kind == ResourceKind::Lock))
-        {
-            wanted.entry(monitor).or_default().push(index);
+        lock.owner = lock.owner.filter(|&owner| snapshot.thread(owner).stack.is_some());
+        for at in lock.waiters.iter().filter_map(|&id| snapshot.thread_index(id)).collect::<Vec<_>>() {
+            let thread = &mut snapshot.threads[at];
+            if thread.wait.is_none_or(|wait| wait.on.kind == ResourceKind::Lock) {
+                let guess = thread.wait.and_then(|wait| snapshot.locks.get(wait.on.index())?.guessed_owner);
+                lock.guessed_owner = guess.filter(|_| lock.owner.is_none() && lock.kind == LockKind::Monitor);
+                (thread.wait, thread.activity) = (Some(Wait { on: lock.label, timed: false }), Activity::Waiting);
+            }
         }
-    }
-    for ((token, class), waiters) in wanted {
-        let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
-        let owner = owners.get(token).copied();
-        let guess = snapshot.threads[waiters[0]].wait.and_then(|wait| snapshot.locks[wait.on.index()].guessed_owner);
-        waiters.iter().for_each(|&index| snapshot.threads[index].wait = Some(Wait { on: label, timed: false }));
-        snapshot.locks.push(Lock {
-            label,
-            kind: LockKind::Monitor,
-            address: None,
-            class: class.clone(),
-            owner,
-            guessed_owner: guess.filter(|_| owner.is_none()),
-            readers: Vec::new(),
-            waiters: Vec::new(),
-        });
+        snapshot.locks.push(lock);
     }
     relist_lock_waiters(snapshot);
 }
@@ -162,15 +179,19 @@ fn relist_lock_waiters(snapshot: &mut Snapshot) {
     snapshot.locks = locks;
 }
 
-/// Shows where a thread was that the heap dump has no stack for. Its locals stay unknown.
-fn fill_in_stacks(snapshot: &mut Snapshot, unchanged: &[(usize, &DumpedThread)]) {
-    let mut numbers = HashMap::new();
-    for &(index, dumped) in unchanged.iter().filter(|(_, dumped)| !dumped.frames.is_empty()) {
-        snapshot.threads[index].stack.get_or_insert_with(|| {
-            *numbers.entry(&dumped.frames).or_insert_with(|| {
-                snapshot.stacks.push(dumped.frames.clone());
-                snapshot.stacks.len() as u32 - 1
-            })
+/// Shows where a thread was that the heap dump has no stack for, and what it did. Its locals stay unknown.
+fn fill_in_stacks(snapshot: &mut Snapshot, dump: &ThreadDump, unchanged: &[Pair]) {
+    let mut known = HashMap::new();
+    for pair in unchanged {
+        let (thread, frames) = (&mut snapshot.threads[pair.ours], &dump.threads[pair.theirs].frames);
+        if thread.stack.is_some() || frames.is_empty() {
+            continue;
+        }
+        let (number, activity) = *known.entry(frames.as_ptr()).or_insert_with(|| {
+            snapshot.stacks.push(frames.to_vec());
+            (snapshot.stacks.len() as u32 - 1, stack::activity(frames))
         });
+        thread.stack = Some(number);
+        thread.activity = activity.filter(|_| thread.wait.is_none()).unwrap_or(thread.activity);
     }
 }

@@ -1,16 +1,29 @@
-//! Thread dumps, which know what a heap dump cannot: who owns a monitor, and how old a thread is.
+//! Thread dumps, alone or beside a heap dump. Only they know who owns a monitor, and whether a thread has run.
 
+mod alone;
+mod dump;
 mod join;
+mod locks;
 mod parse;
+mod series;
 
+pub use alone::snapshot_of_threads;
 pub use join::join_thread_dump;
+pub use series::Series;
 
 #[derive(Debug, thiserror::Error)]
-pub enum JoinError {
+pub enum ThreadDumpError {
     #[error(
-        "has no thread dump in it. Unpack it if it is compressed, or take one with `jcmd PID Thread.print -l > FILE`"
+        "is not a heap dump, and has no thread dump in it. Take one with `jcmd PID Thread.print -l > FILE`, \
+         or a heap dump with `jcmd PID GC.heap_dump FILE`"
     )]
     NoThreadDump,
+    #[error("has the names of threads, but no stacks. Take a thread dump with `jcmd PID Thread.print -l > FILE`")]
+    NoStacks,
+    #[error("is a thread dump in JSON that is cut short or damaged at its line {}, column {}", .0.line(), .0.column())]
+    Json(serde_json::Error),
+    #[error("has more than {} threads in one dump", dump::MAX_THREADS)]
+    TooManyThreads,
     #[error("is from another process than the dump beside it")]
     OtherProcess,
 }

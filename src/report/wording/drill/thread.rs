@@ -51,7 +51,13 @@ impl<'a> Words<'a> {
             title: thread.name.to_string(),
             text,
         });
-        let number = thread.number.map_or(String::new(), |number| format!("#{number}, "));
+        let identity = [
+            thread.number.map(|number| format!("#{number}")),
+            (!self.snapshot.lacks_a_heap()).then(|| thread.id.to_string()),
+            thread.is_virtual.then(|| "virtual".to_owned()),
+            thread.still_ms.map(|ms| format!("has not run for {}", duration(ms))),
+        ];
+        let identity = Some(identity.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
         let locks = self
             .snapshot
             .locks
@@ -68,7 +74,7 @@ impl<'a> Words<'a> {
             )
         };
         document.facts([
-            Fact::new("Thread", [format!("{number}{}{}", thread.id, if thread.is_virtual { ", virtual" } else { "" })]),
+            Fact::new("Thread", identity),
             Fact::new("Where", site(self.snapshot.stack(thread))),
             Fact::new("Holds", self.cut(self.holds(thread).chain(locks).collect(), ROWS_SHOWN, "loans")),
             Fact::numbered("Chain", self.chain(thread, links)),

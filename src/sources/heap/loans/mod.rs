@@ -21,11 +21,19 @@ use describe::Describer;
 /// The JIT removes objects only from code that has run several hundred times.
 const BORROWS_TO_GET_HOT: u64 = 500;
 
-/// Fills in the loans of every pool, with their ages and the claims that references show.
-pub fn attribute<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot, found: &mut Found) {
+/// Fills in the loans of every pool, with their ages and the claims that references show. The search also shows
+/// whether the dump began with a collection, which the clock needs to know.
+pub fn attribute<'h>(
+    jvm: &Jvm<'h>,
+    executors: &Executors<'h>,
+    other_stamps: &[Option<Stamp>],
+    snapshot: &mut Snapshot,
+    found: &mut Found,
+) -> Clock {
     let (loans, has_garbage) = claims_from_references(jvm, executors, snapshot, found);
     let was_collected = has_garbage == Some(false) && jvm.heap.is_in_address_order();
-    let stamps: Vec<Stamp> = found.pools.iter().flat_map(stamps_of).collect();
+    let stamps: Vec<Stamp> =
+        found.pools.iter().flat_map(stamps_of).chain(other_stamps.iter().flatten().copied()).collect();
     let clock = Clock::read(jvm, executors, was_collected, &stamps);
     let unread = unread_references(jvm, snapshot, found);
 
@@ -42,6 +50,7 @@ pub fn attribute<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Sn
             settle(loan);
         }
     }
+    clock
 }
 
 pub fn is_hot(facts: &PoolFacts) -> bool {

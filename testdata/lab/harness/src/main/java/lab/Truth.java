@@ -23,6 +23,7 @@ public final class Truth {
     private static boolean stuckDebatable;
     private static boolean stuckUnproved;
     private static boolean moving;
+    private static boolean hasNoPool;
     private static Supplier<Map<String, Object>> afterwards = TreeMap::new;
 
     private Truth() {}
@@ -82,6 +83,11 @@ public final class Truth {
         moving = true;
     }
 
+    /** The program has no pool of a library. */
+    public static synchronized void hasNoPool() {
+        hasNoPool = true;
+    }
+
     /** Measures what happens to the program, once it has been dumped. */
     public static synchronized void afterwards(Supplier<Map<String, Object>> observer) {
         afterwards = observer;
@@ -113,6 +119,7 @@ public final class Truth {
         record.put("stuck", stuckDebatable ? null : STUCK);
         record.put("blocked_by", BLOCKED_BY);
         record.put("pools", moving ? null : poolRecords());
+        record.put("has_no_pool", hasNoPool);
         return record;
     }
 

@@ -14,6 +14,6 @@ public final class NoPool implements Scenario {
     public void provoke() throws Exception {
         workers.submit(() -> "first report").get();
         workers.submit(() -> "second report").get();
-        Truth.verdict("healthy", "inconclusive");
+        Truth.verdict("healthy");
     }
 }

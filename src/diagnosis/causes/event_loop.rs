@@ -1,0 +1,40 @@
+//! An event loop that waits or blocks in the application's code. Every connection that it serves waits with it.
+
+use crate::diagnosis::case::Case;
+use crate::diagnosis::{Finding, Verdict};
+use crate::knowledge::FRAMES;
+use crate::model::stack::{self, Awaited};
+use crate::model::{Activity, Address, Basis, Frame, ResourceKind, STILL_MS, State, Thread};
+
+pub fn find(case: &Case<'_>) -> Option<Finding> {
+    let threads = case.snapshot.threads.iter();
+    let blocked = threads.filter(|thread| is_blocked(case, thread) && runs_the_applications_code(case, thread));
+    let culprits: Vec<Address> = blocked.map(|thread| thread.id).collect();
+    culprits.first()?;
+    let basis = if case.snapshot.is_partial() { Basis::PartialDump } else { Basis::OneMoment };
+    let mut finding = Finding { culprits, ..Finding::new(Verdict::EventLoopBlocked, basis) };
+    finding.victims = case.affected_by(&finding).0;
+    Some(finding)
+}
+
+fn runs_the_applications_code(case: &Case<'_>, thread: &Thread) -> bool {
+    let frames = case.snapshot.stack(thread);
+    let is_reactors = FRAMES.reactor_loop_names.iter().any(|start| thread.name.starts_with(start));
+    let is_the_loop =
+        |frame: &Frame| frame.is_any(&FRAMES.event_loops) || is_reactors && frame.is_any(&FRAMES.reactor_workers);
+    frames.iter().position(is_the_loop).is_some_and(|depth| stack::caller(&frames[..depth]).is_some())
+}
+
+/// Every loop writes a log or takes a lock now and then. That counts only if it lasts, or the owner is blocked itself.
+fn is_blocked(case: &Case<'_>, thread: &Thread) -> bool {
+    let root = case.behind(thread.id);
+    let awaits_a_task = root.id != thread.id && thread.wait.is_some_and(|wait| wait.on.kind != ResourceKind::Lock);
+    let is_ordinarily_brief = match root.activity {
+        Activity::Idle => return false,
+        Activity::Working if root.id == thread.id => return false,
+        Activity::Working | Activity::Logging => true,
+        Activity::Waiting => root.state == State::Blocked || stack::awaited(case.snapshot.stack(root)) == Awaited::Lock,
+        _ => false,
+    };
+    awaits_a_task || !is_ordinarily_brief || thread.still_ms >= Some(STILL_MS)
+}

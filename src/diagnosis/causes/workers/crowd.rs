@@ -1,0 +1,235 @@
+//! Groups the threads by the place at which they, or the threads that they wait for, are held up.
+
+use std::collections::BTreeMap;
+
+use hashbrown::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use crate::diagnosis::case::Case;
+use crate::knowledge::{is_jdk, may_be_application};
+use crate::model::stack::{self, Awaited, Duty};
+use crate::model::{Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, State, Thread, family};
+
+/// What holds a thread up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Obstacle {
+    /// A pool that has not been read.
+    Pool,
+    /// A future, a latch or another thread.
+    Result,
+    Permit,
+    /// A lock whose owner is unknown.
+    Lock,
+    /// The answer to a query or a call, or anything else outside the JVM that it has asked for.
+    Answer,
+    /// A read that may be an idle connection's.
+    Input,
+    /// A queue, a condition or a monitor, as a consumer with nothing to do waits on.
+    Work,
+    Sleep,
+    /// It runs, and counts only as the owner of a lock.
+    Nothing,
+}
+
+pub struct Crowd<'a> {
+    pub obstacle: Obstacle,
+    /// The threads that are at the place.
+    pub roots: Vec<&'a Thread>,
+    /// Those that wait for the roots' locks.
+    pub behind_locks: Vec<&'a Thread>,
+    /// The roots, and all who wait for their locks and futures.
+    pub size: usize,
+    /// That of the most urgent member.
+    pub duty: Duty,
+    /// The team that most members are of.
+    pub team: Team<'a>,
+    /// How many of that team are in the crowd.
+    pub of_the_team: usize,
+}
+
+/// An executor's workers, or else the threads whose names are alike.
+#[derive(Clone, Copy, Default)]
+pub struct Team<'a> {
+    pub executor: Option<&'a Executor>,
+    pub size: usize,
+    /// Between tasks.
+    pub idle: usize,
+    /// Running or asleep, and so soon able to go on.
+    pub at_work: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum TeamName<'a> {
+    Executor(usize),
+    Family(&'a str),
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place<'a> {
+    /// Borrowers come to one pool from many lines, and so do those who want one lock.
+    Pool(&'a str),
+    Lock(Label),
+    Line(Option<&'a Frame>),
+}
+
+/// What a stack says, worked out once for all the threads that have it.
+#[derive(Clone, Copy)]
+struct Reading<'a> {
+    duty: Duty,
+    awaited: Awaited,
+    pool: Option<(&'a Frame, bool)>,
+    awaits_an_answer: bool,
+    place: Option<&'a Frame>,
+}
+
+struct Census<'c, 'a> {
+    case: &'c Case<'a>,
+    readings: Vec<Reading<'a>>,
+    executor_of: HashMap<Address, usize>,
+}
+
+pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> Vec<Crowd<'a>> {
+    let census = Census::new(case);
+    let mut teams: HashMap<TeamName<'a>, Team<'a>> = HashMap::new();
+    let mut groups: BTreeMap<(Obstacle, Place<'a>), Vec<&'a Thread>> = BTreeMap::new();
+    for thread in &case.snapshot.threads {
+        let root = case.behind(thread.id);
+        let obstacle = census.obstacle(root);
+        let team = teams.entry(census.team_of(thread)).or_default();
+        team.size += 1;
+        team.idle += usize::from(census.is_idle(thread));
+        team.at_work += usize::from(
+            matches!(obstacle, Some(Obstacle::Sleep | Obstacle::Nothing) | None) && !census.is_idle(thread),
+        );
+        if let Some(obstacle) = obstacle.filter(|_| !explained.contains(&thread.id) && !explained.contains(&root.id)) {
+            groups.entry((obstacle, census.place(root, obstacle))).or_default().push(thread);
+        }
+    }
+    groups.into_iter().map(|((obstacle, _), members)| census.crowd(obstacle, &members, &teams)).collect()
+}
+
+impl<'c, 'a> Census<'c, 'a> {
+    fn new(case: &'c Case<'a>) -> Self {
+        let executors = case.snapshot.executors.iter().enumerate().filter(|(_, it)| !it.carries_virtual_threads);
+        Self {
+            case,
+            readings: case.snapshot.stacks.par_iter().map(|frames| Reading::of(frames)).collect(),
+            executor_of: executors.flat_map(|(at, it)| it.workers.iter().map(move |&id| (id, at))).collect(),
+        }
+    }
+
+    fn reading(&self, thread: &Thread) -> Reading<'a> {
+        thread.stack.map_or_else(|| Reading::of(&[]), |stack| self.readings[stack as usize])
+    }
+
+    fn team_of(&self, thread: &'a Thread) -> TeamName<'a> {
+        self.executor_of.get(&thread.id).map_or(TeamName::Family(family(&thread.name)), |&at| TeamName::Executor(at))
+    }
+
+    /// Servers have queues of their own, which the list of idle frames need not know.
+    fn is_idle(&self, thread: &Thread) -> bool {
+        let reading = self.reading(thread);
+        let awaits_work =
+            thread.activity == Activity::Waiting && thread.wait.is_none() && reading.awaited == Awaited::Work;
+        thread.activity == Activity::Idle
+            || awaits_work
+                && reading.duty != Duty::Request
+                && reading.place.is_none_or(|it| !may_be_application(&it.class))
+    }
+
+    /// `None` for a thread that is idle, or whose wait is for another cause to explain.
+    fn obstacle(&self, thread: &Thread) -> Option<Obstacle> {
+        let reading = self.reading(thread);
+        reading.place.filter(|_| !self.case.has_a_long_loan(thread.id))?;
+        Some(match thread.activity {
+            Activity::Idle | Activity::Listening => return None,
+            Activity::Working => Obstacle::Nothing,
+            Activity::Sleeping => Obstacle::Sleep,
+            Activity::Reading if !reading.awaits_an_answer => Obstacle::Input,
+            Activity::AwaitingProcess => Obstacle::Input,
+            Activity::Waiting => return self.obstacle_of_a_waiter(thread, reading),
+            _ => Obstacle::Answer,
+        })
+    }
+
+    fn obstacle_of_a_waiter(&self, thread: &Thread, reading: Reading<'_>) -> Option<Obstacle> {
+        let snapshot = self.case.snapshot;
+        if thread.waits_for_a_pool() || self.is_being_helped(thread) {
+            return None;
+        }
+        if let Some((_, is_of_a_library)) = reading.pool.filter(|_| thread.state != State::Blocked) {
+            // A heap dump lists the waiters of a known library's pool, and the others are only passing through.
+            let is_passing =
+                is_of_a_library && !snapshot.lacks_a_heap() && !snapshot.pools.is_empty() && !self.has_an_unread_pool();
+            return (!is_passing).then_some(Obstacle::Pool);
+        }
+        let lock =
+            thread.wait.filter(|wait| wait.on.kind == ResourceKind::Lock).map(|it| &snapshot.locks[it.on.index()]);
+        Some(match (lock.map(|lock| lock.kind), reading.awaited) {
+            (Some(LockKind::Semaphore), _) | (None, Awaited::Permit) => Obstacle::Permit,
+            (Some(LockKind::Latch), _) | (None, Awaited::Result) => Obstacle::Result,
+            (Some(_), _) | (None, Awaited::Lock) => Obstacle::Lock,
+            (None, Awaited::Work) if thread.state == State::Blocked => Obstacle::Lock,
+            (None, Awaited::Work) if thread.wait.is_some() => Obstacle::Result,
+            (None, Awaited::Work) => Obstacle::Work,
+        })
+    }
+
+    fn has_an_unread_pool(&self) -> bool {
+        self.case.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::UnknownPool { waiters: 1.., .. }))
+    }
+
+    /// Its result is in a queue or with a thread that can go on. If those are stalled, they are the crowd.
+    fn is_being_helped(&self, thread: &Thread) -> bool {
+        let snapshot = self.case.snapshot;
+        let Some(on) = thread.wait.map(|wait| wait.on) else { return false };
+        let is_queued = on.kind == ResourceKind::Future && !snapshot.futures[on.index()].queued_in.is_empty();
+        let lock = (on.kind == ResourceKind::Lock).then(|| &snapshot.locks[on.index()]);
+        let is_a_semaphore = lock.is_some_and(|lock| lock.kind == LockKind::Semaphore);
+        let has_a_running_owner = lock
+            .and_then(|lock| lock.guessed_owner)
+            .is_some_and(|id| snapshot.thread(id).activity == Activity::Working);
+        is_queued
+            || has_a_running_owner
+            || !is_a_semaphore && snapshot.helpers(on).is_some() && self.case.can_go_on(thread.id)
+    }
+
+    fn place(&self, root: &Thread, obstacle: Obstacle) -> Place<'a> {
+        let reading = self.reading(root);
+        match (obstacle, reading.pool, root.wait) {
+            (Obstacle::Pool, Some((frame, _)), _) => Place::Pool(&frame.class),
+            (Obstacle::Lock, _, Some(wait)) if root.state != State::Blocked => Place::Lock(wait.on),
+            _ => Place::Line(reading.place),
+        }
+    }
+
+    fn crowd(&self, obstacle: Obstacle, members: &[&'a Thread], teams: &HashMap<TeamName<'a>, Team<'a>>) -> Crowd<'a> {
+        let is_a_root = |thread: &&Thread| self.case.behind(thread.id).id == thread.id;
+        let wants_a_lock = |thread: &&Thread| thread.wait.is_some_and(|wait| wait.on.kind == ResourceKind::Lock);
+        let mut counts: BTreeMap<TeamName<'a>, usize> = BTreeMap::new();
+        members.iter().for_each(|member| *counts.entry(self.team_of(member)).or_default() += 1);
+        let (name, of_the_team) = counts.into_iter().max_by_key(|&(_, count)| count).expect("a crowd has members");
+        let executor = if let TeamName::Executor(at) = name { Some(&self.case.snapshot.executors[at]) } else { None };
+        Crowd {
+            obstacle,
+            roots: members.iter().copied().filter(is_a_root).collect(),
+            behind_locks: members.iter().copied().filter(|member| !is_a_root(member)).filter(wants_a_lock).collect(),
+            size: members.len(),
+            duty: members.iter().map(|member| self.reading(member).duty).min().unwrap_or(Duty::Other),
+            team: Team { executor, ..teams[&name] },
+            of_the_team,
+        }
+    }
+}
+
+impl<'a> Reading<'a> {
+    fn of(frames: &'a [Frame]) -> Self {
+        Self {
+            duty: stack::duty(frames),
+            awaited: stack::awaited(frames),
+            pool: stack::pool_wait(frames).map(|wait| (wait.frame, wait.library.is_some())),
+            awaits_an_answer: stack::awaits_an_answer(frames),
+            place: stack::caller(frames).or_else(|| frames.iter().find(|frame| !is_jdk(&frame.class))),
+        }
+    }
+}

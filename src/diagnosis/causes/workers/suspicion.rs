@@ -1,0 +1,114 @@
+//! Which crowds are worth a finding. An idle service has consumers that wait for work and connections that wait for
+//! input, and a busy one has workers in every kind of short wait.
+
+use hashbrown::HashSet;
+
+use super::crowd::{Crowd, Obstacle};
+use crate::diagnosis::case::Case;
+use crate::model::stack::{self, Duty};
+use crate::model::{Executor, LockKind, STILL_MS, Thread};
+
+const A_FEW: usize = 3;
+/// Of threads that are nobody's workers, fewer than this in a read are the usual listeners.
+const MANY: usize = 8;
+
+pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    if crowd.obstacle == Obstacle::Pool || is_a_convoy(crowd) || has_stopped_alone(case, crowd) {
+        return true;
+    }
+    match (crowd.obstacle, crowd.duty, crowd.team.executor) {
+        (Obstacle::Nothing, ..) => false,
+        (Obstacle::Lock, ..) if wants_a_read_write_lock(case, crowd) => true,
+        (_, Duty::Request, _) => holds_up_requests(case, crowd),
+        (Obstacle::Sleep, ..) => false,
+        (_, _, Some(executor)) => holds_up_an_executor(crowd, executor),
+        (_, Duty::Job, None) if case.snapshot.lacks_a_heap() => holds_up_all_workers(crowd),
+        _ => is_a_crowd_of_its_own(crowd),
+    }
+}
+
+/// Threads queue for a lock whose owner is held up.
+fn is_a_convoy(crowd: &Crowd<'_>) -> bool {
+    let is_still = |thread: &&Thread| thread.still_ms >= Some(STILL_MS);
+    let has_a_queue = crowd.behind_locks.len() + 1 >= A_FEW;
+    match crowd.obstacle {
+        // An owner that runs is contention, unless it never lets go. One that stands still is in `accept` or `select`.
+        Obstacle::Nothing => {
+            has_a_queue && crowd.behind_locks.iter().all(is_still) && crowd.roots.iter().all(|root| root.has_run)
+        }
+        // Consumers may take turns at a queue under a lock.
+        Obstacle::Work => has_a_queue && crowd.duty == Duty::Request,
+        _ => has_a_queue,
+    }
+}
+
+/// One thread is enough if it has long had no answer, or has stopped where a class can never be used until it goes on.
+fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    crowd.roots.iter().any(|root| {
+        let frames = case.snapshot.stack(root);
+        let has_no_answer = crowd.obstacle == Obstacle::Answer && root.still_ms >= Some(case.long_ms);
+        has_no_answer && stack::caller(frames).is_some()
+            || root.is_parked_for_good() && stack::initialisers(frames).next().is_some()
+    })
+}
+
+/// No thread dump shows who has a read lock, so a deadlock through one shows only as its waiters.
+fn wants_a_read_write_lock(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let is_read_write = |root: &&Thread| {
+        root.wait.is_some_and(|wait| !wait.timed && case.snapshot.locks[wait.on.index()].kind == LockKind::ReadWrite)
+    };
+    crowd.size > 1 && crowd.roots.iter().all(is_read_write)
+}
+
+fn is_parked_for_good(crowd: &Crowd<'_>) -> bool {
+    crowd.roots.iter().all(|root| root.is_parked_for_good())
+}
+
+fn is_most_of_its_team(crowd: &Crowd<'_>) -> bool {
+    2 * crowd.of_the_team > crowd.team.size
+}
+
+fn holds_up_requests(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let has_lasted =
+        |root: &&&Thread| root.request_age.is_at_least(case.long_ms) || root.still_ms >= Some(case.long_ms);
+    let fills_the_team = is_most_of_its_team(crowd) && crowd.team.idle == 0;
+    let is_telling = match crowd.obstacle {
+        Obstacle::Sleep | Obstacle::Lock => fills_the_team,
+        Obstacle::Permit | Obstacle::Work if is_parked_for_good(crowd) => true,
+        _ => is_most_of_its_team(crowd),
+    };
+    crowd.size >= A_FEW && is_telling || crowd.roots.iter().filter(has_lasted).count() >= A_FEW
+}
+
+/// A backlog is ordinary as long as some worker gets on with it.
+fn holds_up_an_executor(crowd: &Crowd<'_>, executor: &Executor) -> bool {
+    let nobody_works = crowd.team.at_work == 0 && crowd.team.idle == 0;
+    if executor.is_short() {
+        nobody_works && (crowd.of_the_team > 1 || executor.is_swamped() && crowd.team.size == 1)
+    } else {
+        holds_up_all_workers(crowd)
+    }
+}
+
+/// For workers whose backlog is unknown, or who have none because their callers wait for them.
+fn holds_up_all_workers(crowd: &Crowd<'_>) -> bool {
+    // Threads with the very same name are each the only worker of an executor.
+    let names: HashSet<&str> = crowd.roots.iter().map(|root| root.name.as_str()).collect();
+    let is_everyone = crowd.team.at_work == 0 && crowd.team.idle == 0 && crowd.of_the_team > 1 && names.len() > 1;
+    match crowd.obstacle {
+        Obstacle::Answer | Obstacle::Input => is_everyone,
+        Obstacle::Work => false,
+        _ => is_everyone && is_parked_for_good(crowd) || is_a_crowd_of_its_own(crowd) && is_most_of_its_team(crowd),
+    }
+}
+
+fn is_a_crowd_of_its_own(crowd: &Crowd<'_>) -> bool {
+    match crowd.obstacle {
+        Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
+            crowd.size >= A_FEW && is_parked_for_good(crowd) && crowd.team.at_work == 0
+        }
+        Obstacle::Answer => crowd.size >= A_FEW && is_most_of_its_team(crowd),
+        Obstacle::Input => crowd.size >= MANY && is_most_of_its_team(crowd),
+        _ => false,
+    }
+}

@@ -1,0 +1,139 @@
+//! What a stack says of its thread. It says the same in a heap dump and in a thread dump.
+
+use super::{Activity, Frame, State};
+use crate::knowledge::{FRAMES, has_suffix, is_jdk, may_be_application};
+
+/// A pool waits in its own code, or in a helper that it calls.
+const CALLERS_OF_A_WAIT: usize = 4;
+
+/// Whom a thread works for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Duty {
+    /// It is answering a request.
+    Request,
+    /// It is an executor's worker.
+    Job,
+    Other,
+}
+
+/// What a parked thread waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    /// A future, a latch or another thread.
+    Result,
+    /// A semaphore, or room in a queue.
+    Permit,
+    Lock,
+    /// Anything else, as a consumer with an empty queue does.
+    Work,
+}
+
+/// A frame in which a borrower waits.
+pub struct PoolWait<'a> {
+    pub frame: &'a Frame,
+    /// `None` for a class that only looks like a pool.
+    pub library: Option<&'static str>,
+}
+
+pub fn has(stack: &[Frame], patterns: &[&str]) -> bool {
+    stack.iter().any(|frame| frame.is_any(patterns))
+}
+
+/// The JDK's frames on top, and the one that called them.
+pub fn top(stack: &[Frame]) -> &[Frame] {
+    let is_plumbing = |frame: &&Frame| {
+        is_jdk(&frame.class) || FRAMES.worker_queues.iter().any(|queue| has_suffix(&frame.class, queue))
+    };
+    &stack[..stack.len().min(stack.iter().take_while(is_plumbing).count() + 1)]
+}
+
+/// `None` where the stack says no more than the state.
+pub fn activity(stack: &[Frame]) -> Option<Activity> {
+    let signs = [
+        (Activity::Sleeping, &FRAMES.sleeping),
+        (Activity::Resolving, &FRAMES.resolving),
+        (Activity::Connecting, &FRAMES.connecting),
+        (Activity::Reading, &FRAMES.reading),
+        (Activity::Writing, &FRAMES.writing),
+        (Activity::Logging, &FRAMES.writing_a_file),
+        (Activity::AwaitingProcess, &FRAMES.awaiting_a_process),
+        (Activity::Idle, &FRAMES.idle),
+    ];
+    let top = top(stack);
+    match signs.into_iter().find(|(_, signs)| has(top, signs))?.0 {
+        Activity::Reading if stack.iter().any(listens) => Some(Activity::Listening),
+        Activity::Logging if log_writer(stack).is_none() => None,
+        activity => Some(activity),
+    }
+}
+
+/// What a thread does whose stack does not say.
+pub fn activity_in(state: State) -> Activity {
+    if matches!(state, State::Runnable | State::Unknown) { Activity::Working } else { Activity::Waiting }
+}
+
+fn listens(frame: &Frame) -> bool {
+    FRAMES.listening_methods.contains(&frame.method.as_str())
+        && FRAMES.listening_packages.iter().any(|package| frame.class.contains(package))
+}
+
+/// The appender that is writing, or else the console's stream.
+pub fn log_writer(stack: &[Frame]) -> Option<&Frame> {
+    FRAMES.log_writers.iter().find_map(|ending| stack.iter().find(|frame| frame.class.ends_with(ending)))
+}
+
+pub fn duty(stack: &[Frame]) -> Duty {
+    if has(stack, &FRAMES.serves_a_request) {
+        Duty::Request
+    } else if has(stack, &FRAMES.works_for_an_executor) {
+        Duty::Job
+    } else {
+        Duty::Other
+    }
+}
+
+pub fn awaited(stack: &[Frame]) -> Awaited {
+    let signs = [
+        (Awaited::Result, &FRAMES.awaits_a_result),
+        (Awaited::Permit, &FRAMES.awaits_a_permit),
+        (Awaited::Lock, &FRAMES.awaits_a_lock),
+    ];
+    let top = top(stack);
+    signs.into_iter().find(|(_, signs)| has(top, signs)).map_or(Awaited::Work, |(awaited, _)| awaited)
+}
+
+/// The innermost frame that may be the application's.
+pub fn caller(stack: &[Frame]) -> Option<&Frame> {
+    stack.iter().find(|frame| may_be_application(&frame.class))
+}
+
+/// For the stack of a thread that waits: the pool that it waits in.
+pub fn pool_wait(stack: &[Frame]) -> Option<PoolWait<'_>> {
+    let callers = || stack.iter().filter(|frame| !is_jdk(&frame.class)).take(CALLERS_OF_A_WAIT);
+    let of_a_library = callers().find_map(|frame| {
+        let (library, _) = FRAMES.pool_waits.iter().find(|(_, waits)| frame.is_any(waits))?;
+        Some(PoolWait { frame, library: Some(library) })
+    });
+    of_a_library.or_else(|| Some(PoolWait { frame: callers().find(|frame| looks_like_a_pool(frame))?, library: None }))
+}
+
+fn looks_like_a_pool(frame: &Frame) -> bool {
+    let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| frame.class.ends_with(ending));
+    ends_with_any(&FRAMES.pool_endings)
+        && !ends_with_any(&FRAMES.not_pool_endings)
+        && FRAMES.pool_methods.iter().any(|method| frame.method.starts_with(method))
+}
+
+pub fn is_in_a_driver(stack: &[Frame]) -> bool {
+    stack.iter().any(|frame| FRAMES.drivers.iter().any(|package| frame.class.contains(package)))
+}
+
+/// For the stack of a thread that reads: whether it has asked for something, and is not just listening.
+pub fn awaits_an_answer(stack: &[Frame]) -> bool {
+    is_in_a_driver(stack) || has(stack, &FRAMES.http_calls)
+}
+
+/// The frames of the static initialisers that the thread is running.
+pub fn initialisers(stack: &[Frame]) -> impl Iterator<Item = &Frame> {
+    stack.iter().filter(|frame| &*frame.method == "<clinit>")
+}

@@ -1,0 +1,154 @@
+//! The findings that start from threads and not from a pool: stalled workers, and blocked event loops.
+
+use super::Words;
+use super::phrases::{agree, breakdown, count, duration, simple_name, span, tally, who};
+use super::places::call;
+use crate::diagnosis::{Finding, Verdict};
+use crate::model::stack::{self, Awaited};
+use crate::model::{Activity, Basis, Executor, Frame, Grade, Note, State, Thread};
+use crate::report::document::Fact;
+
+pub const HEAP_DUMP: &str = "`jcmd PID GC.heap_dump /tmp/heap.hprof`";
+
+impl<'a> Words<'a> {
+    pub fn crowd_statement(&self, finding: &'a Finding) -> String {
+        let (number, who) = (finding.culprits.len(), who(self.threads(&finding.culprits)));
+        let doings = tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())));
+        let doing = if let [only] = &doings[..] { &only.key } else { "held up" };
+        let places = tally(self.threads(&finding.culprits).map(|thread| (self.own_frame(thread), ())));
+        let place = match &places[..] {
+            [only] => only.key.map_or(String::new(), |frame| format!(" at {}", call(frame))),
+            _ => String::new(),
+        };
+        let (are, time) = (agree(number, "is", "are"), self.time_held_up(finding));
+        if finding.kind == Verdict::EventLoopBlocked {
+            let they = agree(
+                number,
+                "It is an event loop, so all that it serves",
+                "They are event loops, so all that they serve",
+            );
+            return format!("{who} {are} {doing}{place}{time}. {they} must wait.");
+        }
+        let backlog = self.executor_of(finding).and_then(|executor| executor.queued).filter(|&queued| queued > 0);
+        let backlog = backlog.map_or(String::new(), |queued| {
+            format!(" {} {} queued.", count(queued as usize, "task"), agree(queued as usize, "is", "are"))
+        });
+        format!("{who} {are} {doing}{place}{time}.{backlog}")
+    }
+
+    fn time_held_up(&self, finding: &'a Finding) -> String {
+        let culprits = || self.threads(&finding.culprits);
+        let still = culprits().map(|thread| thread.still_ms).min().flatten();
+        let still = still
+            .map(|ms| format!(", and {} not run for {}", agree(finding.culprits.len(), "has", "have"), duration(ms)));
+        let ages = span(culprits().filter_map(|thread| thread.request_age.at_least_ms).filter(|&ms| ms > 0));
+        still.or(ages.map(|ages| format!(", in requests that arrived {ages} ago"))).unwrap_or_default()
+    }
+
+    fn executor_of(&self, finding: &'a Finding) -> Option<&'a Executor> {
+        let has_a_culprit = |it: &&Executor| it.workers.iter().any(|id| finding.culprits.binary_search(id).is_ok());
+        self.snapshot.executors.iter().find(has_a_culprit)
+    }
+
+    fn pool_waited_in(&self, finding: &'a Finding) -> Option<stack::PoolWait<'a>> {
+        let first = self.threads(&finding.culprits).next().filter(|thread| thread.activity == Activity::Waiting)?;
+        stack::pool_wait(self.snapshot.stack(first))
+    }
+
+    pub fn crowd_evidence(&self, finding: &'a Finding) -> Vec<Fact> {
+        let doings = || self.threads(&finding.culprits).map(|thread| self.doing(thread));
+        let differ = doings().zip(doings().skip(1)).any(|(one, next)| one != next);
+        let is_in_a_driver = |thread: &&'a Thread| {
+            let frames = self.snapshot.stack(thread);
+            thread.is_in_a_socket_call() && (stack::is_in_a_driver(frames) || stack::awaits_an_answer(frames))
+        };
+        let in_calls: Vec<&Thread> = self
+            .snapshot
+            .threads
+            .iter()
+            .filter(|_| self.pool_waited_in(finding).is_some())
+            .filter(is_in_a_driver)
+            .collect();
+        let holders =
+            (!in_calls.is_empty()).then(|| format!("{} may have its connections:", who(in_calls.iter().copied())));
+        vec![
+            Fact::new("Doing", differ.then(|| breakdown(doings()))),
+            Fact::new("Where", self.sites(self.threads(&finding.culprits))),
+            Fact::new("In calls", holders.into_iter().chain(self.sites(in_calls.into_iter()))),
+            self.locks(finding),
+            Fact::new("Waiting", self.sites(self.threads(&finding.victims))),
+        ]
+    }
+
+    pub fn crowd_fixes(&self, finding: &'a Finding) -> Vec<Option<String>> {
+        if finding.kind == Verdict::EventLoopBlocked {
+            let advice =
+                "Do not block on an event loop. Use the asynchronous call, or hand this work to another executor.";
+            return vec![Some(advice.into())];
+        }
+        let has_a_series = self.snapshot.notes.iter().any(|note| matches!(note, Note::Series { .. }));
+        let to_confirm = "To see whether they move, take two thread dumps 10 s apart with `jcmd PID Thread.print -l`, and pass both.";
+        let to_confirm = (finding.evidence.has(Basis::UnknownDuration) && !has_a_series).then(|| to_confirm.into());
+        let under_a_lock =
+            (!self.locks(finding).lines.is_empty()).then(|| "Do not hold a lock across this wait.".into());
+        let cure = self.threads(&finding.culprits).next().map(|first| self.cure(finding, first));
+        let heap_dump = self.what_a_heap_dump_adds(finding);
+        if finding.grade() == Grade::Suspected {
+            vec![to_confirm, heap_dump, cure]
+        } else {
+            vec![cure, under_a_lock, heap_dump]
+        }
+    }
+
+    fn what_a_heap_dump_adds(&self, finding: &'a Finding) -> Option<String> {
+        let adds = match self.pool_waited_in(finding) {
+            _ if !self.snapshot.lacks_a_heap() => return None,
+            Some(stack::PoolWait { library: Some(_), .. }) => {
+                "who holds each connection, and so tell a leak from a deadlock or a slow server"
+            }
+            _ => "peers, time-outs, queues, and who should complete a future",
+        };
+        Some(format!("A heap dump would show {adds}. Take one with {HEAP_DUMP}; it pauses the JVM."))
+    }
+
+    fn cure(&self, finding: &'a Finding, thread: &'a Thread) -> String {
+        if let Some(wait) = self.pool_waited_in(finding) {
+            let pool = if wait.library.is_some() { "the pool" } else { simple_name(&wait.frame.class) };
+            return format!("Check that whatever is taken from {pool} goes back on every path, and limit the wait.");
+        }
+        if thread.is_blocked_on_io() {
+            return self.cure_for_a_call(thread, "that client's read time-out");
+        }
+        let advice = match (thread.activity, stack::awaited(self.snapshot.stack(thread))) {
+            (Activity::Sleeping, _) => "Do not sleep on a worker. Limit the retries, or schedule them.",
+            (Activity::Working, _) => "Find out why this code does not end.",
+            (_, Awaited::Permit) => {
+                "Find who should give a permit or make room. Release in a `finally` block, and limit the wait."
+            }
+            (_, Awaited::Result) => "Find who should complete what they wait for, on every path, and limit the wait.",
+            (_, Awaited::Lock) => "Find the lock's owner, and see that it unlocks on every path.",
+            _ if thread.state == State::Blocked && !self.has_a_thread_dump() => {
+                "Add a thread dump with --threads. It shows who owns each monitor, and so settles whether this is a deadlock."
+            }
+            _ => "Find who should wake these threads, and limit the wait.",
+        };
+        advice.into()
+    }
+
+    /// `time_out` names the setting that limits a read.
+    pub fn cure_for_a_call(&self, thread: &Thread, time_out: &str) -> String {
+        let socket = thread.socket.as_ref();
+        let peer = socket.and_then(|socket| socket.peer.as_deref()).unwrap_or("the peer");
+        let set = if socket.is_some_and(|socket| socket.timeout_ms > Some(0)) { "Shorten" } else { "Set" };
+        match thread.activity {
+            Activity::Resolving => "Find out why the name server does not answer. No socket time-out covers a look-up.".into(),
+            Activity::Logging => "See that the log's pipe is read, or that its disk works. Use an appender that drops lines when it is full.".into(),
+            Activity::AwaitingProcess => "Read the child's output and errors as they come, and wait for it with a time limit.".into(),
+            _ => format!("Find out why {peer} does not answer. {set} {time_out}, so that a silent peer ends the call."),
+        }
+    }
+
+    fn own_frame(&self, thread: &Thread) -> Option<&'a Frame> {
+        self.snapshot.stack(thread).iter().find(|frame| super::is_own(frame))
+    }
+}

@@ -1,0 +1,101 @@
+//! A snapshot from thread dumps alone: the last dump's threads and locks, with what the earlier ones add.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::dump::{DumpedThread, ThreadDump};
+use super::locks::{self, Known};
+use super::series::Series;
+use crate::model::{
+    Activity, Address, Age, Dump, Fingerprint, Frame, Gap, Label, ResourceKind, Snapshot, State, Text, Thread, Wait,
+    stack,
+};
+
+/// The series must not be empty.
+pub fn snapshot_of_threads(series: &Series) -> Snapshot {
+    let last = series.dumps.len() - 1;
+    let dump = &series.dumps[last];
+    let (stacks, stack_of) = distinct_stacks(dump);
+    let activities: Vec<Option<Activity>> = stacks.par_iter().map(|frames| stack::activity(frames)).collect();
+    let describe = |(at, dumped): (usize, &DumpedThread)| {
+        let of_stack = stack_of[at].and_then(|stack| activities[stack as usize]);
+        Thread { id: Address(at as u64 + 1), stack: stack_of[at], ..describe(dumped, of_stack) }
+    };
+    let mut threads: Vec<Thread> = dump.threads.par_iter().enumerate().map(describe).collect();
+    threads.iter_mut().zip(series.progress(last)).for_each(|(thread, progress)| progress.write_to(thread));
+
+    let known: Vec<Known<'_>> = threads.iter().map(|thread| thread.id).zip(&dump.threads).collect();
+    let mut locks = locks::contended(&known);
+    for (index, lock) in locks.iter_mut().enumerate() {
+        lock.label = Label::new(ResourceKind::Lock, index);
+        // A thread waits for one thing, whatever a damaged text says.
+        lock.waiters.retain(|id| {
+            let (thread, timed) = (&mut threads[id.0 as usize - 1], locks::is_timed(&dump.threads[id.0 as usize - 1]));
+            thread.wait.get_or_insert(Wait { on: lock.label, timed }).on == lock.label
+        });
+    }
+    Snapshot {
+        dump: Dump {
+            format: dump.form.into(),
+            bytes: series.bytes,
+            taken_at_ms: dump.local_time_ms.and_then(|time| time.try_into().ok()).unwrap_or(0),
+            pid: dump.pid,
+            ..Dump::default()
+        },
+        gaps: gaps(dump),
+        notes: series.note(last).into_iter().collect(),
+        locks,
+        threads,
+        stacks,
+        ..Snapshot::default()
+    }
+}
+
+fn describe(dumped: &DumpedThread, of_stack: Option<Activity>) -> Thread {
+    let name = match (dumped.name.as_str(), dumped.number, dumped.system_id) {
+        // Only a virtual thread has no name.
+        ("", Some(number), _) => format!("virtual-{number}"),
+        ("", None, id) => format!("thread-{}", id.unwrap_or(0)),
+        (name, ..) => name.to_owned(),
+    };
+    let is_queued = dumped.awaits_class.is_some() || dumped.state == State::Blocked;
+    Thread {
+        name: Text::thread_name(&name, dumped.number.or(dumped.system_id.map(|id| id as i64))),
+        fingerprint: Some(Fingerprint::of(&name)),
+        age: Age { at_least_ms: None, at_most_ms: dumped.age_ms },
+        number: dumped.number,
+        native: dumped.native,
+        is_virtual: dumped.is_virtual,
+        state: dumped.state,
+        activity: if is_queued { Activity::Waiting } else { of_stack.unwrap_or(stack::activity_in(dumped.state)) },
+        ..Thread::default()
+    }
+}
+
+/// The stacks, and each thread's position among them.
+fn distinct_stacks(dump: &ThreadDump) -> (Vec<Vec<Frame>>, Vec<Option<u32>>) {
+    let (mut stacks, mut numbers) = (Vec::new(), HashMap::new());
+    let number = |thread: &'_ DumpedThread| {
+        let next = stacks.len() as u32;
+        let number = *numbers.entry(Arc::as_ptr(&thread.frames)).or_insert(next);
+        stacks.extend((number == next).then(|| thread.frames.clone()));
+        Some(number)
+    };
+    let stack_of = dump.threads.iter().map(number).collect();
+    (stacks.par_iter().map(|frames| frames.to_vec()).collect(), stack_of)
+}
+
+fn gaps(dump: &ThreadDump) -> Vec<Gap> {
+    let is_unknown = |thread: &&DumpedThread| thread.state == State::Unknown && !thread.frames.is_empty();
+    let unknown = dump.threads.iter().filter(is_unknown).count() as u32;
+    let gaps = [
+        Some(Gap::NoHeap),
+        (!dump.has_every_thread()).then_some(Gap::SomeThreads),
+        dump.is_taken_in_turn.then_some(Gap::TakenInTurn),
+        // One alone is no deadlock, and is often the thread that writes the dump.
+        (unknown > 1).then_some(Gap::UnknownStates { threads: unknown }),
+    ];
+    gaps.into_iter().flatten().collect()
+}

@@ -1,0 +1,242 @@
+//! Reads the forms that are plain text, a line at a time. A log may have put a time or a name before each line.
+
+use std::mem::take;
+
+use hashbrown::HashSet;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use memchr::{memchr, memmem};
+
+use super::deadlock_report::DeadlockReport;
+use super::header::{self, Header, read_blocker, read_token, state_named};
+use super::plain_text;
+use super::stacks::Stacks;
+use crate::model::{State, Text};
+use crate::sources::threads::ThreadDumpError;
+use crate::sources::threads::dump::{DumpedThread, MAX_THREADS, ThreadDump};
+
+/// `jstack` prints no more frames than this.
+const PRINTED_FRAMES: usize = 1024;
+const LONGEST_LINE: usize = 64 << 10;
+/// How many lines before a dump its date may stand.
+const LINES_AFTER_A_DATE: u32 = 4;
+
+const BLOCKED: [&str; 3] = ["waiting to lock", "blocked on", "waiting to re-lock in wait()"];
+const WAITING: [&str; 2] = ["waiting on", "parking to wait for"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Outside,
+    InThread,
+    /// Its locks may follow, but a line of any other kind ends it.
+    AfterThread,
+    InDeadlockReport,
+}
+
+pub struct LineReader<'a> {
+    found: &'a mut dyn FnMut(ThreadDump),
+    dump: ThreadDump,
+    /// A thread that comes again starts the next dump.
+    identities: HashSet<(Option<i64>, Option<u64>)>,
+    has_title: bool,
+    has_end: bool,
+    report: DeadlockReport,
+    place: Place,
+    thread: Option<DumpedThread>,
+    prefix: usize,
+    stacks: Stacks,
+    /// The last line that may be a dump's date or a thread's bare name, and how many lines ago that was.
+    previous: (Vec<u8>, u32),
+}
+
+impl<'a> LineReader<'a> {
+    pub fn new(found: &'a mut dyn FnMut(ThreadDump)) -> Self {
+        Self {
+            found,
+            dump: ThreadDump::default(),
+            identities: HashSet::new(),
+            has_title: false,
+            has_end: false,
+            report: DeadlockReport::default(),
+            place: Place::Outside,
+            thread: None,
+            prefix: 0,
+            stacks: Stacks::default(),
+            previous: (Vec::new(), 0),
+        }
+    }
+
+    pub fn add(&mut self, line: &[u8]) -> Result<(), ThreadDumpError> {
+        let is_in_a_thread = matches!(self.place, Place::InThread | Place::AfterThread);
+        let body = line.get(self.prefix..).unwrap_or_default().trim_ascii();
+        // Most lines of a dump are frames, and most lines of a log are nothing.
+        if is_in_a_thread && body.strip_prefix(b"at ").is_some_and(|frame| self.stacks.push(frame)) {
+            return Ok(());
+        }
+        self.previous.1 = self.previous.1.saturating_add(1);
+        if is_in_a_thread && body.is_empty() {
+            self.place = Place::AfterThread;
+        } else if line.len() <= LONGEST_LINE && (self.place != Place::Outside || may_matter(line)) {
+            self.add_text(line);
+        } else {
+            self.remember(line);
+        }
+        if self.dump.threads.len() > MAX_THREADS { Err(ThreadDumpError::TooManyThreads) } else { Ok(()) }
+    }
+
+    pub fn add_whole(&mut self, dump: ThreadDump) {
+        self.finish();
+        (self.found)(dump);
+    }
+
+    /// Ends the current dump.
+    pub fn finish(&mut self) {
+        self.end_thread();
+        let mut dump = take(&mut self.dump);
+        take(&mut self.report).apply(&mut dump.threads);
+        dump.is_cut_short = take(&mut self.has_title) && !self.has_end && dump.form == header::JSTACK;
+        dump.is_taken_in_turn = dump.form == header::TO_FILE;
+        (self.has_end, self.stacks) = (false, Stacks::default());
+        self.identities.clear();
+        if !dump.threads.is_empty() {
+            (self.found)(dump);
+        }
+    }
+
+    fn add_text(&mut self, bytes: &[u8]) {
+        let line = &*plain_text(bytes);
+        if let Some(header) = header::read(line) {
+            self.start_thread(header);
+        } else if self.thread.is_some() && self.add_to_thread(line) {
+            self.place = Place::InThread;
+        } else if line.contains("Full thread dump") || line.contains("Deadlock Detection:") {
+            self.finish();
+            self.has_title = line.contains("Full thread dump");
+            self.dump.local_time_ms = self.recent_date();
+        } else if line.contains("Java-level deadlock") {
+            self.end_thread();
+            self.place = Place::InDeadlockReport;
+        } else if line.contains("JNI global ref") || line.contains("Java stack information") {
+            self.end_thread();
+            self.has_end = true;
+        } else if self.place == Place::InDeadlockReport {
+            self.report.add(line);
+            self.remember(bytes);
+        } else if line.contains("Thread.State: ") {
+            self.start_bare_thread(line);
+        } else {
+            if self.place == Place::AfterThread {
+                self.end_thread();
+            }
+            self.remember(bytes);
+        }
+    }
+
+    fn remember(&mut self, line: &[u8]) {
+        if line.trim_ascii_end().last().is_some_and(|&last| last.is_ascii_digit() || b"\"Z".contains(&last)) {
+            self.previous.0.clear();
+            self.previous.0.extend(line.iter().take(LONGEST_LINE));
+            self.previous.1 = 0;
+        }
+    }
+
+    /// `2025-03-01 10:00:00` at the end of a line, or `2025-03-01T10:00:00.123Z`.
+    fn recent_date(&self) -> Option<i64> {
+        let line = plain_text(&self.previous.0);
+        let line = Some(line.trim_end()).filter(|_| self.previous.1 <= LINES_AFTER_A_DATE)?;
+        let text =
+            line.strip_suffix('Z').or_else(|| line.get(line.len().checked_sub("2025-03-01 10:00:00".len())?..))?;
+        Some(TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()?.as_millisecond())
+    }
+
+    fn start_thread(&mut self, header: Header) {
+        self.end_thread();
+        // The system gives an ended thread's id to a new one, so that counts only where there is no number.
+        let identity = (header.thread.number, header.thread.system_id.filter(|_| header.thread.number.is_none()));
+        if identity != (None, None) && !self.identities.insert(identity) {
+            self.finish();
+            self.identities.insert(identity);
+        }
+        if self.dump.threads.is_empty() {
+            self.dump.form = header.form;
+            self.dump.local_time_ms = self.dump.local_time_ms.or_else(|| self.recent_date());
+        }
+        self.has_end |= header.thread.name == "VM Thread";
+        (self.thread, self.prefix, self.place) = (Some(header.thread), header.prefix, Place::InThread);
+    }
+
+    fn start_bare_thread(&mut self, state_line: &str) {
+        let name = header::bare_name(&plain_text(&self.previous.0)).filter(|_| self.previous.1 == 1).map(String::from);
+        if let Some(name) = name {
+            self.start_thread(Header { thread: DumpedThread { name, ..Default::default() }, form: "text", prefix: 0 });
+            self.add_to_thread(state_line);
+        }
+    }
+
+    fn end_thread(&mut self) {
+        self.place = Place::Outside;
+        let Some(mut thread) = self.thread.take() else { return };
+        thread.frames = self.stacks.take();
+        thread.is_truncated |= thread.frames.len() >= PRINTED_FRAMES;
+        // The JVM's own threads, such as those of the collector, have no state.
+        if thread.frames.is_empty() && thread.state == State::Unknown && thread.number.is_none() {
+            return;
+        }
+        let is_in_java_code =
+            thread.state == State::Runnable && thread.frames.first().is_some_and(|top| !top.is_a_monitor_wait());
+        thread.awaits_class = thread.awaits_class.filter(|class| class.is_some() || is_in_java_code);
+        thread.infer_state();
+        self.dump.threads.push(thread);
+    }
+
+    /// Returns whether the line belongs to the current thread.
+    fn add_to_thread(&mut self, line: &str) -> bool {
+        let Some(thread) = &mut self.thread else { return false };
+        let text = line.get(self.prefix..).filter(|_| self.prefix > 0).unwrap_or(line).trim();
+        if let Some(item) = text.strip_prefix("- ").or_else(|| Some(line.split_once("\t- ")?.1)) {
+            return item.contains(" @bci=") && self.stacks.push(item.as_bytes()) || add_lock(thread, item.trim_start());
+        }
+        if let Some((_, state)) = line.split_once("Thread.State: ").filter(|_| self.stacks.depth() == 0) {
+            thread.state = state.split_whitespace().next().and_then(state_named).unwrap_or_default();
+        } else if let Some(blocker) =
+            text.strip_prefix("on ").or_else(|| Some(text.split_once(" to release lock on ")?.1))
+        {
+            thread.blocker = read_blocker(blocker);
+        } else if text == "..." {
+            thread.is_truncated = true;
+        } else if let Some((_, number)) = text.split_once("Mounted virtual thread #") {
+            let thread = DumpedThread { number: number.parse().ok(), is_virtual: true, ..DumpedThread::default() };
+            self.start_thread(Header { thread, form: header::JSTACK, prefix: self.prefix });
+        } else if !text.contains("ocked ownable synchronizers") && !text.contains("Number of locked synchronizers") {
+            let frame = ["\tat ", " at "].iter().find_map(|at| line.split_once(at)).map(|(_, frame)| frame.trim());
+            let bare = Some(text).filter(|_| self.dump.form == header::TO_FILE);
+            return frame.or(bare).is_some_and(|frame| self.stacks.push(frame.as_bytes()));
+        }
+        true
+    }
+}
+
+/// Every line that starts a thread or a section has one of these.
+fn may_matter(line: &[u8]) -> bool {
+    let has = |word: &[u8]| memmem::find(line, word).is_some();
+    memchr(b'"', line).is_some() || has(b"hread") || has(b"eadlock") || has(b"JNI")
+}
+
+/// Reads what follows a dash. Returns whether that is about a lock.
+fn add_lock(thread: &mut DumpedThread, item: &str) -> bool {
+    let after = |verbs: &[&str]| verbs.iter().find_map(|verb| item.strip_prefix(verb));
+    if let Some(class) = item.strip_prefix("waiting on the Class initialization monitor for ") {
+        thread.awaits_class = Some(Text::class_name(class));
+    } else if let Some(object) = after(&BLOCKED).or_else(|| after(&WAITING)) {
+        if thread.state == State::Unknown && after(&BLOCKED[..1]).is_some() {
+            thread.state = State::Blocked;
+        }
+        // A header may have named the same object, and its owner too.
+        thread.blocker = thread.blocker.take().or_else(|| read_blocker(object));
+    } else if let Some(token) = read_token(after(&["locked", "Locked"]).unwrap_or(item)) {
+        thread.locked.push(token);
+    } else {
+        return item.starts_with("None") || item.starts_with("eliminated");
+    }
+    true
+}
