@@ -100,7 +100,7 @@ fn an_archive_with_several_dumps_asks_which() {
         run_on("inspect", &archive, &[]).says(2, &["--entry: a.hprof, b.hprof"]);
         run_on("inspect", &archive, &["--entry", "b.hprof"]).says(0, &["HEALTHY"]);
         let cut = &archive[..archive.len() - 30];
-        run_on("inspect", cut, &[]).says(2, &["several heap dumps"]);
+        run_on("inspect", cut, &[]).says(2, &["several dumps"]);
         run_on("inspect", cut, &["--entry", "./b.hprof"]).says(0, &["HEALTHY"]);
         run_on("inspect", &archive, &["--entry", "c"]).says(2, &["no heap dump named c"]);
         run_on("inspect", &pack(&[("notes.txt", b"hung")]), &[]).says(2, &["archive with no heap dump"]);
@@ -261,20 +261,18 @@ fn a_known_pool_with_an_unknown_layout_is_a_named_gap() {
     let mut dump = Dump::of("idle-service");
     dump.rename_symbol("idleObjects", b"spareObjects");
     run_on("inspect", &dump.bytes(), &[]).says(3, &["a pool could not be read", "no field idleObjects"]);
-    common::inspect("no-pool", &[]).says(3, &["no connection pool", "Looked for: commons-pool2", "HikariCP"]);
+    common::inspect("no-pool", &[]).says(0, &["no pool of a known library", "Looked for: commons-pool2", "HikariCP"]);
 }
 
 #[test]
 fn what_is_not_a_heap_dump_is_refused_by_name() {
-    let threads = std::fs::read(common::file_of("monitor-and-pool", "threads.txt")).unwrap();
     let utf16: Vec<u8> = "\u{feff}JAVA PROFILE 1.0.2".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let mut bad_checksum = gzip(&bytes_of(FIXTURE));
     bad_checksum[300_000] ^= 1;
-    let cases: [(&[u8], &str); 14] = [
+    let cases: [(&[u8], &str); 13] = [
         (b"", "is empty"),
         (b"\n<!DOCTYPE html><title>Sign in</title>", "HTML page"),
-        (&threads, "is a thread dump"),
-        (&gzip(&threads), "is a thread dump"),
+        (b"0SECTION       TITLE subcomponent dump routine\n", "OpenJ9 javacore"),
         (b"FLR\0\0\x02", "JFR recording"),
         (b"\x7fELF\x02\x01", "core file"),
         (b"\0\x12portable heap dump", "OpenJ9"),

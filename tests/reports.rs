@@ -53,7 +53,7 @@ fn each_cause_has_its_evidence_and_its_fix() {
         ("stranded-waiters", &["nothing will wake the waiters", "maxWaitMillis (now -1)"]),
         ("executor-self-wait", &["every worker of E1 is busy", "4/4 busy (exhausted), 4 queued"]),
         ("pinned-carriers", &["every carrier has a pinned virtual thread"]),
-        ("ownerless-waits", &["HOLDERS STALLED (likely)", "have not come back", "waiting for latch"]),
+        ("ownerless-waits", &["HOLDERS STALLED (likely)", "have not come back", "waiting for a latch"]),
     ];
     for (fixture, phrases) in cases {
         inspect(fixture, &[]).says(1, phrases);

@@ -15,7 +15,7 @@ const KNOWN_LIMITS: [&str; 1] = ["async-pools"];
 fn every_fixture_agrees_with_its_program() {
     let names: Vec<String> =
         fixtures().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    assert!(names.len() >= 72, "fixtures are missing");
+    assert!(names.len() >= 78, "fixtures are missing");
     let fault = |name: &String| {
         let judgement = judge(Path::new(env!("CARGO_BIN_EXE_poolproof")), &fixtures().join(name), Source::Heap);
         let expected = if KNOWN_LIMITS.contains(&name.as_str()) { Grade::Weak } else { Grade::Right };

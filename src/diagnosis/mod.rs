@@ -15,7 +15,7 @@ pub use checker::{check, check_circles};
 pub use finding::{Finding, Link, LoanRef, Preemption, Proof, Reason, SafeSize, Verdict};
 pub use remarks::{Oddity, Remark};
 
-use crate::model::{Address, Basis, Gap, Grade, Snapshot};
+use crate::model::{Activity, Address, Basis, Gap, Grade, Snapshot, Thread};
 use case::Case;
 
 /// What the facts amount to.
@@ -58,7 +58,13 @@ fn verdict(snapshot: &Snapshot, findings: &[Finding]) -> Verdict {
     match findings.first() {
         Some(first) if first.grade() == Grade::Suspected => Verdict::Inconclusive,
         Some(first) if first.kind != Verdict::Saturated || all_is_read => first.kind,
-        None if all_is_read => Verdict::Healthy,
+        None if all_is_read && !may_hide_a_crowd(snapshot) => Verdict::Healthy,
         _ => Verdict::Inconclusive,
     }
+}
+
+/// JDK 21 writes no stacks for the virtual threads that wait, so nothing shows what they wait for.
+fn may_hide_a_crowd(snapshot: &Snapshot) -> bool {
+    let is_hidden = |thread: &&Thread| thread.stack.is_none() && thread.activity == Activity::Waiting;
+    snapshot.has_hidden_stacks() && snapshot.threads.iter().filter(is_hidden).count() >= causes::A_FEW
 }

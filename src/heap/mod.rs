@@ -140,7 +140,9 @@ impl<'a> Heap<'a> {
     pub fn missing_classes(&self) -> usize {
         let of_instances = self.zones.iter().flat_map(|zone| zone.classes.iter().copied().filter_map(ObjectId::new));
         let named = of_instances.chain(self.classes.all().iter().filter_map(|class| class.superclass));
-        named.filter(|&class| self.classes.get(class).is_none()).collect::<HashSet<_>>().len()
+        // A record that makes a class its own superclass is as good as none.
+        let is_missing = |&id: &ObjectId| self.classes.get(id).is_none_or(|class| class.superclass == Some(id));
+        named.filter(is_missing).collect::<HashSet<_>>().len()
     }
 
     /// Whether objects were written by address. ZGC and Shenandoah write them as they find them.

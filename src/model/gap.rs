@@ -73,6 +73,13 @@ pub enum Gap {
         /// How many.
         threads: u32,
     },
+    /// The thread dump does not say who owns the locks that these threads wait for.
+    UnknownOwners {
+        /// How many.
+        threads: u32,
+    },
+    /// The JVM has virtual threads, which this form of thread dump leaves out.
+    NoVirtualThreads,
     /// Threads are in static initialisers. A heap dump shows them as running, even if they wait for each other.
     Initialising {
         /// The classes that they initialise.
@@ -93,7 +100,7 @@ impl Gap {
             Self::HiddenStacks { .. } | Self::SearchLimit { .. } => false,
             Self::UnknownPool { .. } | Self::Unreadable { .. } | Self::NoKnownPool { .. } => false,
             Self::NoHeap | Self::SomeThreads | Self::TakenInTurn | Self::UnknownStates { .. } => false,
-            Self::Initialising { .. } => false,
+            Self::NoVirtualThreads | Self::UnknownOwners { .. } | Self::Initialising { .. } => false,
         }
     }
 

@@ -124,6 +124,18 @@ fn looks_like_a_pool(frame: &Frame) -> bool {
         && FRAMES.pool_methods.iter().any(|method| frame.method.starts_with(method))
 }
 
+/// Whether the application's innermost method is named as a consumer's or a listener's is.
+pub fn seems_to_consume(stack: &[Frame]) -> bool {
+    let is_named_so = |method: &str| {
+        FRAMES.consuming_methods.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+            (Some(ending), _) => method.ends_with(ending),
+            (_, Some(start)) => method.starts_with(start),
+            _ => method == *pattern,
+        })
+    };
+    caller(stack).is_none_or(|frame| is_named_so(&frame.method))
+}
+
 pub fn is_in_a_driver(stack: &[Frame]) -> bool {
     stack.iter().any(|frame| FRAMES.drivers.iter().any(|package| frame.class.contains(package)))
 }

@@ -177,7 +177,7 @@ impl Judgement {
         if let Some(stuck) = &truth.stuck {
             let said = export.names(list(&export.json["stuck"]));
             let may_be_unproved = truth.holders_hidden || truth.stuck_unproved;
-            if let Some(free) = said.iter().find(|name| !stuck.contains(name)) {
+            if let Some(free) = said.iter().find(|name| !stuck.iter().any(|whole| plain_name(whole) == **name)) {
                 self.add(Grade::Wrong, format!("{free} is called stuck, and is not"));
             } else if said.len() < stuck.len() && !may_be_unproved {
                 self.add(Grade::Weak, format!("{} of {} stuck threads are named", said.len(), stuck.len()));

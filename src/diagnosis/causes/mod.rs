@@ -20,6 +20,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashSet;
 
 pub use nesting::is_surely_in_use;
+pub use workers::A_FEW;
 
 use super::case::Case;
 use super::{Finding, Verdict, ruled_out};
@@ -55,7 +56,9 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
     }
     findings.sort_by_cached_key(|finding| {
         let is_root_of_deadlock = finding.kind == Verdict::Leak && leak::causes_deadlock(case, finding, &deadlocked);
-        (urgency(case, finding), !is_root_of_deadlock, finding.kind, finding.grade(), Reverse(finding.victims.len()))
+        let crowd = if finding.kind == Verdict::WorkersStalled { finding.culprits.len() } else { 0 };
+        let size = finding.victims.len() + crowd;
+        (urgency(case, finding), !is_root_of_deadlock, finding.kind, finding.grade(), Reverse(size))
     });
     findings
 }

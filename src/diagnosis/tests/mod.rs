@@ -1,6 +1,7 @@
 //! Scenes in the domain's words, with no heap behind them.
 
 mod checker;
+mod crowds;
 mod doubts;
 mod forgotten;
 mod properties;

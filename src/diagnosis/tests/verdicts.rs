@@ -144,7 +144,8 @@ fn healthy_needs_every_pool_read_and_no_frozen_executor() {
     assert_eq!(Scene::new(1, &[4]).with(|scene| scene.gaps.push(unknown)).verdict(), Inconclusive);
     let backlog = || Scene::new(2, &[4]).executor(&[0, 1], 500);
     assert_eq!(backlog().verdict(), Healthy);
-    assert_eq!(backlog().blocks(0, &[]).blocks(1, &[]).diagnose().findings[0].reason, Some(Reason::WorkersHeldUp));
+    let frozen = backlog().at(0..2, "save", 7).does(0, Activity::Waiting).does(1, Activity::Waiting).diagnose();
+    assert_eq!((frozen.verdict, frozen.findings[0].kind), (Inconclusive, WorkersStalled));
 }
 
 #[test]

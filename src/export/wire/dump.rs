@@ -98,6 +98,13 @@ mirrored! {
             /// How many.
             threads: u32,
         },
+        /// The thread dump does not say who owns the locks that these threads wait for.
+        UnknownOwners {
+            /// How many.
+            threads: u32,
+        },
+        /// The JVM has virtual threads, which this form of thread dump leaves out.
+        NoVirtualThreads,
         /// Threads are in static initialisers. A heap dump shows them as running, even if they wait for each other.
         Initialising {
             /// The classes that they initialise.

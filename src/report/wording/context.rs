@@ -260,7 +260,8 @@ fn describe(gap: &Gap) -> String {
             "the dump is redacted: its numbers or class names are overwritten, so no pool can be read. {SHARE_EXPORT}."
         ),
         Gap::HiddenStacks { threads } => format!(
-            "JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them.",
+            "JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them. \
+             A thread dump from `jcmd PID Thread.dump_to_file -format=json FILE` shows where they are.",
             count(*threads as usize, "unmounted virtual thread")
         ),
         Gap::MissingClasses { classes } => format!(
@@ -293,6 +294,14 @@ fn describe(gap: &Gap) -> String {
                 count(*threads as usize, "thread")
             )
         }
+        Gap::UnknownOwners { threads } => format!(
+            "this form does not say who owns the locks that {} {} for. {TAKE_THREADS}.",
+            count(*threads as usize, "thread"),
+            agree(*threads as usize, "waits", "wait")
+        ),
+        Gap::NoVirtualThreads => "this form leaves out virtual threads, and the JVM has some. \
+            Take one with `jcmd PID Thread.dump_to_file -format=json FILE`."
+            .into(),
         Gap::Initialising { classes } => {
             let classes: Vec<String> = classes.iter().take(4).map(|class| simple_name(class).to_owned()).collect();
             format!(

@@ -5,7 +5,7 @@ use super::phrases::{agree, breakdown, count, duration, simple_name, span, tally
 use super::places::call;
 use crate::diagnosis::{Finding, Verdict};
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Basis, Executor, Frame, Grade, Note, State, Thread};
+use crate::model::{Activity, Address, Basis, Executor, Frame, Grade, Note, State, Thread};
 use crate::report::document::Fact;
 
 pub const HEAP_DUMP: &str = "`jcmd PID GC.heap_dump /tmp/heap.hprof`";
@@ -29,6 +29,9 @@ impl<'a> Words<'a> {
             );
             return format!("{who} {are} {doing}{place}{time}. {they} must wait.");
         }
+        if self.threads(&finding.culprits).all(|thread| thread.activity == Activity::Idle) {
+            return format!("{who} {} ended a task without letting go of a lock.", agree(number, "has", "have"));
+        }
         let backlog = self.executor_of(finding).and_then(|executor| executor.queued).filter(|&queued| queued > 0);
         let backlog = backlog.map_or(String::new(), |queued| {
             format!(" {} {} queued.", count(queued as usize, "task"), agree(queued as usize, "is", "are"))
@@ -46,8 +49,9 @@ impl<'a> Words<'a> {
     }
 
     fn executor_of(&self, finding: &'a Finding) -> Option<&'a Executor> {
-        let has_a_culprit = |it: &&Executor| it.workers.iter().any(|id| finding.culprits.binary_search(id).is_ok());
-        self.snapshot.executors.iter().find(has_a_culprit)
+        let is_in_it = |id: &&Address| finding.culprits.binary_search(id).or(finding.victims.binary_search(id)).is_ok();
+        let shares = self.snapshot.executors.iter().map(|it| (it.workers.iter().filter(is_in_it).count(), it));
+        shares.filter(|&(share, _)| share > 0).max_by_key(|&(share, _)| share).map(|(_, executor)| executor)
     }
 
     fn pool_waited_in(&self, finding: &'a Finding) -> Option<stack::PoolWait<'a>> {
@@ -89,8 +93,9 @@ impl<'a> Words<'a> {
         let has_a_series = self.snapshot.notes.iter().any(|note| matches!(note, Note::Series { .. }));
         let to_confirm = "To see whether they move, take two thread dumps 10 s apart with `jcmd PID Thread.print -l`, and pass both.";
         let to_confirm = (finding.evidence.has(Basis::UnknownDuration) && !has_a_series).then(|| to_confirm.into());
+        let is_idle = self.threads(&finding.culprits).all(|thread| thread.activity == Activity::Idle);
         let under_a_lock =
-            (!self.locks(finding).lines.is_empty()).then(|| "Do not hold a lock across this wait.".into());
+            (!is_idle && !self.locks(finding).lines.is_empty()).then(|| "Do not hold a lock across this wait.".into());
         let cure = self.threads(&finding.culprits).next().map(|first| self.cure(finding, first));
         let heap_dump = self.what_a_heap_dump_adds(finding);
         if finding.grade() == Grade::Suspected {
@@ -121,6 +126,7 @@ impl<'a> Words<'a> {
         }
         let advice = match (thread.activity, stack::awaited(self.snapshot.stack(thread))) {
             (Activity::Sleeping, _) => "Do not sleep on a worker. Limit the retries, or schedule them.",
+            (Activity::Idle, _) => "Unlock in a `finally` block, wherever this lock is taken.",
             (Activity::Working, _) => "Find out why this code does not end.",
             (_, Awaited::Permit) => {
                 "Find who should give a permit or make room. Release in a `finally` block, and limit the wait."

@@ -18,16 +18,30 @@ pub fn add_guesses(jvm: &Jvm<'_>, snapshot: &mut Snapshot) {
         }
     }
     for ((site, shared), blocked) in by_site {
-        let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
-        for &index in &blocked {
-            snapshot.threads[index].wait = Some(Wait { on: label, timed: false });
+        if own_what_they_want(jvm, &shared, &blocked) {
+            for (&waiter, &next) in blocked.iter().zip(blocked.iter().cycle().skip(1)) {
+                add_monitor(&[waiter], Some(snapshot.threads[next].id), snapshot);
+            }
+        } else {
+            add_monitor(&blocked, site.and_then(|site| guess_owner(jvm, site, &shared)), snapshot);
         }
-        snapshot.locks.push(Lock {
-            guessed_owner: site.and_then(|site| guess_owner(jvm, site, &shared)),
-            waiters: blocked.into_iter().map(|index| snapshot.threads[index].id).collect(),
-            ..Lock::new(label, LockKind::Monitor)
-        });
     }
+}
+
+fn add_monitor(blocked: &[usize], guessed_owner: Option<Address>, snapshot: &mut Snapshot) {
+    let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
+    blocked.iter().for_each(|&index| snapshot.threads[index].wait = Some(Wait { on: label, timed: false }));
+    let waiters = blocked.iter().map(|&index| snapshot.threads[index].id).collect();
+    snapshot.locks.push(Lock { guessed_owner, waiters, ..Lock::new(label, LockKind::Monitor) });
+}
+
+/// As in two transfers between the same two accounts: no other thread has the objects, so the owners are among them.
+fn own_what_they_want(jvm: &Jvm<'_>, shared: &[ObjectId], blocked: &[usize]) -> bool {
+    let is_theirs_alone = |object: &&ObjectId| jvm.threads.with_local(**object).nth(blocked.len()).is_none();
+    let classes: Vec<_> =
+        shared.iter().filter(is_theirs_alone).filter_map(|&id| Some(jvm.heap.object(id)?.class_name())).collect();
+    let has_two_of_a_kind = classes.iter().enumerate().any(|(at, class)| classes[..at].contains(class));
+    blocked.len() > 1 && has_two_of_a_kind
 }
 
 /// The one other thread that has an object which all the blocked frames have; best, one in the same method.

@@ -8,9 +8,10 @@ use rayon::prelude::*;
 use super::dump::{DumpedThread, ThreadDump};
 use super::locks::{self, Known};
 use super::series::Series;
+use crate::model::stack::{self, Awaited};
 use crate::model::{
-    Activity, Address, Age, Dump, Fingerprint, Frame, Gap, Label, ResourceKind, Snapshot, State, Text, Thread, Wait,
-    stack,
+    Activity, Address, Age, Dump, Fingerprint, Frame, Gap, Label, Lock, ResourceKind, Snapshot, State, Text, Thread,
+    Wait,
 };
 
 /// The series must not be empty.
@@ -36,6 +37,7 @@ pub fn snapshot_of_threads(series: &Series) -> Snapshot {
             thread.wait.get_or_insert(Wait { on: lock.label, timed }).on == lock.label
         });
     }
+    let gaps = gaps(dump, &threads, &locks);
     Snapshot {
         dump: Dump {
             format: dump.form.into(),
@@ -44,7 +46,7 @@ pub fn snapshot_of_threads(series: &Series) -> Snapshot {
             pid: dump.pid,
             ..Dump::default()
         },
-        gaps: gaps(dump),
+        gaps,
         notes: series.note(last).into_iter().collect(),
         locks,
         threads,
@@ -87,13 +89,22 @@ fn distinct_stacks(dump: &ThreadDump) -> (Vec<Vec<Frame>>, Vec<Option<u32>>) {
     (stacks.par_iter().map(|frames| frames.to_vec()).collect(), stack_of)
 }
 
-fn gaps(dump: &ThreadDump) -> Vec<Gap> {
+fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {
     let is_unknown = |thread: &&DumpedThread| thread.state == State::Unknown && !thread.frames.is_empty();
     let unknown = dump.threads.iter().filter(is_unknown).count() as u32;
+    let wants_a_lock = |(thread, dumped): &(&Thread, &DumpedThread)| {
+        thread.state == State::Blocked || thread.is_parked_for_good() && stack::awaited(&dumped.frames) == Awaited::Lock
+    };
+    let wanting: Vec<&Thread> = threads.iter().zip(&dump.threads).filter(wants_a_lock).map(|pair| pair.0).collect();
+    let has_no_owner = |thread: &&&Thread| thread.wait.is_none_or(|wait| locks[wait.on.index()].owner.is_none());
+    let unowned = wanting.iter().filter(has_no_owner).count() as u32;
+    let may_close_a_circle = !dump.was_searched_for_deadlocks && unowned > 0 && wanting.len() as u32 + unknown > 1;
     let gaps = [
         Some(Gap::NoHeap),
         (!dump.has_every_thread()).then_some(Gap::SomeThreads),
         dump.is_taken_in_turn.then_some(Gap::TakenInTurn),
+        dump.hides_virtual_threads().then_some(Gap::NoVirtualThreads),
+        may_close_a_circle.then_some(Gap::UnknownOwners { threads: unowned }),
         // One alone is no deadlock, and is often the thread that writes the dump.
         (unknown > 1).then_some(Gap::UnknownStates { threads: unknown }),
     ];

@@ -16,6 +16,8 @@ pub struct ThreadDump {
     pub local_time_ms: Option<i64>,
     /// It is of a form that has an end, and lacks that.
     pub is_cut_short: bool,
+    /// The JVM has looked for circles itself, and so named every owner in one.
+    pub was_searched_for_deadlocks: bool,
     /// The JVM was not stopped for it.
     pub is_taken_in_turn: bool,
     pub threads: Vec<DumpedThread>,
@@ -99,6 +101,12 @@ impl DumpedThread {
 }
 
 impl ThreadDump {
+    /// Only the form that does not stop the JVM lists them.
+    pub fn hides_virtual_threads(&self) -> bool {
+        let serves_them = |thread: &DumpedThread| thread.name.starts_with(FRAMES.helpers_of_virtual_threads);
+        !self.is_taken_in_turn && self.threads.iter().any(|thread| thread.is_virtual || serves_them(thread))
+    }
+
     /// A tool's top few threads, or a part pasted into a ticket, lack those that every JVM has.
     pub fn has_every_thread(&self) -> bool {
         let is_the_jvms = |thread: &DumpedThread| {

@@ -49,6 +49,7 @@ pub fn join_thread_dump(snapshot: &mut Snapshot, series: &Series) -> Result<(), 
         snapshot.gaps.retain(|gap| !matches!(gap, Gap::Initialising { .. }));
     }
     let progress = series.progress(number);
+    matched.iter().for_each(|pair| snapshot.threads[pair.ours].has_run = progress[pair.theirs].has_run);
     unchanged.iter().for_each(|pair| progress[pair.theirs].write_to(&mut snapshot.threads[pair.ours]));
     replace_guesses(snapshot, dump, &unchanged);
     fill_in_stacks(snapshot, dump, &unchanged);

@@ -9,10 +9,11 @@ use super::ThreadDumpError;
 use super::dump::{DumpedThread, ThreadDump};
 use super::parse::parse;
 use crate::model::stack::{self, Awaited};
-use crate::model::{Note, State, Thread};
+use crate::model::{Activity, Note, State, Thread};
 
 /// Of a log with more dumps, the last ones are kept.
 const MOST_DUMPS: usize = 16;
+const RECENT_MS: u64 = 300_000;
 /// Windows counts a thread's time in steps of this many microseconds, so a little work may not show.
 const COARSE_STEP_US: u64 = 15_625;
 /// `cpu=` is rounded to this.
@@ -31,7 +32,7 @@ pub struct Series {
 pub struct Progress {
     is_at_the_same_place: bool,
     still_ms: Option<u64>,
-    has_run: bool,
+    pub has_run: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -100,7 +101,9 @@ impl Series {
                 let change = change(then, &dump.threads[at], has_a_fine_clock);
                 if steps_back == 0 {
                     progress[at].is_at_the_same_place = then.frames == dump.threads[at].frames;
-                    progress[at].has_run = change == Change::HasRun;
+                    // One that was idle, or was seen long ago, may have come here since and stuck.
+                    let was_at_work = stack::activity(&then.frames) != Some(Activity::Idle);
+                    progress[at].has_run = change == Change::HasRun && was_at_work && interval < Some(RECENT_MS);
                 }
                 if change == Change::StoodStill {
                     progress[at].still_ms = interval;

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::diagnosis::case::Case;
-use crate::knowledge::{is_jdk, may_be_application};
+use crate::knowledge::{FRAMES, is_jdk, may_be_application};
 use crate::model::stack::{self, Awaited, Duty};
 use crate::model::{Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, State, Thread, family};
 
@@ -27,8 +27,16 @@ pub enum Obstacle {
     /// A queue, a condition or a monitor, as a consumer with nothing to do waits on.
     Work,
     Sleep,
+    /// It has gone back to its executor, and still has a lock.
+    Forgotten,
     /// It runs, and counts only as the owner of a lock.
     Nothing,
+}
+
+impl Obstacle {
+    fn is_a_wait(self) -> bool {
+        !matches!(self, Self::Sleep | Self::Nothing)
+    }
 }
 
 pub struct Crowd<'a> {
@@ -39,6 +47,10 @@ pub struct Crowd<'a> {
     pub behind_locks: Vec<&'a Thread>,
     /// The roots, and all who wait for their locks and futures.
     pub size: usize,
+    /// By the name of its method, it waits for work or for input by design.
+    pub seems_to_consume: bool,
+    /// Some thread of the JVM is running the application's code, and may be working for it.
+    pub somebody_computes: bool,
     /// That of the most urgent member.
     pub duty: Duty,
     /// The team that most members are of.
@@ -79,6 +91,7 @@ struct Reading<'a> {
     awaited: Awaited,
     pool: Option<(&'a Frame, bool)>,
     awaits_an_answer: bool,
+    is_a_connector: bool,
     place: Option<&'a Frame>,
 }
 
@@ -86,6 +99,9 @@ struct Census<'c, 'a> {
     case: &'c Case<'a>,
     readings: Vec<Reading<'a>>,
     executor_of: HashMap<Address, usize>,
+    /// Those who have a lock that the application waits for.
+    owners: HashSet<Address>,
+    somebody_computes: bool,
 }
 
 pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> Vec<Crowd<'a>> {
@@ -96,11 +112,13 @@ pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> Vec<Crowd<
         let root = case.behind(thread.id);
         let obstacle = census.obstacle(root);
         let team = teams.entry(census.team_of(thread)).or_default();
-        team.size += 1;
-        team.idle += usize::from(census.is_idle(thread));
-        team.at_work += usize::from(
-            matches!(obstacle, Some(Obstacle::Sleep | Obstacle::Nothing) | None) && !census.is_idle(thread),
-        );
+        if !census.serves_connections(thread) {
+            let (is_idle, is_held_up) =
+                (census.is_idle(thread), obstacle.is_some_and(Obstacle::is_a_wait) || explained.contains(&thread.id));
+            team.size += 1;
+            team.idle += usize::from(is_idle);
+            team.at_work += usize::from(!is_idle && !is_held_up);
+        }
         if let Some(obstacle) = obstacle.filter(|_| !explained.contains(&thread.id) && !explained.contains(&root.id)) {
             groups.entry((obstacle, census.place(root, obstacle))).or_default().push(thread);
         }
@@ -111,8 +129,22 @@ pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> Vec<Crowd<
 impl<'c, 'a> Census<'c, 'a> {
     fn new(case: &'c Case<'a>) -> Self {
         let executors = case.snapshot.executors.iter().enumerate().filter(|(_, it)| !it.carries_virtual_threads);
+        let wants_it_for_work = |&id: &Address| {
+            let waiter = case.snapshot.thread(id);
+            waiter.is_parked_for_good() && stack::awaited(case.snapshot.stack(waiter)) == Awaited::Lock
+        };
+        let wanted = case.snapshot.locks.iter().filter(|lock| lock.waiters.iter().any(wants_it_for_work));
+        let is_parked = |id: &Address| case.snapshot.thread(*id).state != State::Runnable;
+        // A thread in a native method is mostly in `accept` or `select`.
+        let computes = |thread: &Thread| {
+            let frames = case.snapshot.stack(thread);
+            let is_in_java_code = frames.first().is_some_and(|frame| frame.line.is_some());
+            thread.activity == Activity::Working && is_in_java_code && stack::caller(frames).is_some()
+        };
         Self {
             case,
+            somebody_computes: case.snapshot.threads.iter().any(computes),
+            owners: wanted.flat_map(|lock| lock.owner.iter().chain(&lock.readers)).copied().filter(is_parked).collect(),
             readings: case.snapshot.stacks.par_iter().map(|frames| Reading::of(frames)).collect(),
             executor_of: executors.flat_map(|(at, it)| it.workers.iter().map(move |&id| (id, at))).collect(),
         }
@@ -126,20 +158,27 @@ impl<'c, 'a> Census<'c, 'a> {
         self.executor_of.get(&thread.id).map_or(TeamName::Family(family(&thread.name)), |&at| TeamName::Executor(at))
     }
 
+    /// Jetty runs its acceptors and selectors on the same threads as its requests.
+    fn serves_connections(&self, thread: &Thread) -> bool {
+        let reading = self.reading(thread);
+        reading.duty == Duty::Job && thread.activity == Activity::Working && reading.is_a_connector
+    }
+
     /// Servers have queues of their own, which the list of idle frames need not know.
     fn is_idle(&self, thread: &Thread) -> bool {
         let reading = self.reading(thread);
         let awaits_work =
             thread.activity == Activity::Waiting && thread.wait.is_none() && reading.awaited == Awaited::Work;
-        thread.activity == Activity::Idle
-            || awaits_work
-                && reading.duty != Duty::Request
-                && reading.place.is_none_or(|it| !may_be_application(&it.class))
+        let is_in_a_library = reading.place.is_none_or(|frame| !may_be_application(&frame.class));
+        thread.activity == Activity::Idle || awaits_work && is_in_a_library && reading.duty != Duty::Request
     }
 
     /// `None` for a thread that is idle, or whose wait is for another cause to explain.
     fn obstacle(&self, thread: &Thread) -> Option<Obstacle> {
         let reading = self.reading(thread);
+        if thread.activity == Activity::Idle && self.owners.contains(&thread.id) {
+            return Some(Obstacle::Forgotten);
+        }
         reading.place.filter(|_| !self.case.has_a_long_loan(thread.id))?;
         Some(match thread.activity {
             Activity::Idle | Activity::Listening => return None,
@@ -215,6 +254,8 @@ impl<'c, 'a> Census<'c, 'a> {
             roots: members.iter().copied().filter(is_a_root).collect(),
             behind_locks: members.iter().copied().filter(|member| !is_a_root(member)).filter(wants_a_lock).collect(),
             size: members.len(),
+            seems_to_consume: stack::seems_to_consume(self.case.snapshot.stack(self.case.behind(members[0].id))),
+            somebody_computes: self.somebody_computes,
             duty: members.iter().map(|member| self.reading(member).duty).min().unwrap_or(Duty::Other),
             team: Team { executor, ..teams[&name] },
             of_the_team,
@@ -228,6 +269,7 @@ impl<'a> Reading<'a> {
             duty: stack::duty(frames),
             awaited: stack::awaited(frames),
             pool: stack::pool_wait(frames).map(|wait| (wait.frame, wait.library.is_some())),
+            is_a_connector: stack::has(frames, &FRAMES.connectors),
             awaits_an_answer: stack::awaits_an_answer(frames),
             place: stack::caller(frames).or_else(|| frames.iter().find(|frame| !is_jdk(&frame.class))),
         }

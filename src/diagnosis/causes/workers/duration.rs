@@ -17,7 +17,7 @@ pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         root.has_run || has_just_begun || case.has_a_young_loan(root.id) && !root.is_parked_for_good()
     };
     match crowd.obstacle {
-        Obstacle::Pool | Obstacle::Nothing => false,
+        Obstacle::Pool | Obstacle::Nothing | Obstacle::Forgotten => false,
         Obstacle::Answer | Obstacle::Input | Obstacle::Result if is_a_full_server => false,
         _ => most(crowd, has_moved),
     }
@@ -37,7 +37,7 @@ pub fn doubt(case: &Case<'_>, crowd: &Crowd<'_>) -> Option<Basis> {
 fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let enough_ms = if crowd.size > 2 { STILL_MS.min(case.long_ms) } else { case.long_ms };
     let still = crowd.roots.iter().filter(|root| root.still_ms >= Some(enough_ms)).count();
-    crowd.obstacle == Obstacle::Nothing
+    matches!(crowd.obstacle, Obstacle::Nothing | Obstacle::Forgotten)
         || 10 * still >= 9 * crowd.roots.len()
         || most(crowd, |root| root.still_ms >= Some(case.long_ms) || root.request_age.is_at_least(case.long_ms))
 }
@@ -49,7 +49,14 @@ fn is_missed(crowd: &Crowd<'_>) -> bool {
     match crowd.obstacle {
         Obstacle::Pool | Obstacle::Answer | Obstacle::Lock => true,
         _ if has_demand || is_most_of_a_server => true,
-        Obstacle::Result | Obstacle::Permit if crowd.duty == Duty::Job => true,
+        Obstacle::Result | Obstacle::Permit | Obstacle::Input if crowd.duty == Duty::Job && !crowd.seems_to_consume => {
+            true
+        }
+        Obstacle::Result | Obstacle::Permit
+            if crowd.duty == Duty::Job && crowd.roots.iter().all(|it| it.is_parked_for_good()) =>
+        {
+            true
+        }
         _ => !crowd.behind_locks.is_empty(),
     }
 }
@@ -62,7 +69,9 @@ fn has_never_turned(crowd: &Crowd<'_>) -> bool {
 /// They all wait with no limit for one thing that is given back or done once, and nobody is at work on that.
 fn nobody_can_end_it(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let (snapshot, team) = (case.snapshot, &crowd.team);
-    let Some(executor) = team.executor else { return false };
+    if snapshot.lacks_a_heap() {
+        return false;
+    }
     let on = crowd.roots.first().and_then(|root| root.wait).map(|wait| wait.on);
     let on = on.filter(|&on| crowd.roots.iter().all(|root| root.waits_for(on)));
     let is_one_thing = match (crowd.obstacle, on) {
@@ -70,12 +79,14 @@ fn nobody_can_end_it(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         (Obstacle::Permit, Some(on)) => {
             on.kind == ResourceKind::Lock && snapshot.locks[on.index()].kind == LockKind::Semaphore
         }
+        // Its owner has ended.
+        (Obstacle::Lock, Some(on)) => snapshot.locks[on.index()].kind == LockKind::Reentrant,
         (Obstacle::Result, Some(_)) => crowd.roots.len() > 1,
         _ => false,
     };
     let has_a_helper =
         on.is_some_and(|on| snapshot.helpers(on).is_some()) && crowd.roots.iter().any(|it| case.can_go_on(it.id));
-    let has_demand = executor.is_short() || crowd.duty == Duty::Request;
+    let has_demand = team.executor.is_some_and(|executor| executor.is_short()) || crowd.duty == Duty::Request;
     let is_everyone = crowd.of_the_team + team.idle == team.size && crowd.size > 2;
     is_one_thing
         && !has_a_helper

@@ -14,11 +14,14 @@ use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Verdict};
 use crate::model::{Address, Basis, Evidence};
 use crowd::Crowd;
+pub use suspicion::A_FEW;
 
 pub fn find(case: &Case<'_>, known: &[Finding]) -> Vec<Finding> {
     let causes = known.iter().filter(|finding| !matches!(finding.kind, Verdict::Inconclusive | Verdict::Saturated));
+    // Whether a pool's creators are stuck depends on the pool.
+    let creators = case.snapshot.pools.iter().flat_map(|pool| &pool.creators);
     let explained: HashSet<Address> =
-        causes.flat_map(|known| known.culprits.iter().chain(&known.victims)).copied().collect();
+        causes.flat_map(|known| known.culprits.iter().chain(&known.victims)).chain(creators).copied().collect();
     let crowds = crowd::find_all(case, &explained);
     let stalled = crowds.iter().filter(|crowd| suspicion::is_suspect(case, crowd) && !duration::is_moving(case, crowd));
     stalled.map(|crowd| finding(case, crowd)).collect()

@@ -8,12 +8,16 @@ use crate::diagnosis::case::Case;
 use crate::model::stack::{self, Duty};
 use crate::model::{Executor, LockKind, STILL_MS, Thread};
 
-const A_FEW: usize = 3;
+/// Fewer threads than this are no crowd.
+pub const A_FEW: usize = 3;
 /// Of threads that are nobody's workers, fewer than this in a read are the usual listeners.
 const MANY: usize = 8;
 
 pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    if crowd.obstacle == Obstacle::Pool || is_a_convoy(crowd) || has_stopped_alone(case, crowd) {
+    if matches!(crowd.obstacle, Obstacle::Pool | Obstacle::Forgotten)
+        || is_a_convoy(case, crowd)
+        || has_stopped_alone(case, crowd)
+    {
         return true;
     }
     match (crowd.obstacle, crowd.duty, crowd.team.executor) {
@@ -28,7 +32,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 }
 
 /// Threads queue for a lock whose owner is held up.
-fn is_a_convoy(crowd: &Crowd<'_>) -> bool {
+fn is_a_convoy(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_still = |thread: &&Thread| thread.still_ms >= Some(STILL_MS);
     let has_a_queue = crowd.behind_locks.len() + 1 >= A_FEW;
     match crowd.obstacle {
@@ -37,9 +41,16 @@ fn is_a_convoy(crowd: &Crowd<'_>) -> bool {
             has_a_queue && crowd.behind_locks.iter().all(is_still) && crowd.roots.iter().all(|root| root.has_run)
         }
         // Consumers may take turns at a queue under a lock.
-        Obstacle::Work => has_a_queue && crowd.duty == Duty::Request,
+        Obstacle::Work => has_a_queue && (crowd.duty == Duty::Request || !take_turns(case, crowd)),
         _ => has_a_queue,
     }
+}
+
+/// Whether all who want the lock are in a method that its owner is in too.
+fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let Some(owner) = crowd.roots.first().map(|root| case.snapshot.stack(root)) else { return true };
+    let mut places = crowd.behind_locks.iter().filter_map(|waiter| stack::caller(case.snapshot.stack(waiter)));
+    places.all(|place| owner.iter().any(|frame| frame.is_in_the_method_of(place)))
 }
 
 /// One thread is enough if it has long had no answer, or has stopped where a class can never be used until it goes on.
@@ -97,18 +108,27 @@ fn holds_up_all_workers(crowd: &Crowd<'_>) -> bool {
     let is_everyone = crowd.team.at_work == 0 && crowd.team.idle == 0 && crowd.of_the_team > 1 && names.len() > 1;
     match crowd.obstacle {
         Obstacle::Answer | Obstacle::Input => is_everyone,
-        Obstacle::Work => false,
-        _ => is_everyone && is_parked_for_good(crowd) || is_a_crowd_of_its_own(crowd) && is_most_of_its_team(crowd),
+        Obstacle::Work => is_a_crowd_of_its_own(crowd),
+        _ => is_everyone && may_wait_in_vain(crowd) || is_a_crowd_of_its_own(crowd) && is_most_of_its_team(crowd),
     }
 }
 
+/// A wait with a limit is ordinary while some thread may be working for it.
+fn may_wait_in_vain(crowd: &Crowd<'_>) -> bool {
+    let stands_still = crowd.roots.iter().all(|root| root.still_ms >= Some(STILL_MS));
+    is_parked_for_good(crowd) || stands_still || !crowd.somebody_computes
+}
+
 fn is_a_crowd_of_its_own(crowd: &Crowd<'_>) -> bool {
-    match crowd.obstacle {
+    let is_telling = match crowd.obstacle {
         Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
-            crowd.size >= A_FEW && is_parked_for_good(crowd) && crowd.team.at_work == 0
+            let waits_in_vain = is_parked_for_good(crowd) || !crowd.seems_to_consume && may_wait_in_vain(crowd);
+            waits_in_vain && crowd.team.at_work == 0
         }
-        Obstacle::Answer => crowd.size >= A_FEW && is_most_of_its_team(crowd),
-        Obstacle::Input => crowd.size >= MANY && is_most_of_its_team(crowd),
+        Obstacle::Work => !crowd.seems_to_consume && is_parked_for_good(crowd) && crowd.of_the_team == crowd.team.size,
+        Obstacle::Answer => is_most_of_its_team(crowd),
+        Obstacle::Input => is_most_of_its_team(crowd) && (crowd.size >= MANY || !crowd.seems_to_consume),
         _ => false,
-    }
+    };
+    crowd.size >= A_FEW && is_telling
 }

@@ -94,6 +94,7 @@ impl<'a> LineReader<'a> {
         self.end_thread();
         let mut dump = take(&mut self.dump);
         take(&mut self.report).apply(&mut dump.threads);
+        dump.was_searched_for_deadlocks = self.has_end && dump.form == header::JSTACK;
         dump.is_cut_short = take(&mut self.has_title) && !self.has_end && dump.form == header::JSTACK;
         dump.is_taken_in_turn = dump.form == header::TO_FILE;
         (self.has_end, self.stacks) = (false, Stacks::default());

@@ -36,7 +36,7 @@ public final class Transfers implements Scenario {
         Lab.check(threads.findDeadlockedThreads().length == 4, "the JVM sees no two deadlocks");
         writeForms(threads);
         Truth.verdict("deadlock");
-        Truth.stuck("transfer-1", "transfer-2", "posting-1", "posting-2 \u2026");
+        Truth.stuck("transfer-1", "transfer-2", "posting-1", "posting-2 password=" + Lab.PASSWORD);
         Truth.hasNoPool();
     }
 

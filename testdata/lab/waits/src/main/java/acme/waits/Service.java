@@ -37,16 +37,24 @@ final class Service {
         }
         Lab.await("the first requests are answered", () -> done.get() + failed.get() == warmUp);
         obstacle.broken = fate.equals("hangs");
-        int outstanding = fate.equals("quiet") ? 1 : MOST_OUTSTANDING;
-        Threads.start("traffic", () -> keepSending(outstanding));
+        if (fate.equals("quiet")) {
+            send(1, 300);
+        } else {
+            send(MOST_OUTSTANDING, 20);
+        }
     }
 
-    private void keepSending(int outstanding) throws Exception {
+    /** From now on a request comes every so often, unless that many are still unanswered. */
+    void send(int outstanding, int gapMillis) {
+        Threads.start("traffic", () -> keepSending(outstanding, gapMillis));
+    }
+
+    private void keepSending(int outstanding, int gapMillis) throws Exception {
         while (!Thread.interrupted()) {
             if (sent.get() - done.get() < outstanding) {
                 request();
             }
-            Thread.sleep(outstanding == 1 ? 300 : 20);
+            Thread.sleep(gapMillis);
         }
     }
 

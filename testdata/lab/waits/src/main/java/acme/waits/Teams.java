@@ -1,5 +1,14 @@
 package acme.waits;
 
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.nio.NioEventLoopGroup;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.util.concurrent.DefaultEventExecutorGroup;
+import io.netty.util.concurrent.EventExecutorGroup;
 import io.undertow.Undertow;
 import io.undertow.server.handlers.BlockingHandler;
 import java.io.IOException;
@@ -43,6 +52,8 @@ final class Teams {
                 return () -> inbox.add(handler);
             case "tomcat":
                 return sendTo(tomcat(workers, handler));
+            case "netty":
+                return sendTo(netty(workers, handler));
             case "jetty":
                 return sendTo(jetty(workers, handler));
             default:
@@ -100,6 +111,24 @@ final class Teams {
         Undertow server = Beans.put("undertow", builder.setHandler(new BlockingHandler(exchange -> handler.run())).build());
         server.start();
         return ((InetSocketAddress) server.getListenerInfo().get(0).getAddress()).getPort();
+    }
+
+    /** The event loops read, and a group of executors does the work. */
+    private static int netty(int workers, Runnable handler) throws InterruptedException {
+        EventExecutorGroup blocking = new DefaultEventExecutorGroup(workers);
+        ServerBootstrap server = new ServerBootstrap().group(new NioEventLoopGroup(1), new NioEventLoopGroup(4));
+        server.channel(NioServerSocketChannel.class).childHandler(new ChannelInitializer<Channel>() {
+            @Override
+            protected void initChannel(Channel channel) {
+                channel.pipeline().addLast(blocking, new SimpleChannelInboundHandler<Object>() {
+                    @Override
+                    protected void channelRead0(ChannelHandlerContext context, Object request) {
+                        handler.run();
+                    }
+                });
+            }
+        });
+        return ((InetSocketAddress) server.bind(Lab.HOST, 0).sync().channel().localAddress()).getPort();
     }
 
     private static final class Shop extends HttpServlet {

@@ -1,0 +1,114 @@
+//! Threads that are held up where no pool is, and the working services that look like them.
+
+use super::scene::{BRIEF, OLD, Scene};
+use crate::diagnosis::Verdict::*;
+use crate::model::{Activity, Gap, State, Thread, parse_frame};
+
+const WORKER: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker(T.java:1)";
+const REQUEST: &str = "org.eclipse.jetty.server.Server.handle(S.java:1)";
+const LOOP: &str = "io.netty.channel.nio.NioEventLoop.run(N.java:1)";
+const OWN: &str = "shop.Orders.place(Orders.java:7)";
+const CONSUMER: &str = "shop.Orders.run(Orders.java:3)";
+const QUERY: &str = "org.postgresql.core.PGStream.receiveChar(P.java:1)";
+const TAKE: &str = "java.util.concurrent.LinkedBlockingQueue.take(L.java:1)";
+const LOCK: &str = "java.util.concurrent.locks.ReentrantLock.lock(R.java:1)";
+
+/// Four threads of one family with one stack, innermost frame first.
+fn team(activity: Activity, frames: &[&str]) -> Scene {
+    let state = if activity == Activity::Waiting { State::Waiting } else { State::Runnable };
+    Scene::new(4, &[]).with(|scene| {
+        scene.stacks.push(frames.iter().map(|frame| parse_frame(frame).unwrap()).collect());
+        for (thread, name) in scene.threads.iter_mut().zip(["worker-1", "worker-2", "worker-3", "worker-4"]) {
+            (thread.name, thread.activity, thread.state, thread.stack) = (name.into(), activity, state, Some(0));
+        }
+    })
+}
+
+fn each(scene: Scene, change: impl Fn(&mut Thread)) -> Scene {
+    scene.with(|scene| scene.threads.iter_mut().for_each(change))
+}
+
+fn in_a_thread_dump(scene: Scene) -> Scene {
+    scene.with(|scene| scene.gaps.push(Gap::NoHeap))
+}
+
+fn still(scene: Scene) -> Scene {
+    each(scene, |thread| thread.still_ms = Some(3000))
+}
+
+#[test]
+fn workers_in_a_call_are_stalled_only_if_they_are_seen_to_stand_still() {
+    let reading = || in_a_thread_dump(team(Activity::Reading, &[QUERY, OWN, WORKER]));
+    assert_eq!(reading().verdict(), Inconclusive);
+    assert_eq!(still(reading()).verdict(), WorkersStalled);
+    assert_eq!(each(reading(), |thread| thread.has_run = true).verdict(), Healthy);
+    assert_eq!(reading().does(0, Activity::Idle).verdict(), Healthy);
+}
+
+#[test]
+fn a_plain_read_that_lasts_may_be_an_idle_connection() {
+    assert_eq!(still(in_a_thread_dump(team(Activity::Reading, &[OWN, WORKER]))).verdict(), WorkersStalled);
+    assert_eq!(still(in_a_thread_dump(team(Activity::Reading, &[CONSUMER, WORKER]))).verdict(), Inconclusive);
+    assert_eq!(
+        still(team(Activity::Reading, &[CONSUMER, WORKER]).executor(&[0, 1, 2, 3], 9)).verdict(),
+        WorkersStalled
+    );
+}
+
+#[test]
+fn the_age_of_their_requests_says_whether_a_servers_workers_move() {
+    let aged = |age| each(team(Activity::Reading, &[OWN, REQUEST]), |thread| thread.request_age = age).verdict();
+    assert_eq!([aged(BRIEF), aged(OLD)], [Healthy, WorkersStalled]);
+}
+
+#[test]
+fn a_backlog_is_a_stall_only_if_no_task_has_been_finished() {
+    let finished = |completed| {
+        let scene = team(Activity::Reading, &[OWN, WORKER]).executor(&[0, 1, 2, 3], 100);
+        scene.with(|scene| scene.executors[0].completed = Some(completed)).verdict()
+    };
+    assert_eq!([finished(0), finished(500)], [WorkersStalled, Inconclusive]);
+    for activity in [Activity::Working, Activity::Sleeping] {
+        assert_eq!(team(activity, &[OWN, WORKER]).executor(&[0, 1, 2, 3], 100).verdict(), Healthy);
+    }
+}
+
+#[test]
+fn consumers_wait_by_design_and_requests_do_not() {
+    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, CONSUMER, WORKER]))).verdict(), Healthy);
+    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, OWN, WORKER]))).verdict(), Inconclusive);
+    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, OWN, REQUEST]))).verdict(), WorkersStalled);
+}
+
+#[test]
+fn a_worker_that_went_idle_with_a_lock_has_forgotten_it() {
+    let scene = team(Activity::Waiting, &[LOCK, OWN, WORKER]).does(0, Activity::Idle).blocks(1, &[0]);
+    let first = scene.diagnose().findings.remove(0);
+    assert_eq!((first.kind, first.culprits.len(), first.victims.len()), (WorkersStalled, 1, 1));
+    assert_eq!(scene.verdict(), WorkersStalled);
+}
+
+#[test]
+fn a_lock_whose_owner_runs_is_only_contended_unless_it_never_lets_go() {
+    let scene = (1..4).fold(team(Activity::Working, &[OWN, WORKER]), |scene, thread| scene.blocks(thread, &[0]));
+    assert_eq!(scene.verdict(), Healthy);
+    let spinning = still(scene).with(|scene| (scene.threads[0].still_ms, scene.threads[0].has_run) = (None, true));
+    assert_eq!(spinning.verdict(), WorkersStalled);
+}
+
+#[test]
+fn an_event_loop_may_work_and_log_but_not_wait() {
+    let verdict = |activity, frames: &[&str]| team(activity, frames).verdict();
+    assert_eq!(verdict(Activity::Sleeping, &[OWN, LOOP]), EventLoopBlocked);
+    assert_eq!(verdict(Activity::Reading, &[QUERY, OWN, LOOP]), EventLoopBlocked);
+    assert_eq!(verdict(Activity::Working, &[OWN, LOOP]), Healthy);
+    assert_eq!(verdict(Activity::Waiting, &[TAKE, LOOP]), Healthy);
+    assert_ne!(verdict(Activity::Logging, &[OWN, LOOP]), EventLoopBlocked);
+    assert_eq!(still(team(Activity::Logging, &[OWN, LOOP])).verdict(), EventLoopBlocked);
+}
+
+#[test]
+fn virtual_threads_that_wait_with_no_stack_are_not_healthy() {
+    let hidden = each(team(Activity::Waiting, &[]), |thread| thread.stack = None);
+    assert_eq!(hidden.with(|scene| scene.gaps.push(Gap::HiddenStacks { threads: 4 })).verdict(), Inconclusive);
+}
