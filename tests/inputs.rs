@@ -102,7 +102,7 @@ fn an_archive_with_several_dumps_asks_which() {
         let cut = &archive[..archive.len() - 30];
         run_on("inspect", cut, &[]).says(2, &["several dumps"]);
         run_on("inspect", cut, &["--entry", "./b.hprof"]).says(0, &["HEALTHY"]);
-        run_on("inspect", &archive, &["--entry", "c"]).says(2, &["no heap dump named c"]);
+        run_on("inspect", &archive, &["--entry", "c"]).says(2, &["no dump named c"]);
         run_on("inspect", &pack(&[("notes.txt", b"hung")]), &[]).says(2, &["archive with no heap dump"]);
     }
 }

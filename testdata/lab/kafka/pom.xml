@@ -25,5 +25,15 @@
       <artifactId>slf4j-nop</artifactId>
       <version>1.7.36</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-server</artifactId>
+      <version>3.9.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-server-common</artifactId>
+      <version>3.9.0</version>
+    </dependency>
   </dependencies>
 </project>
