@@ -18,7 +18,8 @@ for shape in jdk8 modern; do
   $poolproof bench --size 0 --pools 2 --capacity 1 --classes 0 --shape $shape --keep "$seeds/hprof/$shape" >/dev/null
 done
 cp $fixtures/monitor-and-pool/threads.txt "$seeds/thread_dump"
-cp $fixtures/virtual-deadlock/threads{-plain.txt,.json} "$seeds/thread_dump"
+cp $fixtures/forms-newest/threads{-*,.json} $fixtures/forms-oldest/threads-forced.txt "$seeds/thread_dump"
+head --bytes 30000 $fixtures/circles-newest/series.txt >"$seeds/thread_dump/classes.txt"
 cp "$seeds"/hprof/* "$seeds/pipeline"
 (
   cd "$seeds/pipeline"

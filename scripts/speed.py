@@ -5,6 +5,7 @@ The first run records about 20 GB of real dumps and keeps them. `huge` needs 32 
 """
 
 import argparse
+import json
 import os
 import re
 import sys
@@ -36,6 +37,8 @@ CASES: dict[str, tuple[str, dict[str, object]]] = {
     "virtual-100k": ("virtual-deadlock", {"options": {"threads": 100_000}}),
     "virtual-10k": ("virtual-deadlock", {"options": {"threads": 10_000}}),
     "pools-1000": ("ring", {"options": {**RING, "pools": 1000}}),
+    "crowd": ("crowd", {}),
+    "crowd-distinct": ("crowd", {"options": {"stacks": 10_000}}),
     "pools-100": ("ring", {"options": {**RING, "pools": 100}}),
 }
 
@@ -206,8 +209,55 @@ def libraries() -> Rows:
         yield [name, seconds(medians(export(dump))[0])]
 
 
+def thread_dumps() -> Rows:
+    """Thread dumps alone, under a cap of 256 MiB on private memory."""
+    yield ["input", "size", "inspect", "export"]
+    crowd = real("crowd").with_name("threads.txt")
+    with tempfile.TemporaryDirectory(dir=host.CACHE) as folder:
+        dump, line = (
+            crowd.read_text(),
+            'INFO [exec-3] shop.Orders: handled "GET /orders/12" in 12 ms',
+        )
+        docker = "".join(json.dumps({"log": f"{it}\n"}) + "\n" for it in dump.splitlines())
+        logs = {
+            "A log that ends in that dump": (f"{line}\n", dump),
+            "The same as Docker's JSON lines": (json.dumps({"log": f"{line}\n"}) + "\n", docker),
+            "A log of nothing but such dumps": (dump, dump),
+        }
+        distinct = real("crowd-distinct").with_name("threads.txt")
+        yield _thread_dump_row("10,000 threads, no two with the same stack", distinct)
+        yield _thread_dump_row("10,000 threads with 20 stacks", crowd)
+        for name, (filler, end) in logs.items():
+            log = Path(folder) / "service.log"
+            log.write_text(filler * ((10**9 - len(end)) // len(filler)) + end)
+            yield _thread_dump_row(name, log)
+
+
+def _thread_dump_row(name: str, file: Path) -> list[str]:
+    # One thread dump of a crowd is inconclusive, which is status 3.
+    inspect: Command = [
+        "sh",
+        "-c",
+        '"$@"; [ $? = 3 ] || exit 2',
+        "-",
+        "prlimit",
+        f"--data={256 * MIB}",
+    ]
+    times = medians([*inspect, POOLPROOF, "inspect", file], export(file, private_mib=256), runs=3)
+    return [name, f"{file.stat().st_size / 1e6:.0f} MB", *map(seconds, times)]
+
+
 FORMATS = ["text", "markdown", "html", "dot"]
-TABLES: list[Callable[[], Rows]] = [rivals, scale, cores, phases, huge, forms, libraries]
+TABLES: list[Callable[[], Rows]] = [
+    rivals,
+    scale,
+    cores,
+    phases,
+    huge,
+    forms,
+    libraries,
+    thread_dumps,
+]
 
 
 def main() -> int:

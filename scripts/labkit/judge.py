@@ -14,10 +14,17 @@ SOURCES = ("heap", "heap+series", "series", "threads")
 def grades(binary: Path, cases: list[Path], source: str = "heap") -> dict[Path, str]:
     """Grade each case `right`, `weak` or `wrong`, and say what differs on standard error."""
     cargo = ["cargo", "run", "--quiet", "--manifest-path", str(PROJECT / "Cargo.toml")]
-    answers = json.loads(host.run(*cargo, "--example", "judge", "--", binary.resolve(), source, *cases))
+    answers = json.loads(
+        host.run(*cargo, "--example", "judge", "--", binary.resolve(), source, *cases)
+    )
     for case, answer in zip(cases, answers, strict=True):
         if answer["faults"]:
-            print(f"{answer['grade']} {case} ({source})", *answer["faults"], sep="\n    ", file=sys.stderr)
+            print(
+                f"{answer['grade']} {case} ({source})",
+                *answer["faults"],
+                sep="\n    ",
+                file=sys.stderr,
+            )
     return {case: answer["grade"] for case, answer in zip(cases, answers, strict=True)}
 
 

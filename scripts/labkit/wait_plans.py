@@ -1,4 +1,4 @@
-"""Draws a program whose workers wait for something other than a known pool, and says what is true."""
+"""Draws a program whose workers wait for something that is no known pool, and its truth."""
 
 import random
 from dataclasses import dataclass
@@ -63,7 +63,9 @@ def draw(seed: int) -> Plan:
     """The same plan for the same seed."""
     dice = random.Random(seed)
     obstacle = dice.choice([*STALLS, *CIRCLES, *LOOPS])
-    jdk = dice.choice([jdk for jdk in plans.COLLECTORS if jdk > NEWEST_JDK_WITHOUT.get(obstacle, 0)])
+    jdk = dice.choice(
+        [jdk for jdk in plans.COLLECTORS if jdk > NEWEST_JDK_WITHOUT.get(obstacle, 0)]
+    )
     return Plan(
         team=dice.choice(TEAMS),
         workers=dice.choice([4, 6, 10, 24]),

@@ -133,7 +133,8 @@ fn parse<T: Deserialize<'static>>(text: &'static str) -> T {
 }
 
 fn starts_with_any(class: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| class.starts_with(start))
+    let first = class.as_bytes().first();
+    starts.iter().any(|start| start.as_bytes().first() == first && class.starts_with(start))
 }
 
 /// Whether a class is named `suffix`, or its name ends with that after a dot.

@@ -18,10 +18,14 @@ pub struct Frame {
 
 impl Frame {
     /// Whether this is `Class.method`, where the class may be `*` or lack the start of its package.
+    #[inline]
     pub fn is(&self, pattern: &str) -> bool {
-        let Some(class) = pattern.strip_suffix(self.method.as_str()).and_then(|rest| rest.strip_suffix('.')) else {
+        // Nearly every pattern fails, and mostly for want of a dot in the right place.
+        let Some(dot) = pattern.len().checked_sub(self.method.len() + 1) else { return false };
+        if pattern.as_bytes()[dot] != b'.' || pattern[dot + 1..] != *self.method {
             return false;
-        };
+        }
+        let class = &pattern[..dot];
         class == "*" || has_suffix(&self.class, class)
     }
 

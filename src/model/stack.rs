@@ -29,6 +29,7 @@ pub enum Awaited {
 }
 
 /// A frame in which a borrower waits.
+#[derive(Clone, Copy)]
 pub struct PoolWait<'a> {
     pub frame: &'a Frame,
     /// `None` for a class that only looks like a pool.

@@ -1,5 +1,7 @@
 //! An event loop that waits or blocks in the application's code. Every connection that it serves waits with it.
 
+use rayon::prelude::*;
+
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Verdict};
 use crate::knowledge::FRAMES;
@@ -7,8 +9,14 @@ use crate::model::stack::{self, Awaited};
 use crate::model::{Activity, Address, Basis, Frame, ResourceKind, STILL_MS, State, Thread};
 
 pub fn find(case: &Case<'_>) -> Option<Finding> {
-    let threads = case.snapshot.threads.iter();
-    let blocked = threads.filter(|thread| is_blocked(case, thread) && runs_the_applications_code(case, thread));
+    let on_any_loop: Vec<bool> =
+        case.snapshot.stacks.par_iter().map(|frames| is_called_by(frames, &FRAMES.event_loops)).collect();
+    let runs_on_a_loop = |thread: &&Thread| {
+        let is_reactors = FRAMES.reactor_loop_names.iter().any(|start| thread.name.starts_with(start));
+        thread.stack.is_some_and(|stack| on_any_loop[stack as usize])
+            || is_reactors && is_called_by(case.snapshot.stack(thread), &FRAMES.reactor_workers)
+    };
+    let blocked = case.snapshot.threads.iter().filter(runs_on_a_loop).filter(|thread| is_blocked(case, thread));
     let culprits: Vec<Address> = blocked.map(|thread| thread.id).collect();
     culprits.first()?;
     let basis = if case.snapshot.is_partial() { Basis::PartialDump } else { Basis::OneMoment };
@@ -17,12 +25,9 @@ pub fn find(case: &Case<'_>) -> Option<Finding> {
     Some(finding)
 }
 
-fn runs_the_applications_code(case: &Case<'_>, thread: &Thread) -> bool {
-    let frames = case.snapshot.stack(thread);
-    let is_reactors = FRAMES.reactor_loop_names.iter().any(|start| thread.name.starts_with(start));
-    let is_the_loop =
-        |frame: &Frame| frame.is_any(&FRAMES.event_loops) || is_reactors && frame.is_any(&FRAMES.reactor_workers);
-    frames.iter().position(is_the_loop).is_some_and(|depth| stack::caller(&frames[..depth]).is_some())
+/// Whether one of these loops has called the application.
+fn is_called_by(frames: &[Frame], loops: &[&str]) -> bool {
+    frames.iter().position(|frame| frame.is_any(loops)).is_some_and(|depth| stack::caller(&frames[..depth]).is_some())
 }
 
 /// Every loop writes a log or takes a lock now and then. That counts only if it lasts, or the owner is blocked itself.

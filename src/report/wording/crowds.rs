@@ -15,7 +15,8 @@ impl<'a> Words<'a> {
         let (number, who) = (finding.culprits.len(), who(self.threads(&finding.culprits)));
         let doings = tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())));
         let doing = if let [only] = &doings[..] { &only.key } else { "held up" };
-        let places = tally(self.threads(&finding.culprits).map(|thread| (self.own_frame(thread), ())));
+        let stacks = tally(self.threads(&finding.culprits).map(|thread| (thread.stack, thread)));
+        let places = tally(stacks.iter().map(|group| (self.own_frame(group.first), ())));
         let place = match &places[..] {
             [only] => only.key.map_or(String::new(), |frame| format!(" at {}", call(frame))),
             _ => String::new(),
@@ -56,32 +57,32 @@ impl<'a> Words<'a> {
 
     fn pool_waited_in(&self, finding: &'a Finding) -> Option<stack::PoolWait<'a>> {
         let first = self.threads(&finding.culprits).next().filter(|thread| thread.activity == Activity::Waiting)?;
-        stack::pool_wait(self.snapshot.stack(first))
+        self.pool_wait_of(first)
     }
 
     pub fn crowd_evidence(&self, finding: &'a Finding) -> Vec<Fact> {
-        let doings = || self.threads(&finding.culprits).map(|thread| self.doing(thread));
-        let differ = doings().zip(doings().skip(1)).any(|(one, next)| one != next);
         let is_in_a_driver = |thread: &&'a Thread| {
             let frames = self.snapshot.stack(thread);
             thread.is_in_a_socket_call() && (stack::is_in_a_driver(frames) || stack::awaits_an_answer(frames))
         };
-        let in_calls: Vec<&Thread> = self
-            .snapshot
-            .threads
-            .iter()
-            .filter(|_| self.pool_waited_in(finding).is_some())
-            .filter(is_in_a_driver)
-            .collect();
+        let is_a_pool = self.pool_waited_in(finding).is_some();
+        let in_calls: Vec<&Thread> =
+            self.snapshot.threads.iter().filter(|it| is_a_pool && is_in_a_driver(it)).collect();
         let holders =
             (!in_calls.is_empty()).then(|| format!("{} may have its connections:", who(in_calls.iter().copied())));
         vec![
-            Fact::new("Doing", differ.then(|| breakdown(doings()))),
+            Fact::new("Doing", self.if_they_differ(finding)),
             Fact::new("Where", self.sites(self.threads(&finding.culprits))),
             Fact::new("In calls", holders.into_iter().chain(self.sites(in_calls.into_iter()))),
             self.locks(finding),
             Fact::new("Waiting", self.sites(self.threads(&finding.victims))),
         ]
+    }
+
+    /// What the culprits are doing, unless the headline has said it of them all.
+    pub fn if_they_differ(&self, finding: &'a Finding) -> Option<String> {
+        let doings: Vec<String> = self.threads(&finding.culprits).map(|thread| self.doing(thread)).collect();
+        doings.iter().any(|doing| *doing != doings[0]).then(|| breakdown(doings.into_iter()))
     }
 
     pub fn crowd_fixes(&self, finding: &'a Finding) -> Vec<Option<String>> {

@@ -21,10 +21,8 @@ impl<'a> Words<'a> {
             Verdict::WorkersStalled | Verdict::EventLoopBlocked => self.crowd_evidence(finding),
             Verdict::Leak => vec![self.lost(finding), self.kept(finding), self.clues(finding), waiting("Victims")],
             Verdict::HolderBlockedOnIo | Verdict::HolderSleeping => {
-                let calls = || culprits().map(|thread| self.doing(thread));
-                let differ = calls().zip(calls().skip(1)).any(|(one, next)| one != next);
                 vec![
-                    Fact::new("Peers", differ.then(|| breakdown(calls()))),
+                    Fact::new("Peers", self.if_they_differ(finding)),
                     places,
                     held,
                     self.locks(finding),
@@ -74,7 +72,7 @@ impl<'a> Words<'a> {
 
     /// What has each loan, or what its holder is doing.
     pub fn holders(&self, loans: impl Iterator<Item = &'a Loan>) -> Option<String> {
-        let state = |loan: &Loan| match loan.holders[..] {
+        let state = |loan: &'a Loan| match loan.holders[..] {
             [holder] => self.doing(self.snapshot.thread(holder)),
             [first, ..] => {
                 let doing = self.doing(self.snapshot.thread(first));

@@ -115,7 +115,7 @@ impl<'a> Words<'a> {
     /// A thread-local keeps its connection after the work has ended, whatever the thread goes on to do.
     fn if_forgotten(&self, finding: &'a Finding) -> Option<String> {
         let is_a_stall = matches!(finding.kind, Verdict::HolderBlockedOnIo | Verdict::HolderSleeping);
-        let is_only_in_a_thread_local = |loan: &Loan| {
+        let is_only_in_a_thread_local = |loan: &'a Loan| {
             let is_in_a_call = |holder| self.pools(finding).any(|pool| pool.is_in_a_call(loan, holder));
             let mut origins = loan.paths.iter().map(|path| &path.origin);
             origins.all(|origin| matches!(origin, Origin::ThreadLocal { .. }))

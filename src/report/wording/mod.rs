@@ -12,6 +12,8 @@ mod places;
 mod proof;
 mod tables;
 
+use std::cell::OnceCell;
+
 use hashbrown::HashMap;
 
 pub use places::{full_frame, is_own};
@@ -20,6 +22,7 @@ pub use tables::in_use;
 use super::Report;
 use super::document::{Block, Document, Fact};
 use crate::diagnosis::{Diagnosis, Finding, LoanRef, Verdict};
+use crate::model::stack::PoolWait;
 use crate::model::{Address, Label, Loan, Note, Pool, ResourceKind, Snapshot, Thread};
 
 const FINDINGS_IN_FULL: usize = 3;
@@ -31,6 +34,8 @@ pub struct Words<'a> {
     /// Cut no list.
     all: bool,
     loans_by_holder: HashMap<Address, Vec<LoanRef>>,
+    /// For each stack.
+    pool_waits: Vec<OnceCell<Option<PoolWait<'a>>>>,
 }
 
 impl<'a> Words<'a> {
@@ -43,7 +48,8 @@ impl<'a> Words<'a> {
                 });
             }
         }
-        Self { snapshot: &report.snapshot, diagnosis: &report.diagnosis, all, loans_by_holder }
+        let pool_waits = vec![OnceCell::new(); report.snapshot.stacks.len()];
+        Self { snapshot: &report.snapshot, diagnosis: &report.diagnosis, all, loans_by_holder, pool_waits }
     }
 
     /// The first screen has the verdict, the user's own frame and the fix. The rest follows it.

@@ -3,7 +3,7 @@
 use super::Words;
 use super::phrases::{count, duration, pool_title, simple_name, tally};
 use crate::knowledge::{is_jdk, is_lambda, shown};
-use crate::model::stack::{self, Awaited};
+use crate::model::stack::{self, Awaited, PoolWait};
 use crate::model::{Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread};
 
 const OWN_FRAMES_SHOWN: usize = 2;
@@ -141,7 +141,7 @@ impl<'a> Words<'a> {
         let frames = self.snapshot.stack(thread);
         let is_parked =
             thread.activity == Activity::Waiting && thread.state != State::Blocked && !thread.waits_for_a_pool();
-        if let Some(wait) = is_parked.then(|| stack::pool_wait(frames)).flatten() {
+        if let Some(wait) = is_parked.then(|| self.pool_wait_of(thread)).flatten() {
             let class = || format!("waiting in {}", simple_name(&wait.frame.class));
             return wait.library.map_or_else(class, |library| format!("waiting for a pool of {library}"));
         }
@@ -174,6 +174,11 @@ impl<'a> Words<'a> {
                 Awaited::Work => "waiting for something with no owner".into(),
             },
         }
+    }
+
+    pub fn pool_wait_of(&self, thread: &Thread) -> Option<PoolWait<'a>> {
+        let (stack, snapshot) = (thread.stack? as usize, self.snapshot);
+        *self.pool_waits[stack].get_or_init(|| stack::pool_wait(&snapshot.stacks[stack]))
     }
 
     /// If the label stands for the initialisation of a class, that class.

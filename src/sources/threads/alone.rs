@@ -95,10 +95,11 @@ fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {
     let wants_a_lock = |(thread, dumped): &(&Thread, &DumpedThread)| {
         thread.state == State::Blocked || thread.is_parked_for_good() && stack::awaited(&dumped.frames) == Awaited::Lock
     };
-    let wanting: Vec<&Thread> = threads.iter().zip(&dump.threads).filter(wants_a_lock).map(|pair| pair.0).collect();
+    let unsearched = threads.iter().zip(&dump.threads).filter(|_| !dump.was_searched_for_deadlocks);
+    let wanting: Vec<&Thread> = unsearched.filter(wants_a_lock).map(|pair| pair.0).collect();
     let has_no_owner = |thread: &&&Thread| thread.wait.is_none_or(|wait| locks[wait.on.index()].owner.is_none());
     let unowned = wanting.iter().filter(has_no_owner).count() as u32;
-    let may_close_a_circle = !dump.was_searched_for_deadlocks && unowned > 0 && wanting.len() as u32 + unknown > 1;
+    let may_close_a_circle = unowned > 0 && wanting.len() as u32 + unknown > 1;
     let gaps = [
         Some(Gap::NoHeap),
         (!dump.has_every_thread()).then_some(Gap::SomeThreads),

@@ -129,9 +129,10 @@ pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> Vec<Crowd<
 impl<'c, 'a> Census<'c, 'a> {
     fn new(case: &'c Case<'a>) -> Self {
         let executors = case.snapshot.executors.iter().enumerate().filter(|(_, it)| !it.carries_virtual_threads);
+        let readings: Vec<Reading<'a>> = case.snapshot.stacks.par_iter().map(|frames| Reading::of(frames)).collect();
         let wants_it_for_work = |&id: &Address| {
             let waiter = case.snapshot.thread(id);
-            waiter.is_parked_for_good() && stack::awaited(case.snapshot.stack(waiter)) == Awaited::Lock
+            waiter.is_parked_for_good() && waiter.stack.is_some_and(|it| readings[it as usize].awaited == Awaited::Lock)
         };
         let wanted = case.snapshot.locks.iter().filter(|lock| lock.waiters.iter().any(wants_it_for_work));
         let is_parked = |id: &Address| case.snapshot.thread(*id).state != State::Runnable;
@@ -145,7 +146,7 @@ impl<'c, 'a> Census<'c, 'a> {
             case,
             somebody_computes: case.snapshot.threads.iter().any(computes),
             owners: wanted.flat_map(|lock| lock.owner.iter().chain(&lock.readers)).copied().filter(is_parked).collect(),
-            readings: case.snapshot.stacks.par_iter().map(|frames| Reading::of(frames)).collect(),
+            readings,
             executor_of: executors.flat_map(|(at, it)| it.workers.iter().map(move |&id| (id, at))).collect(),
         }
     }
@@ -270,7 +271,7 @@ impl<'a> Reading<'a> {
             awaited: stack::awaited(frames),
             pool: stack::pool_wait(frames).map(|wait| (wait.frame, wait.library.is_some())),
             is_a_connector: stack::has(frames, &FRAMES.connectors),
-            awaits_an_answer: stack::awaits_an_answer(frames),
+            awaits_an_answer: stack::has(stack::top(frames), &FRAMES.reading) && stack::awaits_an_answer(frames),
             place: stack::caller(frames).or_else(|| frames.iter().find(|frame| !is_jdk(&frame.class))),
         }
     }

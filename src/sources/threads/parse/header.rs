@@ -96,7 +96,7 @@ fn to_file(before: &str, quoted: &str) -> Option<Header> {
 
 /// Its "state" is the JVM's inner one, in which every thread that does not run is BLOCKED.
 fn forced(line: &str) -> Option<Header> {
-    let (prefix, id) = line.split_once(": (state = ")?.0.rsplit_once("Thread ")?;
+    let (prefix, id) = line.split_once('=')?.0.strip_suffix(": (state ")?.rsplit_once("Thread ")?;
     let thread = DumpedThread { system_id: Some(leading_number(id.trim_start_matches("t@"))?), ..Default::default() };
     Some(Header { thread, form: FORCED, prefix: prefix.len() })
 }

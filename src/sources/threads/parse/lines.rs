@@ -1,11 +1,13 @@
 //! Reads the forms that are plain text, a line at a time. A log may have put a time or a name before each line.
 
 use std::mem::take;
+use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use hashbrown::HashSet;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use memchr::{memchr, memmem};
+use memchr::memchr;
 
 use super::deadlock_report::DeadlockReport;
 use super::header::{self, Header, read_blocker, read_token, state_named};
@@ -217,10 +219,13 @@ impl<'a> LineReader<'a> {
     }
 }
 
-/// Every line that starts a thread or a section has one of these.
+/// Outside a dump, a line matters only if it may start a thread or a section.
 fn may_matter(line: &[u8]) -> bool {
-    let has = |word: &[u8]| memmem::find(line, word).is_some();
-    memchr(b'"', line).is_some() || has(b"hread") || has(b"eadlock") || has(b"JNI")
+    static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let marks = ["Id=", "id=", "t@", "Thread.State", "(state", "thread dump", "eadlock", "JNI ", "#", "Java stack"];
+        AhoCorasick::new(marks).expect("the marks are few")
+    });
+    MARKS.is_match(line) || memchr(0xa0, line).is_some()
 }
 
 /// Reads what follows a dash. Returns whether that is about a lock.

@@ -69,7 +69,7 @@ fn message_of(line: &[u8]) -> Option<String> {
 
 /// What is copied from a web page or a ticket has no-break spaces, and what is copied from a terminal has colours.
 fn plain_text(line: &[u8]) -> Cow<'_, str> {
-    let text = String::from_utf8_lossy(line);
+    let text = encoding_rs::UTF_8.decode_without_bom_handling(line).0;
     if memchr2(0xa0, 0x1b, line).is_none() {
         return text;
     }
