@@ -1,4 +1,4 @@
-//! Finds out, from a heap dump, why a Java service hangs on a connection pool.
+//! Finds out, from a heap dump or thread dumps, why a Java service hangs.
 //!
 //! ```
 //! # let dump = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/fixtures/pipeline-deadlock/heap.hprof.gz");

@@ -181,3 +181,12 @@ fn a_damaged_dump_proves_nothing_and_a_cut_one_no_absence() {
     let cut = |scene: Scene| scene.with(|scene| scene.gaps.push(Gap::CutShort { at: 99, roots_lost: false })).verdict();
     assert_eq!([cut(ring()), cut(Scene::new(1, &[1]))], [Deadlock, Inconclusive]);
 }
+
+#[test]
+fn a_holder_is_blocked_by_anything_outside_the_jvm() {
+    for activity in [Activity::Resolving, Activity::Logging, Activity::AwaitingProcess] {
+        let scene = Scene::new(2, &[1]).lends(0, &[0]).does(0, activity).waits(1, 0, true);
+        assert_eq!(scene.verdict(), HolderBlockedOnIo);
+        assert_eq!(scene.with(|scene| scene.threads[0].has_run = true).verdict(), HoldersStalled);
+    }
+}

@@ -7,12 +7,12 @@ use aho_corasick::AhoCorasick;
 use hashbrown::HashSet;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use memchr::memchr;
+use memchr::memchr2;
 
 use super::deadlock_report::DeadlockReport;
 use super::header::{self, Header, read_blocker, read_token, state_named};
-use super::plain_text;
 use super::stacks::Stacks;
+use super::{NO_BREAK_SPACE, plain_text};
 use crate::model::{State, Text};
 use crate::sources::threads::ThreadDumpError;
 use crate::sources::threads::dump::{DumpedThread, MAX_THREADS, ThreadDump};
@@ -222,10 +222,10 @@ impl<'a> LineReader<'a> {
 /// Outside a dump, a line matters only if it may start a thread or a section.
 fn may_matter(line: &[u8]) -> bool {
     static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let marks = ["Id=", "id=", "t@", "Thread.State", "(state", "thread dump", "eadlock", "JNI ", "#", "Java stack"];
+        let marks = ["Id=", "id=", " t@", "Thread.State", "(state", "thread dump", "eadlock", "JNI ", "Java stack"];
         AhoCorasick::new(marks).expect("the marks are few")
     });
-    MARKS.is_match(line) || memchr(0xa0, line).is_some()
+    MARKS.is_match(line) || memchr2(b'#', NO_BREAK_SPACE, line).is_some()
 }
 
 /// Reads what follows a dash. Returns whether that is about a lock.

@@ -20,6 +20,9 @@ use lines::LineReader;
 
 /// How much is read between two calls of `has_read`.
 const STRETCH: usize = 32 << 20;
+/// Its last byte in UTF-8.
+const NO_BREAK_SPACE: u8 = 0xa0;
+const ESCAPE: u8 = 0x1b;
 
 /// A line of Docker's log, or of a log shipper's.
 #[derive(Deserialize)]
@@ -70,7 +73,7 @@ fn message_of(line: &[u8]) -> Option<String> {
 /// What is copied from a web page or a ticket has no-break spaces, and what is copied from a terminal has colours.
 fn plain_text(line: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode_without_bom_handling(line).0;
-    if memchr2(0xa0, 0x1b, line).is_none() {
+    if memchr2(NO_BREAK_SPACE, ESCAPE, line).is_none() {
         return text;
     }
     anstream::adapter::strip_str(&text.replace('\u{a0}', " ")).to_string().into()
