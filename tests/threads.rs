@@ -82,7 +82,14 @@ fn a_thread_dump_as_people_save_it() {
     zip.start_file("threads.txt", zip::write::SimpleFileOptions::default()).unwrap();
     zip.write_all(clean.as_bytes()).unwrap();
     let log = "INFO \"GET /\" 200\njava.io.IOException: no\n\tat app.Main.main(Main.java:1)\n".repeat(2000);
-    let forms: [Vec<u8>; 12] = [
+    let forms: [Vec<u8>; 14] = [
+        clean.replace('\t', "#011").into(),
+        clean
+            .replace(
+                "   java.lang.Thread.State",
+                "java.io.IOException: no\n\tat app.Main.main(Main.java:1)\n   java.lang.Thread.State",
+            )
+            .into(),
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         clean.replace('\n', "\r\n").into(),
         clean.replace('\n', "\r").into(),
@@ -134,6 +141,8 @@ fn what_a_thread_dump_does_not_show_is_not_healthy() {
     inspect(only_locks.join("\n\n")).says(3, &["who owns the locks"]);
     let idle: Vec<&str> =
         whole.split("\n\n").filter(|thread| !thread.contains("transfer-") && !thread.contains("posting-")).collect();
+    let cut_at_80: String = idle.join("\n\n").lines().map(|line| format!("{line:.80}\n")).collect();
+    inspect(cut_at_80).says(3, &["broken lines"]);
     inspect(idle.join("\n\n")).says(0, &["HEALTHY", "heap dump"]);
     inspect(idle.join("\n\n").replace("Common-Cleaner", "VirtualThread-unparker")).says(3, &["virtual threads"]);
 }
@@ -142,6 +151,8 @@ fn what_a_thread_dump_does_not_show_is_not_healthy() {
 fn a_file_with_no_usable_dump_is_refused_with_the_reason() {
     inspect("INFO started\n").says(2, &["no thread dump in it"]);
     inspect("\"main\" #1 prio=5 tid=0x7f000001 nid=0x1 runnable\n").says(2, &["no stacks"]);
+    inspect(read("forms-newest", "threads.txt").lines().rev().collect::<Vec<_>>().join("\n"))
+        .says(2, &["reverse order"]);
     inspect(&read("forms-newest", "threads.json")[..2000]).says(2, &["JSON that is cut short"]);
     run("inspect", dump("no-pool"), &["--threads", text(&dump("no-pool"))]).says(2, &["without --threads"]);
 }

@@ -124,6 +124,8 @@ pub struct Executor {
     pub queued: Option<u32>,
     /// Tasks that it has finished, where it counts them.
     pub completed: Option<u64>,
+    /// A scheduled task in its queue has been due for at least this long.
+    pub overdue_ms: Option<u64>,
     /// It is the scheduler of virtual threads.
     pub carries_virtual_threads: bool,
 }

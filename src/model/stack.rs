@@ -125,16 +125,32 @@ fn looks_like_a_pool(frame: &Frame) -> bool {
         && FRAMES.pool_methods.iter().any(|method| frame.method.starts_with(method))
 }
 
-/// Whether the application's innermost method is named as a consumer's or a listener's is.
+/// Whether the names on the stack are those of a consumer or a listener.
 pub fn seems_to_consume(stack: &[Frame]) -> bool {
-    let is_named_so = |method: &str| {
-        FRAMES.consuming_methods.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-            (Some(ending), _) => method.ends_with(ending),
-            (_, Some(start)) => method.starts_with(start),
-            _ => method == *pattern,
-        })
+    let Some(innermost) = caller(stack) else { return true };
+    let is_a_consumer = |frame: &Frame| {
+        let class = frame.class.rsplit('.').next().unwrap_or_default();
+        may_be_application(&frame.class) && FRAMES.consumer_classes.iter().any(|part| class.contains(part))
     };
-    caller(stack).is_none_or(|frame| is_named_so(&frame.method))
+    let asks_for_the_next = is_named(innermost, &FRAMES.consuming_methods);
+    stack.iter().filter(|frame| may_be_application(&frame.class)).nth(1).is_none()
+        || is_named(innermost, &FRAMES.task_methods)
+        || asks_for_the_next && (duty(stack) == Duty::Other || stack.iter().any(is_a_consumer))
+        || is_a_long_poll(stack)
+}
+
+fn is_a_long_poll(stack: &[Frame]) -> bool {
+    has(stack, &FRAMES.http_calls)
+        && stack.iter().any(|it| may_be_application(&it.class) && is_named(it, &FRAMES.long_polls))
+}
+
+/// A pattern may start or end with `*`.
+fn is_named(frame: &Frame, patterns: &[&str]) -> bool {
+    patterns.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+        (Some(ending), _) => frame.method.ends_with(ending),
+        (_, Some(start)) => frame.method.starts_with(start),
+        _ => *frame.method == **pattern,
+    })
 }
 
 pub fn is_in_a_driver(stack: &[Frame]) -> bool {
@@ -143,7 +159,7 @@ pub fn is_in_a_driver(stack: &[Frame]) -> bool {
 
 /// For the stack of a thread that reads: whether it has asked for something, and is not just listening.
 pub fn awaits_an_answer(stack: &[Frame]) -> bool {
-    is_in_a_driver(stack) || has(stack, &FRAMES.http_calls)
+    is_in_a_driver(stack) || has(stack, &FRAMES.http_calls) && !is_a_long_poll(stack)
 }
 
 /// The frames of the static initialisers that the thread is running.

@@ -8,7 +8,8 @@ const WORKER: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker(T.java:1
 const REQUEST: &str = "org.eclipse.jetty.server.Server.handle(S.java:1)";
 const LOOP: &str = "io.netty.channel.nio.NioEventLoop.run(N.java:1)";
 const OWN: &str = "shop.Orders.place(Orders.java:7)";
-const CONSUMER: &str = "shop.Orders.run(Orders.java:3)";
+const TASK: &str = "shop.Orders.run(Orders.java:3)";
+const READ: &str = "sun.nio.ch.NioSocketImpl.read(N.java:1)";
 const QUERY: &str = "org.postgresql.core.PGStream.receiveChar(P.java:1)";
 const TAKE: &str = "java.util.concurrent.LinkedBlockingQueue.take(L.java:1)";
 const LOCK: &str = "java.util.concurrent.locks.ReentrantLock.lock(R.java:1)";
@@ -38,7 +39,7 @@ fn still(scene: Scene) -> Scene {
 
 #[test]
 fn workers_in_a_call_are_stalled_only_if_they_are_seen_to_stand_still() {
-    let reading = || in_a_thread_dump(team(Activity::Reading, &[QUERY, OWN, WORKER]));
+    let reading = || in_a_thread_dump(team(Activity::Reading, &[READ, QUERY, OWN, TASK, WORKER]));
     assert_eq!(reading().verdict(), Inconclusive);
     assert_eq!(still(reading()).verdict(), WorkersStalled);
     assert_eq!(each(reading(), |thread| thread.has_run = true).verdict(), Healthy);
@@ -47,12 +48,9 @@ fn workers_in_a_call_are_stalled_only_if_they_are_seen_to_stand_still() {
 
 #[test]
 fn a_plain_read_that_lasts_may_be_an_idle_connection() {
-    assert_eq!(still(in_a_thread_dump(team(Activity::Reading, &[OWN, WORKER]))).verdict(), WorkersStalled);
-    assert_eq!(still(in_a_thread_dump(team(Activity::Reading, &[CONSUMER, WORKER]))).verdict(), Inconclusive);
-    assert_eq!(
-        still(team(Activity::Reading, &[CONSUMER, WORKER]).executor(&[0, 1, 2, 3], 9)).verdict(),
-        WorkersStalled
-    );
+    assert_eq!(still(in_a_thread_dump(team(Activity::Reading, &[OWN, TASK, WORKER]))).verdict(), WorkersStalled);
+    assert_eq!(still(in_a_thread_dump(team(Activity::Reading, &[TASK, WORKER]))).verdict(), Inconclusive);
+    assert_eq!(still(team(Activity::Reading, &[TASK, WORKER]).executor(&[0, 1, 2, 3], 9)).verdict(), WorkersStalled);
 }
 
 #[test]
@@ -64,25 +62,25 @@ fn the_age_of_their_requests_says_whether_a_servers_workers_move() {
 #[test]
 fn a_backlog_is_a_stall_only_if_no_task_has_been_finished() {
     let finished = |completed| {
-        let scene = team(Activity::Reading, &[OWN, WORKER]).executor(&[0, 1, 2, 3], 100);
+        let scene = team(Activity::Reading, &[OWN, TASK, WORKER]).executor(&[0, 1, 2, 3], 100);
         scene.with(|scene| scene.executors[0].completed = Some(completed)).verdict()
     };
     assert_eq!([finished(0), finished(500)], [WorkersStalled, Inconclusive]);
     for activity in [Activity::Working, Activity::Sleeping] {
-        assert_eq!(team(activity, &[OWN, WORKER]).executor(&[0, 1, 2, 3], 100).verdict(), Healthy);
+        assert_eq!(team(activity, &[OWN, TASK, WORKER]).executor(&[0, 1, 2, 3], 100).verdict(), Healthy);
     }
 }
 
 #[test]
 fn consumers_wait_by_design_and_requests_do_not() {
-    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, CONSUMER, WORKER]))).verdict(), Healthy);
-    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, OWN, WORKER]))).verdict(), Inconclusive);
+    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, TASK, WORKER]))).verdict(), Healthy);
+    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, OWN, TASK, WORKER]))).verdict(), Inconclusive);
     assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, OWN, REQUEST]))).verdict(), WorkersStalled);
 }
 
 #[test]
 fn a_worker_that_went_idle_with_a_lock_has_forgotten_it() {
-    let scene = team(Activity::Waiting, &[LOCK, OWN, WORKER]).does(0, Activity::Idle).blocks(1, &[0]);
+    let scene = team(Activity::Waiting, &[LOCK, OWN, TASK, WORKER]).does(0, Activity::Idle).blocks(1, &[0]);
     let first = scene.diagnose().findings.remove(0);
     assert_eq!((first.kind, first.culprits.len(), first.victims.len()), (WorkersStalled, 1, 1));
     assert_eq!(scene.verdict(), WorkersStalled);
@@ -90,7 +88,7 @@ fn a_worker_that_went_idle_with_a_lock_has_forgotten_it() {
 
 #[test]
 fn a_lock_whose_owner_runs_is_only_contended_unless_it_never_lets_go() {
-    let scene = (1..4).fold(team(Activity::Working, &[OWN, WORKER]), |scene, thread| scene.blocks(thread, &[0]));
+    let scene = (1..4).fold(team(Activity::Working, &[OWN, TASK, WORKER]), |scene, thread| scene.blocks(thread, &[0]));
     assert_eq!(scene.verdict(), Healthy);
     let spinning = still(scene).with(|scene| (scene.threads[0].still_ms, scene.threads[0].has_run) = (None, true));
     assert_eq!(spinning.verdict(), WorkersStalled);
@@ -111,4 +109,54 @@ fn an_event_loop_may_work_and_log_but_not_wait() {
 fn virtual_threads_that_wait_with_no_stack_are_not_healthy() {
     let hidden = each(team(Activity::Waiting, &[]), |thread| thread.stack = None);
     assert_eq!(hidden.with(|scene| scene.gaps.push(Gap::HiddenStacks { threads: 4 })).verdict(), Inconclusive);
+}
+
+#[test]
+fn a_loop_of_retries_uses_the_processor_and_does_not_move() {
+    let retrying = each(team(Activity::Sleeping, &[OWN, REQUEST]), |thread| {
+        (thread.state, thread.has_run, thread.unmoved) = (State::TimedWaiting, true, true);
+    });
+    assert_eq!(in_a_thread_dump(retrying.clone()).verdict(), Inconclusive);
+    assert_eq!(each(retrying, |thread| thread.request_age = OLD).executor(&[0, 1, 2, 3], 9).verdict(), WorkersStalled);
+}
+
+#[test]
+fn a_server_is_stalled_wherever_its_workers_are_if_none_moves() {
+    let scattered = |activity| {
+        team(activity, &[OWN, REQUEST]).with(|scene| {
+            for (thread, line) in scene.threads.iter_mut().zip(1..) {
+                scene.stacks.push(
+                    [&*format!("shop.Orders.place(Orders.java:{line})"), REQUEST]
+                        .map(|it| parse_frame(it).unwrap())
+                        .into(),
+                );
+                thread.stack = Some(line);
+            }
+        })
+    };
+    assert_eq!(still(in_a_thread_dump(scattered(Activity::Reading))).verdict(), WorkersStalled);
+    let spinning = |age| each(scattered(Activity::Working), |it| it.request_age = age).executor(&[0, 1, 2, 3], 9);
+    assert_eq!([spinning(OLD).verdict(), spinning(BRIEF).verdict()], [WorkersStalled, Healthy]);
+}
+
+#[test]
+fn long_polls_are_no_stall_on_either_side() {
+    let awaiting = each(team(Activity::Waiting, &[TAKE, OWN, REQUEST]), |it| {
+        (it.state, it.request_age) = (State::TimedWaiting, OLD)
+    });
+    assert_eq!(awaiting.verdict(), Inconclusive);
+    let reading = [READ, "sun.net.www.http.HttpClient.parseHTTP(H.java:1)", "shop.Config.watch(Config.java:5)"];
+    assert_eq!(still(in_a_thread_dump(team(Activity::Reading, &reading))).verdict(), Healthy);
+}
+
+#[test]
+fn the_one_worker_of_a_scheduler_matters_once_its_tasks_are_overdue() {
+    let overdue = |ms| {
+        team(Activity::Idle, &[OWN, TASK, WORKER])
+            .does(0, Activity::Reading)
+            .executor(&[0], 4)
+            .with(|it| it.executors[0].overdue_ms = ms)
+    };
+    assert_eq!([overdue(None).verdict(), overdue(Some(60_000)).verdict()], [Healthy, Inconclusive]);
+    assert_eq!(still(overdue(Some(60_000))).verdict(), WorkersStalled);
 }

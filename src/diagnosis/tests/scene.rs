@@ -147,6 +147,7 @@ impl Scene {
             busy: workers.len() as u32,
             queued: Some(queued),
             completed: None,
+            overdue_ms: None,
             carries_virtual_threads: false,
         });
         self

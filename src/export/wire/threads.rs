@@ -278,6 +278,9 @@ mirrored! {
         /// Tasks that it has finished, where it counts them.
         #[serde(default)]
         completed: Option<u64>,
+        /// A scheduled task in its queue has been due for at least this long.
+        #[serde(default)]
+        overdue_ms: Option<u64>,
         /// It is the scheduler of virtual threads.
         carries_virtual_threads: bool,
     }

@@ -24,7 +24,12 @@ impl<'a> Words<'a> {
             .snapshot
             .executors
             .iter()
-            .filter(|executor| self.all || is_involved(executor) || executor.is_exhausted() && executor.limit > 1)
+            .filter(|executor| {
+                self.all
+                    || is_involved(executor)
+                    || executor.is_exhausted() && executor.limit > 1
+                    || executor.overdue_ms >= Some(self.diagnosis.long_ms)
+            })
             .collect();
         shown.sort_by_key(|executor| std::cmp::Reverse(executor.busy));
         Fact::new(
@@ -53,7 +58,7 @@ impl<'a> Words<'a> {
             executor.label,
             self.title(executor.label),
             executor.busy,
-            executor.limit
+            if executor.limit < i32::MAX as u32 { executor.limit.to_string() } else { "∞".into() }
         )
     }
 
@@ -183,7 +188,11 @@ impl<'a> Words<'a> {
         let lines = tally(self.snapshot.gaps.iter().filter(matters).map(|gap| (describe(gap), ())))
             .into_iter()
             .map(|group| group.key);
-        Fact::new("Not read", self.cut(lines.collect(), 4, "gaps"))
+        let lacks_stacks =
+            self.snapshot.has_hidden_stacks() && self.snapshot.threads.iter().any(|it| it.stack.is_none());
+        let to_add = "A thread dump from `jcmd PID Thread.dump_to_file -format=json FILE` shows where they are.";
+        let to_add = (lacks_stacks && !self.has_a_thread_dump()).then(|| to_add.into());
+        Fact::new("Not read", self.cut(lines.chain(to_add).collect(), 4, "gaps"))
     }
 
     pub fn notes(&self) -> Fact {
@@ -260,8 +269,7 @@ fn describe(gap: &Gap) -> String {
             "the dump is redacted: its numbers or class names are overwritten, so no pool can be read. {SHARE_EXPORT}."
         ),
         Gap::HiddenStacks { threads } => format!(
-            "JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them. \
-             A thread dump from `jcmd PID Thread.dump_to_file -format=json FILE` shows where they are.",
+            "JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them.",
             count(*threads as usize, "unmounted virtual thread")
         ),
         Gap::MissingClasses { classes } => format!(
@@ -286,7 +294,9 @@ fn describe(gap: &Gap) -> String {
         Gap::NoHeap => format!(
             "a thread dump shows no leak that nobody waits on yet, and no queue. A heap dump does: {HEAP_DUMP}."
         ),
-        Gap::SomeThreads => format!("the thread dump is cut short, or lists only some threads. {TAKE_THREADS}."),
+        Gap::SomeThreads => {
+            format!("the thread dump is cut short, has broken lines, or lists only some threads. {TAKE_THREADS}.")
+        }
         Gap::TakenInTurn => "the threads were not all taken at one moment.".into(),
         Gap::UnknownStates { threads } => {
             format!(
@@ -299,7 +309,7 @@ fn describe(gap: &Gap) -> String {
             count(*threads as usize, "thread"),
             agree(*threads as usize, "waits", "wait")
         ),
-        Gap::NoVirtualThreads => "this form leaves out virtual threads, and the JVM has some. \
+        Gap::NoVirtualThreads => "this form leaves out virtual threads, and the JVM seems to have some. \
             Take one with `jcmd PID Thread.dump_to_file -format=json FILE`."
             .into(),
         Gap::Initialising { classes } => {

@@ -5,7 +5,7 @@ use super::phrases::{agree, breakdown, count, duration, simple_name, span, tally
 use super::places::call;
 use crate::diagnosis::{Finding, Verdict};
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Address, Basis, Executor, Frame, Grade, Note, State, Thread};
+use crate::model::{Activity, Address, Basis, Executor, Frame, Grade, Lock, LockKind, State, Thread};
 use crate::report::document::Fact;
 
 pub const HEAP_DUMP: &str = "`jcmd PID GC.heap_dump /tmp/heap.hprof`";
@@ -37,6 +37,8 @@ impl<'a> Words<'a> {
         let backlog = backlog.map_or(String::new(), |queued| {
             format!(" {} {} queued.", count(queued as usize, "task"), agree(queued as usize, "is", "are"))
         });
+        let overdue = self.executor_of(finding).and_then(|executor| executor.overdue_ms);
+        let backlog = overdue.map_or(backlog, |ms| format!(" Scheduled tasks are {} overdue.", duration(ms)));
         format!("{who} {are} {doing}{place}{time}.{backlog}")
     }
 
@@ -60,14 +62,16 @@ impl<'a> Words<'a> {
         self.pool_wait_of(first)
     }
 
+    /// For a crowd that waits in a pool which has not been read, the threads that are in a call.
+    fn possible_holders(&self, finding: &'a Finding) -> Vec<&'a Thread> {
+        let is_in_a_call =
+            |thread: &&Thread| thread.is_in_a_socket_call() && stack::awaits_an_answer(self.snapshot.stack(thread));
+        let threads = self.pool_waited_in(finding).map_or(&[][..], |_| &self.snapshot.threads);
+        threads.iter().filter(is_in_a_call).collect()
+    }
+
     pub fn crowd_evidence(&self, finding: &'a Finding) -> Vec<Fact> {
-        let is_in_a_driver = |thread: &&'a Thread| {
-            let frames = self.snapshot.stack(thread);
-            thread.is_in_a_socket_call() && (stack::is_in_a_driver(frames) || stack::awaits_an_answer(frames))
-        };
-        let is_a_pool = self.pool_waited_in(finding).is_some();
-        let in_calls: Vec<&Thread> =
-            self.snapshot.threads.iter().filter(|it| is_a_pool && is_in_a_driver(it)).collect();
+        let in_calls = self.possible_holders(finding);
         let holders =
             (!in_calls.is_empty()).then(|| format!("{} may have its connections:", who(in_calls.iter().copied())));
         vec![
@@ -91,12 +95,16 @@ impl<'a> Words<'a> {
                 "Do not block on an event loop. Use the asynchronous call, or hand this work to another executor.";
             return vec![Some(advice.into())];
         }
-        let has_a_series = self.snapshot.notes.iter().any(|note| matches!(note, Note::Series { .. }));
         let to_confirm = "To see whether they move, take two thread dumps 10 s apart with `jcmd PID Thread.print -l`, and pass both.";
-        let to_confirm = (finding.evidence.has(Basis::UnknownDuration) && !has_a_series).then(|| to_confirm.into());
-        let is_idle = self.threads(&finding.culprits).all(|thread| thread.activity == Activity::Idle);
-        let under_a_lock =
-            (!is_idle && !self.locks(finding).lines.is_empty()).then(|| "Do not hold a lock across this wait.".into());
+        let to_confirm =
+            (finding.evidence.has(Basis::UnknownDuration) && !self.has_a_series()).then(|| to_confirm.into());
+        let is_held_across = |lock: &Lock| {
+            let owner = lock.owner.filter(|owner| finding.culprits.binary_search(owner).is_ok());
+            lock.kind != LockKind::ClassInit
+                && owner.is_some_and(|id| self.snapshot.thread(id).activity != Activity::Idle)
+        };
+        let under_a_lock = self.snapshot.locks.iter().any(is_held_across);
+        let under_a_lock = under_a_lock.then(|| "Keep this wait from under the lock, or give it a short limit.".into());
         let cure = self.threads(&finding.culprits).next().map(|first| self.cure(finding, first));
         let heap_dump = self.what_a_heap_dump_adds(finding);
         if finding.grade() == Grade::Suspected {
@@ -120,6 +128,9 @@ impl<'a> Words<'a> {
     fn cure(&self, finding: &'a Finding, thread: &'a Thread) -> String {
         if let Some(wait) = self.pool_waited_in(finding) {
             let pool = if wait.library.is_some() { "the pool" } else { simple_name(&wait.frame.class) };
+            if !self.possible_holders(finding).is_empty() {
+                return "See first why the calls above do not return, and give them a time-out.".into();
+            }
             return format!("Check that whatever is taken from {pool} goes back on every path, and limit the wait.");
         }
         if thread.is_blocked_on_io() {

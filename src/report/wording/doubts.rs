@@ -46,12 +46,17 @@ impl<'a> Words<'a> {
                 "no reference shows who has the connections. Either they are leaked, or these threads have them unseen"
             }
             Basis::OneOfTheInitialisers => "the dump does not say which of these threads is initialising each class",
-            Basis::GuessedHelper => "these threads have what is awaited at hand, but other code may end the wait too",
+            Basis::GuessedHelper => {
+                "these threads refer to the latch or future, so they seem to be the ones to end the wait. Other code may too"
+            }
             Basis::HandedOn => "a callback or scheduled work has the connections too, and may return them",
             Basis::CountMismatch => "more connections look lent than the pool counts",
             Basis::OnlyCounted => "the pool only counts its loans",
             Basis::InTransit => "a connection may be on its way out of the pool or back",
             Basis::ExecutorMayGrow => "an executor will start another worker if enough new tasks fill its queue",
+            Basis::UnknownDuration if self.has_a_series() => {
+                "the thread dumps do not show that this lasts. They must be 10 s apart, and have cpu=, which JDK 8 lacks"
+            }
             Basis::UnknownDuration => "nothing shows that this has lasted for more than a moment",
             Basis::NoHarmShown if finding.kind == Verdict::Leak => {
                 "nobody waits for these connections, so they may be kept on purpose"

@@ -178,6 +178,9 @@ impl<'a> Words<'a> {
             )
         } else if proof.mutual_exclusion.iter().any(|&label| self.initialised_class(label).is_some()) {
             "Keep static initialisers from waiting: for a class that needs them, for another thread, or for a connection.".into()
+        } else if proof.mutual_exclusion.iter().all(|&label| self.is_a_join(label)) {
+            "Do not join a thread that may wait for this one. One that calls System.exit waits for every shutdown hook."
+                .into()
         } else if has(ResourceKind::Executor) && !has(ResourceKind::Future) && has(ResourceKind::Pool) {
             "Queued tasks have the connections that the workers wait for. Let no more transactions start than the pool can serve.".into()
         } else if has(ResourceKind::Executor) {

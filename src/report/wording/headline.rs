@@ -149,6 +149,9 @@ impl<'a> Words<'a> {
                 " Nobody waits now, but the next request will.".into()
             }
             0 => String::new(),
+            number if finding.pools.is_empty() => {
+                format!(" {} {} behind that{for_ever}.", list(&waiting), agree(number, "waits", "wait"))
+            }
             number => format!(" {} {}{for_ever}.", list(&waiting), agree(number, "waits", "wait")),
         }
     }
@@ -167,6 +170,9 @@ impl<'a> Words<'a> {
                     let classes: Vec<String> =
                         several.iter().take(4).filter_map(|&it| self.initialised_class(it)).collect();
                     things.push(format!("the initialisation of {}", list(&classes)));
+                }
+                ref several if several.iter().all(|&label| self.is_a_join(label)) => {
+                    things.push("each other's end".into())
                 }
                 ref several => things.push(format!("{} {plural}", several.len())),
             }

@@ -106,6 +106,10 @@ impl<'a> Words<'a> {
         self.snapshot.pools.iter().filter(is_shown).map(|pool| pool.label).collect()
     }
 
+    pub fn has_a_series(&self) -> bool {
+        self.snapshot.notes.iter().any(|note| matches!(note, Note::Series { .. }))
+    }
+
     pub fn has_a_thread_dump(&self) -> bool {
         self.snapshot.lacks_a_heap() || self.snapshot.notes.iter().any(|note| matches!(note, Note::ThreadDump { .. }))
     }

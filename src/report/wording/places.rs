@@ -167,11 +167,14 @@ impl<'a> Words<'a> {
             (_, Activity::AwaitingProcess) => "waiting for a child process".into(),
             (_, Activity::Waiting) => match stack::awaited(frames) {
                 Awaited::Result => "waiting for a future".into(),
-                Awaited::Permit => "waiting for a permit or for room in a queue".into(),
                 Awaited::Lock => "waiting for a lock".into(),
                 Awaited::Work if thread.state == State::Blocked => "blocked on a monitor".into(),
-                Awaited::Work if thread.state == State::TimedWaiting => "in a timed wait".into(),
-                Awaited::Work => "waiting for something with no owner".into(),
+                Awaited::Permit | Awaited::Work => {
+                    let is_the_jdks = |frame: &&Frame| is_jdk(&frame.class);
+                    let has_a_caller = !frames.iter().all(|frame| is_the_jdks(&frame));
+                    let called = frames.iter().take_while(is_the_jdks).last().filter(|_| has_a_caller);
+                    called.map_or("waiting".into(), |called| format!("waiting in {}", call(called)))
+                }
             },
         }
     }
@@ -179,6 +182,11 @@ impl<'a> Words<'a> {
     pub fn pool_wait_of(&self, thread: &Thread) -> Option<PoolWait<'a>> {
         let (stack, snapshot) = (thread.stack? as usize, self.snapshot);
         *self.pool_waits[stack].get_or_init(|| stack::pool_wait(&snapshot.stacks[stack]))
+    }
+
+    pub fn is_a_join(&self, label: Label) -> bool {
+        label.kind == ResourceKind::Future
+            && self.snapshot.thread_index(self.snapshot.futures[label.index()].address).is_some()
     }
 
     /// If the label stands for the initialisation of a class, that class.
@@ -192,11 +200,7 @@ impl<'a> Words<'a> {
     pub fn noun(&self, label: Label) -> String {
         let kind = match label.kind {
             ResourceKind::Pool => return label.to_string(),
-            ResourceKind::Future
-                if self.snapshot.thread_index(self.snapshot.futures[label.index()].address).is_some() =>
-            {
-                "join"
-            }
+            ResourceKind::Future if self.is_a_join(label) => "join",
             ResourceKind::Future => "future",
             ResourceKind::Executor => "executor",
             ResourceKind::Lock => match self.initialised_class(label) {

@@ -26,8 +26,7 @@ fn reads_from_a_process<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> bool {
 
 /// A thread that waits for a class to be initialised counts as running.
 pub fn initialising(snapshot: &Snapshot) -> Option<Gap> {
-    let running = snapshot.threads.iter().filter(|thread| thread.activity == Activity::Working);
-    let frames = running.flat_map(|thread| stack::initialisers(snapshot.stack(thread)));
+    let frames = snapshot.threads.iter().flat_map(|thread| stack::initialisers(snapshot.stack(thread)));
     let mut classes: Vec<Text> = frames.map(|frame| frame.class.clone()).collect();
     classes.sort_unstable();
     classes.dedup();

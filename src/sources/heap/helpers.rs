@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Executors, JavaThread, Jvm};
-use crate::knowledge::{CLASSES, is_jdk, may_be_application};
+use crate::knowledge::{CLASSES, is_jdk, is_lambda, may_be_application};
 use crate::model::{Activity, Address, Helpers, Label, LockKind, ResourceKind, Snapshot, Thread};
 
 /// From a local: a field or a captured variable, and the synchronizer inside that.
@@ -15,6 +15,7 @@ const STEPS_FROM_A_LOCAL: usize = 2;
 /// From a queued task, the executor's own two wrappers come first.
 const STEPS_FROM_A_TASK: usize = STEPS_FROM_A_LOCAL + 2;
 const FIELDS_LOOKED_AT: usize = 32;
+const WRAPPERS_LOOKED_AT: usize = 4;
 const TASKS_LOOKED_AT: usize = 20_000;
 
 type Awaited = HashMap<ObjectId, Label>;
@@ -28,7 +29,17 @@ pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot
     for (label, thread) in threads_at_hand(jvm, snapshot, &awaited) {
         found.entry(label).or_default().threads.push(thread);
     }
-    for (label, executor) in tasks_at_hand(jvm, executors, &awaited) {
+    // A task that is queued behind a semaphore's waiters wants a permit too.
+    let wants_it_too = |&(label, executor): &(Label, Label)| {
+        let is_a_semaphore =
+            label.kind == ResourceKind::Lock && snapshot.locks[label.index()].kind == LockKind::Semaphore;
+        is_a_semaphore
+            && snapshot.executors[executor.index()].workers.iter().any(|&id| snapshot.thread(id).waits_for(label))
+    };
+    let mut tasks = tasks_at_hand(jvm, executors, &awaited);
+    tasks.par_sort_unstable();
+    tasks.dedup();
+    for (label, executor) in tasks.into_iter().filter(|pair| !wants_it_too(pair)) {
         found.entry(label).or_default().executors.push(executor);
     }
     for executor in &snapshot.executors {
@@ -64,7 +75,7 @@ fn threads_at_hand<'h>(jvm: &Jvm<'h>, snapshot: &Snapshot, awaited: &Awaited) ->
             |depth: u32| frames.get(depth as usize).is_some_and(|frame| may_be_application(&frame.class));
         let locals = java.locals.iter().filter(|local| local.depth.is_some_and(is_the_applications));
         let mut labels = Vec::new();
-        locals.for_each(|local| reach(jvm, local.object, STEPS_FROM_A_LOCAL, awaited, &mut labels));
+        locals.for_each(|local| reach(jvm, unwrapped(jvm, local.object), STEPS_FROM_A_LOCAL, awaited, &mut labels));
         // A rate limiter has its semaphore in a static, and a thread that refills it between naps.
         if thread.activity == Activity::Sleeping && frames.last().is_some_and(|outermost| is_jdk(&outermost.class)) {
             let own = frames.iter().filter(|frame| may_be_application(&frame.class));
@@ -102,8 +113,17 @@ fn reach(jvm: &Jvm<'_>, id: ObjectId, steps: usize, awaited: &Awaited, labels: &
     labels.extend(awaited.get(&id));
     let object = (steps > 0).then(|| jvm.heap.object(id)).flatten().filter(|object| leads_on(*object));
     for (_, next) in object.into_iter().flat_map(Object::references).take(FIELDS_LOOKED_AT) {
-        reach(jvm, next, steps - 1, awaited, labels);
+        reach(jvm, unwrapped(jvm, next), steps - 1, awaited, labels);
     }
+}
+
+/// A lambda that has captured one thing stands for that, as `permits::release` does.
+fn unwrapped(jvm: &Jvm<'_>, id: ObjectId) -> ObjectId {
+    let captured = |&id: &ObjectId| {
+        let mut captures = jvm.heap.object(id).filter(|object| is_lambda(object.class_name()))?.references();
+        Some(captures.next()?.1).filter(|_| captures.next().is_none())
+    };
+    std::iter::successors(Some(id), captured).take(WRAPPERS_LOOKED_AT).last().unwrap_or(id)
 }
 
 /// A waiting thread refers to what it is parked on, and helps nobody by that.

@@ -14,7 +14,7 @@ mod waits;
 
 use rayon::prelude::*;
 
-use crate::jvm::{Executors, JavaThread, Jvm};
+use crate::jvm::{Executors, JavaThread, Jvm, Stamp};
 use crate::knowledge::is_jdk;
 use crate::model::{Address, Dump, Fingerprint, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait, stack};
 use crate::ownership::{Hiding, add_hidden_holders, weaken_seeming_holds};
@@ -59,6 +59,10 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     waits::add_locks_and_futures(jvm, &executors, &mut snapshot);
     monitors::add_guesses(jvm, &mut snapshot);
     snapshot.executors = executors.all.iter().map(|view| view.facts.clone()).collect();
+    for task in executors.scheduled.iter().filter(|task| !task.has_a_free_worker) {
+        let overdue_ms = &mut snapshot.executors[task.executor.index()].overdue_ms;
+        *overdue_ms = clock.since(Stamp::nanos(task.due_ns)).at_least_ms.filter(|&ms| ms > 0).max(*overdue_ms);
+    }
     helpers::add(jvm, &executors, &mut snapshot);
     rescuers::add(jvm, &executors, &mut snapshot);
     add_hidden_holders(&mut snapshot, &hiding);

@@ -90,7 +90,10 @@ fn distinct_stacks(dump: &ThreadDump) -> (Vec<Vec<Frame>>, Vec<Option<u32>>) {
 }
 
 fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {
-    let is_unknown = |thread: &&DumpedThread| thread.state == State::Unknown && !thread.frames.is_empty();
+    let is_unknown = |thread: &&DumpedThread| {
+        let is_only_mounted = thread.is_virtual && !dump.is_taken_in_turn;
+        thread.state == State::Unknown && !thread.frames.is_empty() && !is_only_mounted
+    };
     let unknown = dump.threads.iter().filter(is_unknown).count() as u32;
     let wants_a_lock = |(thread, dumped): &(&Thread, &DumpedThread)| {
         thread.state == State::Blocked || thread.is_parked_for_good() && stack::awaited(&dumped.frames) == Awaited::Lock
@@ -102,7 +105,7 @@ fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {
     let may_close_a_circle = unowned > 0 && wanting.len() as u32 + unknown > 1;
     let gaps = [
         Some(Gap::NoHeap),
-        (!dump.has_every_thread()).then_some(Gap::SomeThreads),
+        (!dump.has_every_thread() || dump.is_garbled).then_some(Gap::SomeThreads),
         dump.is_taken_in_turn.then_some(Gap::TakenInTurn),
         dump.hides_virtual_threads().then_some(Gap::NoVirtualThreads),
         may_close_a_circle.then_some(Gap::UnknownOwners { threads: unowned }),

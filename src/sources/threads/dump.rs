@@ -6,6 +6,7 @@ use crate::knowledge::FRAMES;
 use crate::model::{Address, Frame, LockKind, State, Text, stack};
 
 pub const MAX_THREADS: usize = 4_000_000;
+const FIRST_WITH_VIRTUAL_THREADS: u32 = 21;
 
 #[derive(Debug, Default)]
 pub struct ThreadDump {
@@ -16,6 +17,11 @@ pub struct ThreadDump {
     pub local_time_ms: Option<i64>,
     /// It is of a form that has an end, and lacks that.
     pub is_cut_short: bool,
+    /// Some lines were cut, wrapped or written into.
+    pub is_garbled: bool,
+    /// From its title. JDK 8 gives that of HotSpot there, as in `25.402-b06`.
+    pub version: Option<Text>,
+    pub has_virtual_threads: bool,
     /// The JVM has looked for circles itself, and so named every owner in one.
     pub was_searched_for_deadlocks: bool,
     /// The JVM was not stopped for it.
@@ -103,8 +109,23 @@ impl DumpedThread {
 impl ThreadDump {
     /// Only the form that does not stop the JVM lists them.
     pub fn hides_virtual_threads(&self) -> bool {
-        let serves_them = |thread: &DumpedThread| thread.name.starts_with(FRAMES.helpers_of_virtual_threads);
-        !self.is_taken_in_turn && self.threads.iter().any(|thread| thread.is_virtual || serves_them(thread))
+        let is_recent = self.version.as_ref().is_some_and(|version| {
+            let major = version.split(['.', '-', '+']).next().and_then(|major| major.parse::<u32>().ok());
+            major >= Some(FIRST_WITH_VIRTUAL_THREADS) && !version.contains("-b")
+        });
+        let serves_them = |thread: &DumpedThread| {
+            let mut helpers = FRAMES.helpers_of_virtual_threads.iter();
+            helpers.any(|start| thread.name.starts_with(start))
+                || is_recent && thread.name.starts_with(FRAMES.possible_carriers)
+        };
+        !self.is_taken_in_turn && (self.has_virtual_threads || self.threads.iter().any(serves_them))
+    }
+
+    /// As a log viewer exports them, newest first.
+    pub fn has_reversed_lines(&self) -> bool {
+        let is_upside_down =
+            |thread: &&DumpedThread| thread.frames.len() > 1 && thread.frames[0].is_any(&FRAMES.thread_starts);
+        self.threads.iter().filter(is_upside_down).count() > 1
     }
 
     /// A tool's top few threads, or a part pasted into a ticket, lack those that every JVM has.

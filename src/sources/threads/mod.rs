@@ -22,6 +22,8 @@ pub enum ThreadDumpError {
     NoStacks,
     #[error("is a thread dump in JSON that is cut short or damaged at its line {}, column {}", .0.line(), .0.column())]
     Json(serde_json::Error),
+    #[error("has its lines in reverse order. Turn it round with `tac`, or export it again with the oldest first")]
+    Reversed,
     #[error("has more than {} threads in one dump", dump::MAX_THREADS)]
     TooManyThreads,
     #[error("is from another process than the dump beside it")]

@@ -71,6 +71,7 @@ impl Series {
         };
         parse(text, &mut found, has_read)?;
         match (own.first(), self.dumps.last()) {
+            _ if own.iter().any(ThreadDump::has_reversed_lines) => return Err(ThreadDumpError::Reversed),
             (None, _) if has_names => return Err(ThreadDumpError::NoStacks),
             (None, _) => return Err(ThreadDumpError::NoThreadDump),
             (Some(new), Some(known)) if !are_alike(known, new) => return Err(ThreadDumpError::OtherProcess),

@@ -29,6 +29,8 @@ pub enum Obstacle {
     Sleep,
     /// It has gone back to its executor, and still has a lock.
     Forgotten,
+    /// A whole team is held up, at several places.
+    Several,
     /// It runs, and counts only as the owner of a lock.
     Nothing,
 }
@@ -82,6 +84,8 @@ enum Place<'a> {
     Pool(&'a str),
     Lock(Label),
     Line(Option<&'a Frame>),
+    /// A thread that sleeps or runs, and is no server's worker, matters only to those behind it.
+    Behind(Address),
 }
 
 /// What a stack says, worked out once for all the threads that have it.
@@ -104,26 +108,32 @@ struct Census<'c, 'a> {
     somebody_computes: bool,
 }
 
-pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> Vec<Crowd<'a>> {
+/// The crowds at one place each, and then the teams in which nobody is idle.
+pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> (Vec<Crowd<'a>>, Vec<Crowd<'a>>) {
     let census = Census::new(case);
     let mut teams: HashMap<TeamName<'a>, Team<'a>> = HashMap::new();
-    let mut groups: BTreeMap<(Obstacle, Place<'a>), Vec<&'a Thread>> = BTreeMap::new();
+    let mut by_place: BTreeMap<(Obstacle, Place<'a>), Vec<&'a Thread>> = BTreeMap::new();
+    let mut by_team: BTreeMap<TeamName<'a>, Vec<&'a Thread>> = BTreeMap::new();
     for thread in &case.snapshot.threads {
-        let root = case.behind(thread.id);
-        let obstacle = census.obstacle(root);
-        let team = teams.entry(census.team_of(thread)).or_default();
-        if !census.serves_connections(thread) {
-            let (is_idle, is_held_up) =
-                (census.is_idle(thread), obstacle.is_some_and(Obstacle::is_a_wait) || explained.contains(&thread.id));
-            team.size += 1;
-            team.idle += usize::from(is_idle);
-            team.at_work += usize::from(!is_idle && !is_held_up);
+        let (root, name) = (case.behind(thread.id), census.team_of(thread));
+        let (obstacle, is_explained) =
+            (census.obstacle(root), explained.contains(&thread.id) || explained.contains(&root.id));
+        let team = teams.entry(name).or_default();
+        if census.serves_connections(thread) {
+            continue;
         }
-        if let Some(obstacle) = obstacle.filter(|_| !explained.contains(&thread.id) && !explained.contains(&root.id)) {
-            groups.entry((obstacle, census.place(root, obstacle))).or_default().push(thread);
+        let (is_idle, is_held_up) = (census.is_idle(thread), is_explained || obstacle.is_some_and(Obstacle::is_a_wait));
+        team.size += 1;
+        team.idle += usize::from(is_idle);
+        team.at_work += usize::from(!is_idle && !is_held_up);
+        if let Some(obstacle) = obstacle.filter(|_| !is_explained) {
+            by_place.entry((obstacle, census.place(root, obstacle))).or_default().push(thread);
+            by_team.entry(name).or_default().extend((!is_idle).then_some(thread));
         }
     }
-    groups.into_iter().map(|((obstacle, _), members)| census.crowd(obstacle, &members, &teams)).collect()
+    let at_one_place = by_place.into_iter().map(|((obstacle, _), members)| census.crowd(obstacle, &members, &teams));
+    let whole = by_team.into_iter().filter(|(name, members)| members.len() == teams[name].size && members.len() > 1);
+    (at_one_place.collect(), whole.map(|(_, members)| census.crowd(Obstacle::Several, &members, &teams)).collect())
 }
 
 impl<'c, 'a> Census<'c, 'a> {
@@ -239,6 +249,7 @@ impl<'c, 'a> Census<'c, 'a> {
         match (obstacle, reading.pool, root.wait) {
             (Obstacle::Pool, Some((frame, _)), _) => Place::Pool(&frame.class),
             (Obstacle::Lock, _, Some(wait)) if root.state != State::Blocked => Place::Lock(wait.on),
+            (Obstacle::Sleep | Obstacle::Nothing, ..) if reading.duty != Duty::Request => Place::Behind(root.id),
             _ => Place::Line(reading.place),
         }
     }
@@ -250,9 +261,12 @@ impl<'c, 'a> Census<'c, 'a> {
         members.iter().for_each(|member| *counts.entry(self.team_of(member)).or_default() += 1);
         let (name, of_the_team) = counts.into_iter().max_by_key(|&(_, count)| count).expect("a crowd has members");
         let executor = if let TeamName::Executor(at) = name { Some(&self.case.snapshot.executors[at]) } else { None };
+        let mut roots: Vec<&Thread> = members.iter().map(|member| self.case.behind(member.id)).collect();
+        roots.sort_unstable_by_key(|root| root.id);
+        roots.dedup_by_key(|root| root.id);
         Crowd {
             obstacle,
-            roots: members.iter().copied().filter(is_a_root).collect(),
+            roots,
             behind_locks: members.iter().copied().filter(|member| !is_a_root(member)).filter(wants_a_lock).collect(),
             size: members.len(),
             seems_to_consume: stack::seems_to_consume(self.case.snapshot.stack(self.case.behind(members[0].id))),

@@ -3,24 +3,35 @@
 use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
 use crate::model::stack::Duty;
-use crate::model::{Basis, LockKind, ResourceKind, STILL_MS, Thread};
+use crate::model::{Activity, BRIEF_MS, Basis, LockKind, ResourceKind, STILL_MS, State, Thread};
 
 fn most(crowd: &Crowd<'_>, test: impl Fn(&Thread) -> bool) -> bool {
     2 * crowd.roots.iter().filter(|root| test(root)).count() > crowd.roots.len()
 }
 
-/// A borrower also runs when it times out, and a server whose workers all wait is no better off if they take turns.
+/// A borrower also runs when it times out. So do the workers of a full server whose peer is dead, but not this fast.
 pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_a_full_server = crowd.duty == Duty::Request && crowd.team.executor.is_some_and(|it| it.is_short());
-    let has_moved = |root: &Thread| {
-        let has_just_begun = root.request_age.is_under(STILL_MS);
-        root.has_run || has_just_begun || case.has_a_young_loan(root.id) && !root.is_parked_for_good()
-    };
     match crowd.obstacle {
         Obstacle::Pool | Obstacle::Nothing | Obstacle::Forgotten => false,
-        Obstacle::Answer | Obstacle::Input | Obstacle::Result if is_a_full_server => false,
-        _ => most(crowd, has_moved),
+        Obstacle::Answer | Obstacle::Input | Obstacle::Result if is_a_full_server => {
+            most(crowd, |root| root.request_age.is_under(BRIEF_MS))
+        }
+        _ => most(crowd, |root| has_moved(case, crowd, root)),
     }
+}
+
+fn has_moved(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
+    if root.request_age.is_at_least(case.long_ms) {
+        return false;
+    }
+    // One that wakes to try again uses the processor too, and gets nowhere.
+    let may_be_retrying = root.unmoved
+        && (root.state == State::TimedWaiting && crowd.obstacle != Obstacle::Result
+            || root.activity == Activity::Working);
+    root.has_run && !may_be_retrying
+        || root.request_age.is_under(STILL_MS)
+        || case.has_a_young_loan(root.id) && !root.is_parked_for_good()
 }
 
 /// Why the crowd may be no fault after all, if there is a reason.
@@ -35,7 +46,11 @@ pub fn doubt(case: &Case<'_>, crowd: &Crowd<'_>) -> Option<Basis> {
 }
 
 fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let enough_ms = if crowd.size > 2 { STILL_MS.min(case.long_ms) } else { case.long_ms };
+    let enough_ms = if crowd.size > 2 || crowd.team.executor.is_some_and(|it| it.is_short()) {
+        STILL_MS.min(case.long_ms)
+    } else {
+        case.long_ms
+    };
     let still = crowd.roots.iter().filter(|root| root.still_ms >= Some(enough_ms)).count();
     matches!(crowd.obstacle, Obstacle::Nothing | Obstacle::Forgotten)
         || 10 * still >= 9 * crowd.roots.len()
@@ -44,26 +59,37 @@ fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 
 /// Whether the wait is surely not by design, as a long poll's, a consumer's or an idle connection's is.
 fn is_missed(crowd: &Crowd<'_>) -> bool {
-    let has_demand = crowd.team.executor.is_some_and(|executor| executor.is_short());
-    let is_most_of_a_server = crowd.duty == Duty::Request && 2 * crowd.of_the_team > crowd.team.size;
-    match crowd.obstacle {
-        Obstacle::Pool | Obstacle::Answer | Obstacle::Lock => true,
-        _ if has_demand || is_most_of_a_server => true,
-        Obstacle::Result | Obstacle::Permit | Obstacle::Input if crowd.duty == Duty::Job && !crowd.seems_to_consume => {
-            true
+    let executor = crowd.team.executor;
+    if executor.is_some_and(|executor| executor.is_short()) || !crowd.behind_locks.is_empty() {
+        return true;
+    }
+    let has_no_limit = crowd.roots.iter().all(|root| root.state != State::TimedWaiting);
+    match (crowd.obstacle, crowd.duty) {
+        (Obstacle::Pool | Obstacle::Lock, _) => true,
+        (Obstacle::Answer, _) => crowd.size > 1,
+        (_, Duty::Request) => has_no_limit && 2 * crowd.of_the_team > crowd.team.size,
+        (Obstacle::Input, Duty::Job) => !crowd.seems_to_consume && crowd.size > 1,
+        // An executor that has been read, and is not short, has nothing else to do.
+        (Obstacle::Result | Obstacle::Permit, Duty::Job) => {
+            executor.is_none() && (!crowd.seems_to_consume || await_results_of_their_own(crowd))
         }
-        Obstacle::Result | Obstacle::Permit
-            if crowd.duty == Duty::Job && crowd.roots.iter().all(|it| it.is_parked_for_good()) =>
-        {
-            true
-        }
-        _ => !crowd.behind_locks.is_empty(),
+        _ => false,
     }
 }
 
-/// Work has piled up, and the workers have hardly finished any.
+/// Tasks that stand by until shutdown all wait on one latch.
+fn await_results_of_their_own(crowd: &Crowd<'_>) -> bool {
+    let first = crowd.roots[0].wait;
+    crowd.obstacle == Obstacle::Result && (first.is_none() || crowd.roots.iter().any(|root| root.wait != first))
+}
+
+/// Work has piled up, and the workers have hardly finished any. Producers under back pressure have long tasks.
 fn has_never_turned(crowd: &Crowd<'_>) -> bool {
-    crowd.team.executor.is_some_and(|it| it.is_swamped() && it.completed.is_some_and(|done| done < it.limit.into()))
+    !matches!(crowd.obstacle, Obstacle::Permit | Obstacle::Several)
+        && crowd
+            .team
+            .executor
+            .is_some_and(|it| it.is_swamped() && it.completed.is_some_and(|done| done < it.limit.into()))
 }
 
 /// They all wait with no limit for one thing that is given back or done once, and nobody is at work on that.

@@ -8,11 +8,11 @@ mod crowd;
 mod duration;
 mod suspicion;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Verdict};
-use crate::model::{Address, Basis, Evidence};
+use crate::model::{Address, Basis, Evidence, Grade};
 use crowd::Crowd;
 pub use suspicion::A_FEW;
 
@@ -22,9 +22,20 @@ pub fn find(case: &Case<'_>, known: &[Finding]) -> Vec<Finding> {
     let creators = case.snapshot.pools.iter().flat_map(|pool| &pool.creators);
     let explained: HashSet<Address> =
         causes.flat_map(|known| known.culprits.iter().chain(&known.victims)).chain(creators).copied().collect();
-    let crowds = crowd::find_all(case, &explained);
-    let stalled = crowds.iter().filter(|crowd| suspicion::is_suspect(case, crowd) && !duration::is_moving(case, crowd));
-    stalled.map(|crowd| finding(case, crowd)).collect()
+    let (at_one_place, whole_teams) = crowd::find_all(case, &explained);
+    let is_stalled = |crowd: &&Crowd<'_>| suspicion::is_suspect(case, crowd) && !duration::is_moving(case, crowd);
+    let mut findings: Vec<Finding> = at_one_place.iter().filter(is_stalled).map(|crowd| finding(case, crowd)).collect();
+
+    let mut grades: HashMap<Address, Grade> = HashMap::new();
+    grades.extend(findings.iter().flat_map(|finding| finding.culprits.iter().map(|&id| (id, finding.grade()))));
+    // A team is named as a whole only if that says more than its parts do.
+    let says_more =
+        |team: &Finding| team.culprits.iter().all(|id| grades.get(id).is_none_or(|&part| team.grade() < part));
+    let teams: Vec<Finding> =
+        whole_teams.iter().filter(is_stalled).map(|team| finding(case, team)).filter(says_more).collect();
+    let in_teams: HashSet<Address> = teams.iter().flat_map(|team| &team.culprits).copied().collect();
+    findings.retain(|part| !part.culprits.iter().all(|id| in_teams.contains(id)));
+    [findings, teams].concat()
 }
 
 fn finding(case: &Case<'_>, crowd: &Crowd<'_>) -> Finding {

@@ -5,8 +5,9 @@ use hashbrown::HashSet;
 
 use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
+use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Duty};
-use crate::model::{Executor, LockKind, STILL_MS, Thread};
+use crate::model::{Activity, Executor, LockKind, STILL_MS, Thread};
 
 /// Fewer threads than this are no crowd.
 pub const A_FEW: usize = 3;
@@ -14,6 +15,9 @@ pub const A_FEW: usize = 3;
 const MANY: usize = 8;
 
 pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    if crowd.obstacle == Obstacle::Several {
+        return is_a_stopped_team(case, crowd);
+    }
     if matches!(crowd.obstacle, Obstacle::Pool | Obstacle::Forgotten)
         || is_a_convoy(case, crowd)
         || has_stopped_alone(case, crowd)
@@ -25,7 +29,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         (Obstacle::Lock, ..) if wants_a_read_write_lock(case, crowd) => true,
         (_, Duty::Request, _) => holds_up_requests(case, crowd),
         (Obstacle::Sleep, ..) => false,
-        (_, _, Some(executor)) => holds_up_an_executor(crowd, executor),
+        (_, _, Some(executor)) => holds_up_an_executor(case, crowd, executor),
         (_, Duty::Job, None) if case.snapshot.lacks_a_heap() => holds_up_all_workers(crowd),
         _ => is_a_crowd_of_its_own(crowd),
     }
@@ -53,14 +57,26 @@ fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     places.all(|place| owner.iter().any(|frame| frame.is_in_the_method_of(place)))
 }
 
-/// One thread is enough if it has long had no answer, or has stopped where a class can never be used until it goes on.
+/// One thread is enough if its call has had no answer between two dumps, or if it keeps a class or the JVM's exit waiting.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let is_a_call = crowd.obstacle == Obstacle::Answer || crowd.obstacle == Obstacle::Input && !crowd.seems_to_consume;
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
-        let has_no_answer = crowd.obstacle == Obstacle::Answer && root.still_ms >= Some(case.long_ms);
-        has_no_answer && stack::caller(frames).is_some()
-            || root.is_parked_for_good() && stack::initialisers(frames).next().is_some()
+        let has_no_answer = is_a_call && root.still_ms >= Some(STILL_MS) && stack::caller(frames).is_some();
+        let must_go_on = || stack::initialisers(frames).next().is_some() || stack::has(frames, &FRAMES.shutting_down);
+        has_no_answer || root.is_parked_for_good() && must_go_on()
     })
+}
+
+/// Workers that compute or sleep count only if their requests are old, or they are at one line in two dumps.
+fn is_a_stopped_team(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let has_demand = crowd.team.executor.is_some_and(Executor::is_short);
+    if crowd.team.at_work > 0 {
+        let spins = |root: &&Thread| crowd.duty == Duty::Request && root.unmoved && root.activity == Activity::Working;
+        let is_old = |root: &&Thread| root.request_age.is_at_least(case.long_ms);
+        return has_demand && crowd.roots.iter().all(is_old) || crowd.roots.iter().all(spins);
+    }
+    has_demand || crowd.duty == Duty::Request && crowd.size >= A_FEW
 }
 
 /// No thread dump shows who has a read lock, so a deadlock through one shows only as its waiters.
@@ -92,10 +108,11 @@ fn holds_up_requests(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 }
 
 /// A backlog is ordinary as long as some worker gets on with it.
-fn holds_up_an_executor(crowd: &Crowd<'_>, executor: &Executor) -> bool {
+fn holds_up_an_executor(case: &Case<'_>, crowd: &Crowd<'_>, executor: &Executor) -> bool {
     let nobody_works = crowd.team.at_work == 0 && crowd.team.idle == 0;
     if executor.is_short() {
-        nobody_works && (crowd.of_the_team > 1 || executor.is_swamped() && crowd.team.size == 1)
+        let is_far_behind = executor.is_swamped() || executor.overdue_ms >= Some(case.long_ms);
+        nobody_works && (crowd.of_the_team > 1 || is_far_behind && crowd.team.size == 1)
     } else {
         holds_up_all_workers(crowd)
     }
@@ -125,7 +142,10 @@ fn is_a_crowd_of_its_own(crowd: &Crowd<'_>) -> bool {
             let waits_in_vain = is_parked_for_good(crowd) || !crowd.seems_to_consume && may_wait_in_vain(crowd);
             waits_in_vain && crowd.team.at_work == 0
         }
-        Obstacle::Work => !crowd.seems_to_consume && is_parked_for_good(crowd) && crowd.of_the_team == crowd.team.size,
+        Obstacle::Work => {
+            let waits_in_vain = is_parked_for_good(crowd) || crowd.duty == Duty::Job && may_wait_in_vain(crowd);
+            waits_in_vain && !crowd.seems_to_consume && crowd.of_the_team == crowd.team.size
+        }
         Obstacle::Answer => is_most_of_its_team(crowd),
         Obstacle::Input => is_most_of_its_team(crowd) && (crowd.size >= MANY || !crowd.seems_to_consume),
         _ => false,

@@ -33,8 +33,11 @@ pub fn read(line: &str) -> Option<Header> {
     // A name may have quotes in it.
     let mut ends = quoted.match_indices("\" ").map(|(at, _)| (&quoted[..at], &quoted[at + 1..]));
     let (name, rest) = ends.find(|(_, rest)| starts_details(rest))?;
-    let (thread, form) =
-        if rest.contains(" tid=") { (jstack(rest), JSTACK) } else { (thread_info(rest)?, THREAD_INFO) };
+    let (thread, form) = if rest.contains(" tid=") || rest.contains(" os_prio=") {
+        (jstack(rest), JSTACK)
+    } else {
+        (thread_info(rest)?, THREAD_INFO)
+    };
     Some(Header { thread: DumpedThread { name: name.into(), ..thread }, form, prefix: open })
 }
 

@@ -12,7 +12,7 @@ use memchr::memchr2;
 use super::deadlock_report::DeadlockReport;
 use super::header::{self, Header, read_blocker, read_token, state_named};
 use super::stacks::Stacks;
-use super::{NO_BREAK_SPACE, plain_text};
+use super::{NO_BREAK_SPACE, between, plain_text};
 use crate::model::{State, Text};
 use crate::sources::threads::ThreadDumpError;
 use crate::sources::threads::dump::{DumpedThread, MAX_THREADS, ThreadDump};
@@ -42,6 +42,10 @@ pub struct LineReader<'a> {
     identities: HashSet<(Option<i64>, Option<u64>)>,
     has_title: bool,
     has_end: bool,
+    /// Lines are cut or wrapped, or a log has written into a stack.
+    is_garbled: bool,
+    /// The same of the current thread, whose state line may yet show where its own frames begin.
+    is_thread_garbled: bool,
     report: DeadlockReport,
     place: Place,
     thread: Option<DumpedThread>,
@@ -59,6 +63,8 @@ impl<'a> LineReader<'a> {
             identities: HashSet::new(),
             has_title: false,
             has_end: false,
+            is_garbled: false,
+            is_thread_garbled: false,
             report: DeadlockReport::default(),
             place: Place::Outside,
             thread: None,
@@ -98,6 +104,7 @@ impl<'a> LineReader<'a> {
         take(&mut self.report).apply(&mut dump.threads);
         dump.was_searched_for_deadlocks = self.has_end && dump.form == header::JSTACK;
         dump.is_cut_short = take(&mut self.has_title) && !self.has_end && dump.form == header::JSTACK;
+        dump.is_garbled = take(&mut self.is_garbled);
         dump.is_taken_in_turn = dump.form == header::TO_FILE;
         (self.has_end, self.stacks) = (false, Stacks::default());
         self.identities.clear();
@@ -116,6 +123,7 @@ impl<'a> LineReader<'a> {
             self.finish();
             self.has_title = line.contains("Full thread dump");
             self.dump.local_time_ms = self.recent_date();
+            self.dump.version = between(line, "VM (", ' ').and_then(Text::version);
         } else if line.contains("Java-level deadlock") {
             self.end_thread();
             self.place = Place::InDeadlockReport;
@@ -131,6 +139,7 @@ impl<'a> LineReader<'a> {
             if self.place == Place::AfterThread {
                 self.end_thread();
             }
+            self.is_thread_garbled |= self.place == Place::InThread && spoils_a_stack(line);
             self.remember(bytes);
         }
     }
@@ -173,6 +182,8 @@ impl<'a> LineReader<'a> {
         if let Some(name) = name {
             self.start_thread(Header { thread: DumpedThread { name, ..Default::default() }, form: "text", prefix: 0 });
             self.add_to_thread(state_line);
+        } else {
+            self.is_garbled |= !self.dump.threads.is_empty() && !self.has_end;
         }
     }
 
@@ -180,6 +191,7 @@ impl<'a> LineReader<'a> {
         self.place = Place::Outside;
         let Some(mut thread) = self.thread.take() else { return };
         thread.frames = self.stacks.take();
+        self.is_garbled |= take(&mut self.is_thread_garbled);
         thread.is_truncated |= thread.frames.len() >= PRINTED_FRAMES;
         // The JVM's own threads, such as those of the collector, have no state.
         if thread.frames.is_empty() && thread.state == State::Unknown && thread.number.is_none() {
@@ -199,12 +211,17 @@ impl<'a> LineReader<'a> {
         if let Some(item) = text.strip_prefix("- ").or_else(|| Some(line.split_once("\t- ")?.1)) {
             return item.contains(" @bci=") && self.stacks.push(item.as_bytes()) || add_lock(thread, item.trim_start());
         }
-        if let Some((_, state)) = line.split_once("Thread.State: ").filter(|_| self.stacks.depth() == 0) {
+        if let Some((_, state)) = line.split_once("Thread.State: ").filter(|_| thread.state == State::Unknown) {
+            // Any frames so far were a log's.
+            self.stacks.take();
+            self.is_thread_garbled = false;
             thread.state = state.split_whitespace().next().and_then(state_named).unwrap_or_default();
         } else if let Some(blocker) =
             text.strip_prefix("on ").or_else(|| Some(text.split_once(" to release lock on ")?.1))
         {
             thread.blocker = read_blocker(blocker);
+        } else if text.starts_with("Carrying virtual thread") {
+            (thread.state, self.dump.has_virtual_threads) = (State::Runnable, true);
         } else if text == "..." {
             thread.is_truncated = true;
         } else if let Some((_, number)) = text.split_once("Mounted virtual thread #") {
@@ -217,6 +234,12 @@ impl<'a> LineReader<'a> {
         }
         true
     }
+}
+
+/// Half of a frame, or the start of an exception's stack trace.
+fn spoils_a_stack(line: &str) -> bool {
+    let first_word = line.split_whitespace().next().unwrap_or_default().trim_end_matches(':');
+    first_word == "at" && !line.contains(')') || first_word.ends_with("Exception") || first_word.ends_with("Error")
 }
 
 /// Outside a dump, a line matters only if it may start a thread or a section.

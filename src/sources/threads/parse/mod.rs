@@ -23,6 +23,7 @@ const STRETCH: usize = 32 << 20;
 /// Its last byte in UTF-8.
 const NO_BREAK_SPACE: u8 = 0xa0;
 const ESCAPE: u8 = 0x1b;
+const SYSLOG_TAB: &str = "#011";
 
 /// A line of Docker's log, or of a log shipper's.
 #[derive(Deserialize)]
@@ -73,10 +74,10 @@ fn message_of(line: &[u8]) -> Option<String> {
 /// What is copied from a web page or a ticket has no-break spaces, and what is copied from a terminal has colours.
 fn plain_text(line: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode_without_bom_handling(line).0;
-    if memchr2(NO_BREAK_SPACE, ESCAPE, line).is_none() {
+    if memchr2(NO_BREAK_SPACE, ESCAPE, line).is_none() && !(line.contains(&b'#') && text.contains(SYSLOG_TAB)) {
         return text;
     }
-    anstream::adapter::strip_str(&text.replace('\u{a0}', " ")).to_string().into()
+    anstream::adapter::strip_str(&text.replace('\u{a0}', " ").replace(SYSLOG_TAB, "\t")).to_string().into()
 }
 
 /// The text between `start` and the next `end`, or the end of the line.

@@ -33,10 +33,6 @@ impl Stacks {
         true
     }
 
-    pub fn depth(&self) -> usize {
-        self.current.len()
-    }
-
     /// Ends the current stack.
     pub fn take(&mut self) -> Stack {
         let stack = self.by_frames.get(&self.current[..]).cloned().unwrap_or_else(|| {
