@@ -41,6 +41,8 @@ pub struct Pool {
     pub callbacks: u32,
     /// Threads inside the pool's code that do not wait: each may have a member that nothing else shows.
     pub in_transit: u32,
+    /// Of those, the borrowers that were waiting and have just been woken.
+    pub woken: u32,
     /// Threads that are creating a member.
     pub creators: Vec<Address>,
     /// The thread that alone creates members has ended.
@@ -181,6 +183,12 @@ impl Pool {
     pub fn is_dry(&self) -> bool {
         let total_reached = self.shared_limit.is_some_and(|limit| limit.borrowed >= limit.capacity);
         self.idle == 0 && (self.at_capacity() || total_reached)
+    }
+
+    /// It was dry a moment ago, and its idle members are on their way to those who waited.
+    pub fn is_handing_over(&self) -> bool {
+        let is_full = self.capacity.is_some_and(|capacity| self.borrowed.saturating_add(self.idle) >= capacity);
+        is_full && self.woken > 0
     }
 
     pub fn has_demand(&self) -> bool {

@@ -118,6 +118,13 @@ pub fn pool_wait(stack: &[Frame]) -> Option<PoolWait<'_>> {
     of_a_library.or_else(|| Some(PoolWait { frame: callers().find(|frame| looks_like_a_pool(frame))?, library: None }))
 }
 
+/// Whether it is still in a library's wait for a member, and not just at the pool's lock.
+pub fn has_waited_for_a_member(stack: &[Frame]) -> bool {
+    has(top(stack), &FRAMES.parked)
+        && awaited(stack) != Awaited::Lock
+        && pool_wait(stack).is_some_and(|wait| wait.library.is_some())
+}
+
 fn looks_like_a_pool(frame: &Frame) -> bool {
     let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| frame.class.ends_with(ending));
     ends_with_any(&FRAMES.pool_endings)

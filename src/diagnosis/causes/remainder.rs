@@ -3,7 +3,7 @@
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Reason, Verdict};
-use crate::model::{Age, Basis, Custody, Loan, Pool};
+use crate::model::{Age, Basis, Custody, Loan, Path, Pool};
 
 pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let reason = if pool.suspended && pool.has_demand() {
@@ -33,9 +33,8 @@ fn may_be_lost(case: &Case<'_>, loan: &Loan) -> bool {
 /// Meant never to come back. Of several members in one pool, only a library can say so: the rest may be forgotten.
 fn is_for_good(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
     let is_cached = loan.custody == Custody::Kept && case.is_in_use(loan);
-    loan.custody == Custody::Dedicated
-        || is_cached
-        || pool.loans.len() == 1 && (case.listens(loan) || loan.custody == Custody::Kept)
+    let is_in_a_field = loan.custody == Custody::Kept && !loan.paths.iter().any(Path::has_collection);
+    loan.custody == Custody::Dedicated || is_cached || pool.loans.len() == 1 && (case.listens(loan) || is_in_a_field)
 }
 
 fn members_come_back<'a>(case: &Case<'a>, pool: &'a Pool) -> bool {

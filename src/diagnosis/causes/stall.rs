@@ -121,7 +121,8 @@ impl<'c, 'a> Stall<'c, 'a> {
     fn harm(&self, finding: &Finding) -> Harm {
         let pool = self.pool;
         let has_no_way_to_grow = pool.has_demand() && pool.idle == 0 && pool.changing == 0 && pool.creators.is_empty();
-        if self.fills_the_pool && (self.case.starves_someone(pool) || has_no_way_to_grow) {
+        let leaves_too_few = pool.is_handing_over() && self.long.len() > pool.idle as usize;
+        if self.fills_the_pool && (self.case.starves_someone(pool) || has_no_way_to_grow || leaves_too_few) {
             return Harm::Certain;
         }
         // With nobody asking, those who compute or sleep may be jobs that were meant to have the whole pool.

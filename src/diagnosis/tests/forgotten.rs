@@ -61,6 +61,18 @@ fn a_pool_that_is_full_of_kept_members_is_not_healthy() {
     let in_a_field = || Loan { paths: vec![path(Origin::Shared, &["app.Dao", "app.Session"])], ..in_a_map() };
     assert_eq!(Scene::new(1, &[2]).lends_as(0, in_a_field()).lends_as(0, in_a_field()).verdict(), Inconclusive);
     assert_eq!(Scene::new(1, &[1]).lends_as(0, in_a_field()).verdict(), Healthy);
+    assert_eq!(Scene::new(1, &[1]).lends_as(0, in_a_map()).verdict(), Inconclusive);
+}
+
+#[test]
+fn a_stall_shows_at_the_moment_when_the_one_free_member_changes_hands() {
+    let scene = (0..3).fold(Scene::new(3, &[4]), |scene, thread| scene.lends(0, &[thread]));
+    let scene = scene.with(|scene| scene.pools[0].idle = 1);
+    assert_eq!(scene.verdict(), Healthy);
+    assert_eq!(
+        scene.with(|scene| (scene.pools[0].in_transit, scene.pools[0].woken) = (2, 2)).verdict(),
+        HoldersStalled
+    );
 }
 
 #[test]

@@ -47,6 +47,9 @@ pub struct Pool {
     pub callbacks: u32,
     /// Threads inside the pool's code that do not wait: each may have a member that nothing else shows.
     pub in_transit: u32,
+    /// Of those, the borrowers that were waiting and have just been woken.
+    #[serde(default)]
+    pub woken: u32,
     /// Loans that a thread may have where no dump shows it, as in an object that the compiler has dissolved.
     pub unseen_holders: u32,
     /// Threads that are creating a member.
@@ -109,6 +112,7 @@ impl Mirror for Pool {
             waiters: Mirror::of(&pool.waiters),
             callbacks: Mirror::of(&pool.callbacks),
             in_transit: Mirror::of(&pool.in_transit),
+            woken: Mirror::of(&pool.woken),
             unseen_holders: pool.loans.iter().filter(|loan| may_be_hidden(loan)).count() as u32,
             creators: Mirror::of(&pool.creators),
             creator_gone: Mirror::of(&pool.creator_gone),
@@ -148,6 +152,7 @@ impl Mirror for Pool {
             waiters: self.waiters.into_model(),
             callbacks: self.callbacks.into_model(),
             in_transit: self.in_transit.into_model(),
+            woken: self.woken.into_model(),
             creators: self.creators.into_model(),
             creator_gone: self.creator_gone.into_model(),
             failure: self.failure.into_model(),

@@ -292,7 +292,8 @@ fn describe(gap: &Gap) -> String {
             format!("{} {address} could not be read: {cause}.", simple_name(class))
         }
         Gap::NoHeap => format!(
-            "a thread dump shows no leak that nobody waits on yet, and no queue. A heap dump does: {HEAP_DUMP}."
+            "a thread dump shows no leak that nobody waits on yet, and no backlog, so workers that wait on a queue pass \
+             for idle. A heap dump shows both: {HEAP_DUMP}."
         ),
         Gap::SomeThreads => {
             format!("the thread dump is cut short, has broken lines, or lists only some threads. {TAKE_THREADS}.")

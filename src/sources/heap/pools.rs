@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{JavaThread, Jvm, socket_state, way_to_socket};
-use crate::model::{Gap, Part, Text};
+use crate::model::{Gap, Part, Text, stack};
 use crate::pools::{PoolFacts, PoolReader, READERS};
 
 /// A pool that claims more loans than this is damaged.
@@ -88,7 +88,11 @@ fn add_threads_inside<'h>(jvm: &Jvm<'h>, libraries: &[(&dyn PoolReader, Range<us
                     jvm.threads.frames(thread).iter().position(|frame| frame.is_any(reader.transit_frames()));
                 wait_depths.insert(thread.id(), innermost.unwrap_or(depth));
             } else if let Some(indices) = pools_of(thread, depth) {
-                indices.iter().filter(|index| own.contains(index)).for_each(|&index| pools[index].pool.in_transit += 1);
+                let is_woken = stack::has_waited_for_a_member(jvm.threads.frames(thread));
+                for &index in indices.iter().filter(|index| own.contains(index)) {
+                    pools[index].pool.in_transit += 1;
+                    pools[index].pool.woken += u32::from(is_woken);
+                }
             } else {
                 // Compiled frames may not show which pool it is, so it counts for all.
                 unplaced += 1;
