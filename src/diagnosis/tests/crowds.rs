@@ -60,6 +60,16 @@ fn the_age_of_their_requests_says_whether_a_servers_workers_move() {
 }
 
 #[test]
+fn the_owner_of_a_lock_may_have_grown_old_in_its_queue() {
+    let newest = |age| {
+        let sleeper = team(Activity::Sleeping, &[OWN, REQUEST]);
+        let convoy = (1..4).fold(sleeper, |scene, waiter| scene.blocks(waiter, &[0]));
+        each(convoy, |thread| thread.request_age = OLD).with(|scene| scene.threads[3].request_age = age).verdict()
+    };
+    assert_eq!([newest(OLD), newest(BRIEF)], [WorkersStalled, Inconclusive]);
+}
+
+#[test]
 fn a_backlog_is_a_stall_only_if_no_task_has_been_finished() {
     let finished = |completed| {
         let scene = team(Activity::Reading, &[OWN, TASK, WORKER]).executor(&[0, 1, 2, 3], 100);

@@ -21,8 +21,14 @@ pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     }
 }
 
+/// A lock's owner may have spent that time in the queue, and newcomers to the queue may have the workers that it let go.
+fn has_an_old_request(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
+    let is_a_newcomer = |waiter: &&Thread| waiter.request_age.is_under(STILL_MS);
+    root.request_age.is_at_least(case.long_ms) && !crowd.behind_locks.iter().any(is_a_newcomer)
+}
+
 fn has_moved(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
-    if root.request_age.is_at_least(case.long_ms) {
+    if has_an_old_request(case, crowd, root) {
         return false;
     }
     // One that wakes to try again uses the processor too, and gets nowhere.
@@ -54,7 +60,7 @@ fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let still = crowd.roots.iter().filter(|root| root.still_ms >= Some(enough_ms)).count();
     matches!(crowd.obstacle, Obstacle::Nothing | Obstacle::Forgotten)
         || 10 * still >= 9 * crowd.roots.len()
-        || most(crowd, |root| root.still_ms >= Some(case.long_ms) || root.request_age.is_at_least(case.long_ms))
+        || most(crowd, |root| root.still_ms >= Some(case.long_ms) || has_an_old_request(case, crowd, root))
 }
 
 /// Whether the wait is surely not by design, as a long poll's, a consumer's or an idle connection's is.
