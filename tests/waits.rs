@@ -100,3 +100,11 @@ fn two_monitors_at_one_line_are_not_merged() {
     let joined = inspect("forms-oldest", &["--all", "--threads", text(&file_of("forms-oldest", "threads.txt"))]);
     assert!(!joined.stdout.contains("--threads"));
 }
+
+#[test]
+fn a_holder_that_polls_is_in_a_circle_and_not_just_asleep() {
+    let export = run("export", dump("pollers"), &[]).json();
+    let findings = export["findings"].as_array().unwrap().iter();
+    let kinds: Vec<String> = findings.map(|it| format!("{} {}", it["kind"], it["grade"]).replace('"', "")).collect();
+    assert_eq!(kinds, ["timed-deadlock likely", "holders-stalled likely", "deadlock suspected", "deadlock suspected"]);
+}

@@ -24,6 +24,7 @@ STALLS = {
     "call": "holder-blocked-on-io",
     "sleep": "holder-sleeping",
 }
+WAIT_OF_VARIANT = {"time-out": "short", "backs-off": "brief"}
 KEEP_CALLERS_COMPILED = [
     "-XX:CompileCommand=quiet",
     "-XX:CompileCommand=dontinline,acme.generated.Activities::*",
@@ -86,11 +87,12 @@ def draw(seed: int) -> Plan:
     capacity = dice.choice([2, 3, 4, 6] if warm or fate == "works" else [1, 2, 3, 4, 6])
     variant = dice.choice(_variants(fate, holding, capacity))
     has_nobody_waiting = fate not in ("works", "slow") and variant != "most" and dice.random() < 0.1
+    warm = warm and variant != "polls"
     jdk = dice.choice(list(COLLECTORS))
     return Plan(
         library=library,
         capacity=capacity,
-        wait="short" if variant == "time-out" else dice.choice(_waits(library, fate, variant)),
+        wait=dice.choice(_waits(library, fate, variant)),
         holding=holding,
         activity=dice.choice(_activities(library, holding, fate, variant)),
         fate=fate,
@@ -109,24 +111,28 @@ def draw(seed: int) -> Plan:
 
 def _variants(fate: str, holding: str, capacity: int) -> list[str]:
     if fate == "leaks":
-        return ["same-workers", "idle-workers"]
+        of_its_own = {"local": ["retries"], "thread-local": ["goes-on"]}.get(holding, [])
+        return ["same-workers", "idle-workers", *of_its_own]
     if fate == "rescued":
         return ["time-out", "cancel", "time-limiter", *["reaper"] * 3 * (holding == "registry")]
     queued = ["few-threads"] * (holding == "task")
     if fate == "deadlocks":
-        return ["nested", "nested", "lock", "future", *queued * 2]
+        return [*["nested", "nested", "lock", "future", *queued * 2] * 2, "polls", "backs-off"]
     if fate == "stalls":
         return ["all", "all", *["most"] * (capacity >= 4), *queued]
     return ["steady"]
 
 
 def _waits(library: str, fate: str, variant: str) -> list[str]:
+    if variant in WAIT_OF_VARIANT:
+        return [WAIT_OF_VARIANT[variant]]
     can_fail_fast = library in ("pool2", "jedis") and fate in ("leaks", "stalls")
-    return ["endless", "endless", "hour", *["none"] * (can_fail_fast and variant != "most")]
+    must_wait = variant in ("most", "retries")
+    return ["endless", "endless", "hour", *["none"] * (can_fail_fast and not must_wait)]
 
 
 def _activities(library: str, holding: str, fate: str, variant: str) -> list[str]:
-    can_query = library in ("jedis", *JDBC) and holding != "callback"
+    can_query = library in ("jedis", *JDBC) and holding != "callback" and variant != "goes-on"
     never_ends = fate == "stalls" and variant != "most"
     return [
         "compute",
@@ -154,14 +160,15 @@ def _answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
     if plan.holding == "callback" and plan.fate in ("leaks", "stalls"):
         # A reply that is lost and one that is late are the same to the connection that awaits it.
         right = [*right, "holders-stalled"]
-    if plan.fate == "leaks" and plan.holding == "thread-local" and plan.variant == "same-workers":
+    leaks_into_its_workers = plan.holding == "thread-local" and plan.variant == "same-workers"
+    if leaks_into_its_workers or plan.variant == "retries":
         # The workers that have the connections do wait for each other.
         right = [*right, circle]
     if plan.variant == "reaper" and circle not in right:
         # The circle is real. Nothing in a heap says what a scheduled task will do.
         right, highest[circle] = [*right, circle], "likely"
     stuck: dict[str, list[str]] = {} if plan.fate in ("leaks", "deadlocks") else {"stuck": []}
-    shown = {"shows_in_threads": happened["waiting"] > 0}
+    shown = {"shows_in_threads": happened["waiting"] > 0 and plan.wait != "brief"}
     return {"verdicts": right, "highest_grades": highest, **stuck, **shown}
 
 
@@ -176,5 +183,5 @@ def _confirm(plan: Plan, happened: dict[str, Any]) -> None:
         as_planned = goes_on and long_loans == plan.capacity - 1
     else:
         as_planned = is_frozen and goes_on == (plan.fate == "rescued")
-    if not as_planned or (happened["failed"] and plan.wait != "none"):
+    if not as_planned or (happened["failed"] and plan.wait not in ("none", "brief")):
         raise host.LabError(f"the program did not do as planned: {happened}")

@@ -6,7 +6,7 @@ use super::wait_graph::{Belief, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
 use crate::model::stack::{self, Duty};
 use crate::model::{
-    Activity, Address, Answer, Basis, Custody, Evidence, Executor, Gap, Grade, Label, Loan, Pool, ResourceKind,
+    Activity, Address, Answer, Basis, Custody, Evidence, Executor, Frame, Gap, Grade, Label, Loan, Pool, ResourceKind,
     Snapshot, Thread,
 };
 
@@ -20,9 +20,10 @@ pub struct Case<'a> {
     ends: Vec<usize>,
     /// The pools under each shared limit.
     groups: HashMap<Address, Vec<&'a Pool>>,
-    /// How many of a pool's loans each holder has.
-    holdings: HashMap<(Address, Label), u32>,
-    loans_by_holder: HashMap<Address, Vec<&'a Loan>>,
+    /// For each pool, the distinct stacks of its waiters.
+    waiting_at: Vec<Vec<u32>>,
+    /// In the order of their pools.
+    loans_by_holder: HashMap<Address, Vec<(Label, &'a Loan)>>,
 }
 
 /// Whether a loan is long, and how that is known. This is the one place that reads a loan's age so.
@@ -50,15 +51,14 @@ impl<'a> Case<'a> {
         let graph = WaitGraph::new(snapshot, |loan| evidence_of(loan, long_ms));
         let stuck_at_worst = graph.stuck(Rules { believes: Belief::UpTo(Grade::Suspected), preemption: false });
         let mut groups: HashMap<Address, Vec<&Pool>> = HashMap::new();
-        let mut holdings = HashMap::new();
-        let mut loans_by_holder: HashMap<Address, Vec<&Loan>> = HashMap::new();
+        let mut loans_by_holder: HashMap<Address, Vec<_>> = HashMap::new();
         for pool in &snapshot.pools {
             for (&holder, loan) in pool.loans.iter().flat_map(|loan| loan.holders.iter().map(move |it| (it, loan))) {
-                *holdings.entry((holder, pool.label)).or_default() += 1;
-                loans_by_holder.entry(holder).or_default().push(loan);
+                loans_by_holder.entry(holder).or_default().push((pool.label, loan));
             }
             pool.shared_limit.into_iter().for_each(|limit| groups.entry(limit.group).or_default().push(pool));
         }
+        let waiting_at = snapshot.pools.iter().map(|pool| distinct_stacks(snapshot, &pool.waiters)).collect();
         Self {
             snapshot,
             long_ms,
@@ -66,21 +66,32 @@ impl<'a> Case<'a> {
             stuck_at_worst,
             ends: ends_of_chains(snapshot),
             groups,
-            holdings,
+            waiting_at,
             loans_by_holder,
         }
     }
 
-    pub fn has_several(&self, holder: Address, pool: &Pool) -> bool {
-        self.holdings.get(&(holder, pool.label)) > Some(&1)
+    fn loans_of(&self, holder: Address) -> &[(Label, &'a Loan)] {
+        self.loans_by_holder.get(&holder).map_or(&[], Vec::as_slice)
+    }
+
+    /// The loans that a thread has of one pool.
+    pub fn loans_from(&self, pool: &Pool, holder: Address) -> impl ExactSizeIterator<Item = &'a Loan> {
+        let all = self.loans_of(holder);
+        let from = &all[all.partition_point(|&(label, _)| label < pool.label)..];
+        from[..from.partition_point(|&(label, _)| label == pool.label)].iter().map(|&(_, loan)| loan)
+    }
+
+    pub fn stacks_of_waiters(&self, pool: &Pool) -> impl Iterator<Item = &'a [Frame]> {
+        self.waiting_at[pool.label.index()].iter().map(|&stack| &self.snapshot.stacks[stack as usize][..])
     }
 
     pub fn has_a_long_loan(&self, holder: Address) -> bool {
-        self.loans_by_holder.get(&holder).is_some_and(|loans| loans.iter().any(|loan| self.is_long(loan)))
+        self.loans_of(holder).iter().any(|(_, loan)| self.is_long(loan))
     }
 
     pub fn has_a_young_loan(&self, holder: Address) -> bool {
-        self.loans_by_holder.get(&holder).is_some_and(|loans| loans.iter().any(|loan| self.is_young(loan)))
+        self.loans_of(holder).iter().any(|(_, loan)| self.is_young(loan))
     }
 
     /// Whether the thread's wait can end without a time-out, even if every guess is true.
@@ -148,7 +159,7 @@ impl<'a> Case<'a> {
     /// Whether anyone needs its loans back: its own borrowers, or another key's under a shared limit.
     pub fn starves_someone(&self, pool: &'a Pool) -> bool {
         let needs_them = |other: &Pool| other.is_short() && (other.label == pool.label || !other.at_capacity());
-        pool.is_dry() && (needs_them(pool) || self.sharing_limit(pool).any(needs_them))
+        pool.is_handing_over() || pool.is_dry() && (needs_them(pool) || self.sharing_limit(pool).any(needs_them))
     }
 
     /// The pool, and those under the same total limit.
@@ -198,6 +209,13 @@ impl<'a> Case<'a> {
 pub fn loans_where(pool: &Pool, test: impl Fn(&Loan) -> bool) -> Vec<LoanRef> {
     let passing = pool.loans.iter().zip(0..).filter(|(loan, _)| test(loan));
     passing.map(|(_, index)| LoanRef { pool: pool.label, index }).collect()
+}
+
+fn distinct_stacks(snapshot: &Snapshot, threads: &[Address]) -> Vec<u32> {
+    let mut stacks: Vec<u32> = threads.iter().filter_map(|&id| snapshot.thread(id).stack).collect();
+    stacks.sort_unstable();
+    stacks.dedup();
+    stacks
 }
 
 /// Follows recorded owners only. A circle ends at the thread that closes it.

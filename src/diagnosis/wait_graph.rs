@@ -129,7 +129,13 @@ impl<'a> WaitGraph<'a> {
     fn wait(&self, thread: &Thread) -> Edge {
         let Some(wait) = thread.wait else { return Edge::FREE };
         let edge = Edge { is_timed: wait.timed, ..Edge::recorded(Need::Any(vec![self.resource(wait.on)])) };
-        if thread.will_be_cancelled { edge.resting_on(Basis::MayBeCancelled) } else { edge }
+        if thread.will_be_cancelled {
+            edge.resting_on(Basis::MayBeCancelled)
+        } else if thread.polls() && wait.on.is_pool() {
+            edge.resting_on(Basis::Retrying)
+        } else {
+            edge
+        }
     }
 
     fn pool(&self, pool: &Pool, group: Option<usize>) -> Need {

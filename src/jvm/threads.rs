@@ -125,10 +125,12 @@ impl<'h> Threads<'h> {
 
     /// The locals of the frames that fit one of the patterns.
     pub fn locals_in(&self, thread: &JavaThread<'h>, patterns: &[&str]) -> Vec<Object<'h>> {
+        self.locals_where(thread, |frame| frame.is_any(patterns))
+    }
+
+    pub fn locals_where(&self, thread: &JavaThread<'h>, test: impl Fn(&Frame) -> bool) -> Vec<Object<'h>> {
         let frames = self.frames(thread);
-        let fits = |local: &&Local| {
-            local.depth.and_then(|depth| frames.get(depth as usize)).is_some_and(|frame| frame.is_any(patterns))
-        };
+        let fits = |local: &&Local| local.depth.and_then(|depth| frames.get(depth as usize)).is_some_and(&test);
         thread.locals.iter().filter(fits).filter_map(|local| thread.object.heap.object(local.object)).collect()
     }
 

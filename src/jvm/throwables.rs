@@ -5,8 +5,9 @@ use crate::hprof::{SymbolId, Type};
 use crate::model::{Failure, Frame, Text};
 
 const MAX_FRAMES: usize = 64;
+const MAX_CAUSES: usize = 16;
 
-impl Object<'_> {
+impl<'h> Object<'h> {
     /// Where a `Throwable` was made, innermost frame first.
     pub fn recorded_stack(self) -> Vec<Frame> {
         let elements = self.get("stackTrace").map(Object::as_stack).unwrap_or_default();
@@ -44,10 +45,15 @@ impl Object<'_> {
         Some(frames.collect())
     }
 
+    /// A `Throwable` and then its causes. Nothing for any other object.
+    pub fn with_its_causes(self) -> impl Iterator<Item = Self> + use<'h> {
+        let causes = self.chain("cause", "cause").map_while(Result::ok).take(MAX_CAUSES);
+        std::iter::once(self).chain(causes).take_while(|failure| failure.is_a("java.lang.Throwable"))
+    }
+
     /// A `Throwable`'s innermost cause, and the first SQLSTATE on the way there.
     pub fn as_failure(self) -> Failure {
-        let causes: Vec<_> =
-            std::iter::once(self).chain(self.chain("cause", "cause").map_while(Result::ok).take(16)).collect();
+        let causes: Vec<_> = self.with_its_causes().collect();
         Failure {
             exception: causes.last().map(|cause| cause.class_text()),
             code: causes.iter().find_map(|cause| Text::sql_state(&cause.text("SQLState")?)),

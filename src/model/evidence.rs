@@ -53,6 +53,8 @@ bases! {
     OneMoment => Likely,
     /// Something has the waiter's future or thread, and is taken to cancel it.
     MayBeCancelled => Likely,
+    /// A holder sleeps after a borrow has failed, and is taken to try again.
+    Retrying => Likely,
     /// One of several threads is initialising the class, and the dump does not say which.
     OneOfTheInitialisers => Likely,
 

@@ -169,6 +169,14 @@ impl Path {
         self.passes(&CLASSES.open_in_view)
     }
 
+    pub fn is_bound_for_one_task(&self) -> bool {
+        self.passes(&CLASSES.bound_for_one_task)
+    }
+
+    pub fn starts_at_a_thread_local(&self) -> bool {
+        matches!(self.origin, Origin::ThreadLocal { .. })
+    }
+
     fn passes(&self, classes: &[&str]) -> bool {
         self.steps.iter().any(|step| classes.iter().any(|class| has_suffix(&step.class, class)))
     }
@@ -183,6 +191,10 @@ impl Path {
 impl Loan {
     pub fn path_of(&self, holder: Address) -> Option<&Path> {
         self.paths.iter().find(|path| path.origin.thread() == Some(holder))
+    }
+
+    pub fn is_in_a_thread_local(&self) -> bool {
+        self.paths.iter().any(Path::starts_at_a_thread_local)
     }
 
     /// The working threads that may have it: its holders, or else those that are only guessed.

@@ -90,8 +90,19 @@ impl Snapshot {
         &self.pools[label.index()]
     }
 
+    /// `None` for a resource that is no lock.
+    pub fn lock_kind(&self, label: Label) -> Option<LockKind> {
+        (label.kind == ResourceKind::Lock).then(|| self.locks[label.index()].kind)
+    }
+
     pub fn stack(&self, thread: &Thread) -> &[Frame] {
         thread.stack.map_or(&[], |stack| &self.stacks[stack as usize])
+    }
+
+    /// The frame whose variable a path starts at.
+    pub fn place_of(&self, path: &Path) -> Option<&Frame> {
+        let Origin::Local { thread, frame } = path.origin else { return None };
+        self.stack(self.thread(thread)).get(frame? as usize)
     }
 
     /// Part of the heap or of its meaning is missing, so nothing follows from an absence.

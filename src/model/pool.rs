@@ -185,10 +185,10 @@ impl Pool {
         self.idle == 0 && (self.at_capacity() || total_reached)
     }
 
-    /// It was dry a moment ago, and its idle members are on their way to those who waited.
+    /// It was dry a moment ago, and its few idle members are on their way to those who waited.
     pub fn is_handing_over(&self) -> bool {
         let is_full = self.capacity.is_some_and(|capacity| self.borrowed.saturating_add(self.idle) >= capacity);
-        is_full && self.woken > 0
+        is_full && (1..=self.woken).contains(&self.idle) && self.idle < self.borrowed
     }
 
     pub fn has_demand(&self) -> bool {

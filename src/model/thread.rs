@@ -123,6 +123,11 @@ impl Thread {
         self.activity == Activity::Waiting && self.state != State::TimedWaiting && !self.will_be_cancelled
     }
 
+    /// It sleeps between two looks at what it waits for.
+    pub fn polls(&self) -> bool {
+        self.activity == Activity::Sleeping && self.wait.is_some()
+    }
+
     pub fn waits_for(&self, resource: Label) -> bool {
         self.wait.is_some_and(|wait| wait.on == resource)
     }

@@ -6,19 +6,12 @@
 
 use hashbrown::HashMap;
 
-use super::settle;
+use super::leftover::{Hold, weaken};
 use crate::knowledge::{is_collection, is_concurrent};
-use crate::model::{Address, Basis, Claimant, Custody, Loan, Origin, Pool, Snapshot, Thread, came_one_by_one};
+use crate::model::{Address, Custody, Loan, Origin, Pool, Snapshot, Thread, came_one_by_one};
 
 /// Two may be an outer and an inner transaction.
 const SMALLEST_HOARD: usize = 3;
-
-#[derive(Clone, Copy)]
-enum Gatherer {
-    Holds,
-    MayHaveForgotten,
-    LooksOn,
-}
 
 pub fn weaken_hoards(snapshot: &mut Snapshot) {
     let mut pools = std::mem::take(&mut snapshot.pools);
@@ -29,8 +22,8 @@ pub fn weaken_hoards(snapshot: &mut Snapshot) {
         }
         for (holder, indices) in gathered {
             let loans: Vec<&Loan> = indices.iter().map(|&index| &pool.loans[index]).collect();
-            let role = role_of(snapshot, snapshot.thread(holder), pool, &loans);
-            indices.into_iter().for_each(|index| weaken(&mut pool.loans[index], holder, role));
+            let hold = hold_of(snapshot, snapshot.thread(holder), pool, &loans);
+            indices.into_iter().for_each(|index| weaken(&mut pool.loans[index], holder, hold));
         }
     }
     snapshot.pools = pools;
@@ -48,9 +41,9 @@ fn gatherer_of(loan: &Loan) -> Option<Address> {
     (is_in_a_field && path.has_collection()).then_some(holder)
 }
 
-fn role_of(snapshot: &Snapshot, thread: &Thread, pool: &Pool, loans: &[&Loan]) -> Gatherer {
+fn hold_of(snapshot: &Snapshot, thread: &Thread, pool: &Pool, loans: &[&Loan]) -> Hold {
     if loans.len() < SMALLEST_HOARD || loans.iter().any(|loan| pool.is_in_a_call(loan, thread)) {
-        return Gatherer::Holds;
+        return Hold::Meant;
     }
     let came_one_by_one = came_one_by_one(loans);
     let mut steps = loans.iter().filter_map(|loan| loan.path_of(thread.id)).flat_map(|path| &path.steps);
@@ -59,14 +52,14 @@ fn role_of(snapshot: &Snapshot, thread: &Thread, pool: &Pool, loans: &[&Loan]) -
     let is_its_own_state = loans.iter().all(|loan| is_in_what_it_runs(snapshot, thread, loan));
 
     if came_one_by_one && is_its_own_state {
-        Gatherer::LooksOn
+        Hold::LeftOver
     } else if thread.wait.is_some() {
         // A batch that had to wait for each member came one by one too, and may be part of a circle.
-        if came_one_by_one { Gatherer::MayHaveForgotten } else { Gatherer::Holds }
+        if came_one_by_one { Hold::MayBeLeftOver } else { Hold::Meant }
     } else if came_one_by_one || is_made_for_sharing {
-        Gatherer::LooksOn
+        Hold::LeftOver
     } else {
-        Gatherer::MayHaveForgotten
+        Hold::MayBeLeftOver
     }
 }
 
@@ -76,16 +69,4 @@ fn is_in_what_it_runs(snapshot: &Snapshot, thread: &Thread, loan: &Loan) -> bool
     let Origin::Local { frame: Some(depth), .. } = path.origin else { return true };
     let frame = snapshot.stack(thread).get(depth as usize);
     frame.zip(path.steps.first()).is_some_and(|(frame, first)| frame.class == first.class)
-}
-
-fn weaken(loan: &mut Loan, holder: Address, role: Gatherer) {
-    match role {
-        Gatherer::Holds => return,
-        Gatherer::MayHaveForgotten => loan.claims.push(Claimant::Thread(holder).on(Basis::Leftover)),
-        Gatherer::LooksOn => {
-            let of_the_holder = loan.claims.iter_mut().filter(|claim| claim.by == Claimant::Thread(holder));
-            of_the_holder.for_each(|claim| *claim = Claimant::Onlooker(holder).on(Basis::Kept));
-        }
-    }
-    settle(loan);
 }

@@ -1,13 +1,26 @@
 //! References that may be left over from work that has ended.
 //!
-//! A retry loop that overwrites its variable has leaked the connection that the variable still has, and so has a
-//! request that forgot to clear a thread-local. The sign of it is other threads at the very same place with no
-//! loan: a true nested borrow is a second place. A collection in a frame is different, since a loop fills it.
+//! A retry loop that overwrites its variable has leaked the connection that the variable still has. The sign of it is
+//! other threads at the very same place with no loan: a true nested borrow is a second place. A collection in a frame
+//! is different, since a loop fills it.
+//!
+//! A thread-local outlives the work that set it, whatever its thread goes on to do. So it takes a sign of use to say
+//! that such a thread is the holder.
 
 use hashbrown::HashSet;
 
 use super::settle;
-use crate::model::{Address, Basis, Claimant, Custody, Loan, Origin, Pool, Snapshot, Thread};
+use crate::model::{
+    Address, BRIEF_MS, Basis, Claimant, Custody, DEFAULT_LONG_MS, Loan, Path, Pool, Snapshot, Thread, stack,
+};
+
+/// What a thread's way to a member amounts to, the strongest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hold {
+    Meant,
+    MayBeLeftOver,
+    LeftOver,
+}
 
 pub fn weaken_leftovers(snapshot: &mut Snapshot) {
     let mut pools = std::mem::take(&mut snapshot.pools);
@@ -16,34 +29,53 @@ pub fn weaken_leftovers(snapshot: &mut Snapshot) {
     let places: HashSet<u32> = empty_handed.filter_map(|thread| thread.stack).collect();
 
     for pool in &mut pools {
-        let idle_workers_have_some = pool.loans.iter().any(is_in_an_idle_thread_local);
-        weaken(pool, |loan, id| {
-            let thread = snapshot.thread(id);
+        let idle_workers_have_some =
+            pool.loans.iter().any(|loan| loan.custody == Custody::Kept && loan.is_in_a_thread_local());
+        let hold = |loan: &Loan, thread: &Thread| {
             let has_company = thread.stack.is_some_and(|stack| places.contains(&stack));
-            is_leftover(loan, thread, has_company, idle_workers_have_some)
-        });
+            match loan.path_of(thread.id) {
+                Some(path) if path.starts_at_a_thread_local() => {
+                    let by_others =
+                        if has_company || idle_workers_have_some { Hold::MayBeLeftOver } else { Hold::Meant };
+                    hold_of_a_thread_local(snapshot, pool, loan, path, thread).max(by_others)
+                }
+                Some(path) if has_company && thread.waits_for_a_pool() && !path.has_collection() => Hold::MayBeLeftOver,
+                _ => Hold::Meant,
+            }
+        };
+        let mut holds = Vec::new();
+        for (index, loan) in pool.loans.iter().enumerate().filter(|(_, loan)| loan.custody == Custody::Held) {
+            holds.extend(loan.holders.iter().map(|&id| (index, id, hold(loan, snapshot.thread(id)))));
+        }
+        holds.into_iter().for_each(|(index, holder, hold)| weaken(&mut pool.loans[index], holder, hold));
     }
     snapshot.pools = pools;
 }
 
-fn is_in_an_idle_thread_local(loan: &Loan) -> bool {
-    loan.custody == Custody::Kept && loan.paths.iter().any(|path| matches!(path.origin, Origin::ThreadLocal { .. }))
-}
-
-fn is_leftover(loan: &Loan, thread: &Thread, has_company: bool, idle_workers_have_some: bool) -> bool {
-    let Some(path) = loan.path_of(thread.id) else { return false };
-    match path.origin {
-        Origin::ThreadLocal { .. } => has_company || idle_workers_have_some,
-        _ => has_company && thread.waits_for_a_pool() && !path.has_collection(),
+fn hold_of_a_thread_local(snapshot: &Snapshot, pool: &Pool, loan: &Loan, path: &Path, thread: &Thread) -> Hold {
+    if path.is_bound_for_one_task() || pool.is_in_a_call(loan, thread) {
+        return Hold::Meant;
+    }
+    let is_of_an_earlier_request =
+        thread.request_age.at_most_ms.is_some_and(|ms| loan.age.is_at_least(ms.saturating_add(BRIEF_MS)));
+    let has_left_the_application = thread.stack.is_some() && stack::caller(snapshot.stack(thread)).is_none();
+    if is_of_an_earlier_request || has_left_the_application && thread.wait.is_none() {
+        Hold::LeftOver
+    } else if thread.wait.is_some() || thread.request_age.is_at_least(DEFAULT_LONG_MS) {
+        Hold::Meant
+    } else {
+        Hold::MayBeLeftOver
     }
 }
 
-fn weaken(pool: &mut Pool, is_leftover: impl Fn(&Loan, Address) -> bool) {
-    for loan in pool.loans.iter_mut().filter(|loan| loan.custody == Custody::Held) {
-        let doubtful: Vec<Address> = loan.holders.iter().copied().filter(|&id| is_leftover(loan, id)).collect();
-        if !doubtful.is_empty() {
-            loan.claims.extend(doubtful.into_iter().map(|id| Claimant::Thread(id).on(Basis::Leftover)));
-            settle(loan);
+pub fn weaken(loan: &mut Loan, holder: Address, hold: Hold) {
+    match hold {
+        Hold::Meant => return,
+        Hold::MayBeLeftOver => loan.claims.push(Claimant::Thread(holder).on(Basis::Leftover)),
+        Hold::LeftOver => {
+            let of_the_holder = loan.claims.iter_mut().filter(|claim| claim.by == Claimant::Thread(holder));
+            of_the_holder.for_each(|claim| *claim = Claimant::Onlooker(holder).on(Basis::Kept));
         }
     }
+    settle(loan);
 }

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use crate::diagnosis::case::{Case, loans_where};
 use crate::diagnosis::{Finding, LoanRef, Verdict};
-use crate::model::{Basis, Custody, Evidence, Label, Loan, Origin, Path, Pool, came_one_by_one};
+use crate::model::{Basis, Custody, Evidence, Label, Loan, Path, Pool, came_one_by_one};
 
 /// Unless there are more threads than this to use them.
 const MOST_KEPT_ON_PURPOSE: usize = 100;
@@ -31,19 +31,16 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
 /// Where idle workers have some in a thread-local, the same goes for the workers that are busy again.
 fn kept_loans(case: &Case<'_>, pool: &Pool) -> Vec<LoanRef> {
     let is_kept = |loan: &Loan| loan.custody == Custody::Kept && !case.is_young(loan) && !case.is_in_use(loan);
-    let idle_workers_have_some = pool.loans.iter().any(|loan| is_kept(loan) && in_thread_local(loan));
-    let is_left_over = |loan: &Loan| loan.evidence.has(Basis::Leftover) && in_thread_local(loan) && case.is_long(loan);
+    let idle_workers_have_some = pool.loans.iter().any(|loan| is_kept(loan) && loan.is_in_a_thread_local());
+    let is_left_over =
+        |loan: &Loan| loan.evidence.has(Basis::Leftover) && loan.is_in_a_thread_local() && case.is_long(loan);
     loans_where(pool, |loan| is_kept(loan) || idle_workers_have_some && is_left_over(loan))
-}
-
-fn in_thread_local(loan: &Loan) -> bool {
-    loan.paths.iter().any(|path| matches!(path.origin, Origin::ThreadLocal { .. }))
 }
 
 /// Connections that are meant to be kept are taken together at start-up, or one for each worker.
 fn may_be_set_up_so(pool: &Pool, kept: &[LoanRef]) -> bool {
     let loans: Vec<&Loan> = kept.iter().map(|at| &pool.loans[at.index as usize]).collect();
-    !came_one_by_one(&loans) || loans.iter().all(|loan| in_thread_local(loan))
+    !came_one_by_one(&loans) || loans.iter().all(|loan| loan.is_in_a_thread_local())
 }
 
 /// A connection in a field is a dedicated one. Those in a collection can be without number.

@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Proof, SafeSize};
 use crate::knowledge::may_be_application;
-use crate::model::{Address, Basis, Custody, Loan, Origin, Path, Pool, Thread};
+use crate::model::{Address, Basis, Custody, Frame, Loan, Origin, Path, Pool, Thread};
 
 /// An executor with a higher limit has none in earnest.
 const MOST_WORKERS: u32 = 100_000;
@@ -18,10 +18,10 @@ pub fn is_surely_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
         let Some(path) = loan.path_of(holder) else { return false };
         if path.is_a_suspended_transaction() {
             true
-        } else if path.has_collection() && case.has_several(holder, pool) {
+        } else if path.has_collection() && case.loans_from(pool, holder).len() > 1 {
             false
         } else if thread.waits_for(pool.label) {
-            has_a_first_place(case, pool, thread)
+            has_a_first_place(case, pool, thread, path)
         } else {
             matches!(path.origin, Origin::Local { .. }) || case.is_young(loan) || case.is_in_use(loan)
         }
@@ -29,9 +29,16 @@ pub fn is_surely_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
     !loan.evidence.has(Basis::Leftover) && loan.holders.iter().any(is_meant_by)
 }
 
-/// Others wait at another place, which makes the holder's a second one.
-fn has_a_first_place(case: &Case<'_>, pool: &Pool, holder: &Thread) -> bool {
-    pool.waiters.iter().any(|&id| case.snapshot.thread(id).stack != holder.stack)
+/// Others wait at another line of the code that has the loan, which makes the holder's borrow a second one.
+/// Waiters in unrelated code are there behind a retry that leaks too.
+fn has_a_first_place(case: &Case<'_>, pool: &Pool, holder: &Thread, path: &Path) -> bool {
+    let Origin::Local { frame: Some(depth), .. } = path.origin else { return false };
+    let own = case.snapshot.stack(holder);
+    let own = &own[..own.len().min(depth as usize + 1)];
+    let is_another_line = |frame: &Frame| {
+        may_be_application(&frame.class) && own.iter().any(|it| it.is_in_the_method_of(frame)) && !own.contains(frame)
+    };
+    case.stacks_of_waiters(pool).any(|stack| stack.iter().any(is_another_line))
 }
 
 /// Only for nested borrows from one pool, and only where the dump shows how many each thread needs.
@@ -57,9 +64,9 @@ pub fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
 
 /// A loop that fills a collection may want any number more, and so may a recursion.
 fn may_want_any_number(case: &Case<'_>, loan: &Loan, holder: Address) -> bool {
-    let Some(path @ Path { origin: Origin::Local { frame, .. }, .. }) = loan.path_of(holder) else { return false };
+    let Some(path @ Path { origin: Origin::Local { .. }, .. }) = loan.path_of(holder) else { return false };
     let stack = case.snapshot.stack(case.snapshot.thread(holder));
-    let place = frame.and_then(|frame| stack.get(frame as usize)).filter(|place| may_be_application(&place.class));
+    let place = case.snapshot.place_of(path).filter(|place| may_be_application(&place.class));
     let is_recursive =
         place.is_some_and(|place| stack.iter().filter(|&other| other.is_in_the_method_of(place)).count() > 1);
     !path.is_a_suspended_transaction() && (path.has_collection() || is_recursive)

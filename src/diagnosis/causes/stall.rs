@@ -6,7 +6,7 @@ use crate::diagnosis::case::{Case, loans_where};
 use crate::diagnosis::{Finding, LoanRef, Verdict};
 use crate::knowledge::FRAMES;
 use crate::model::{
-    Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, ResourceKind, STILL_MS, Thread,
+    Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, ResourceKind, STILL_MS, Text, Thread,
 };
 
 /// On a socket that is not the member's own, a time-out up to this is that of ordinary calls or of a stream.
@@ -79,7 +79,16 @@ impl<'c, 'a> Stall<'c, 'a> {
             (long.len() + kept, pool.loans.iter().any(|loan| counts(loan) && case.is_young(loan)));
         let are_enough = 2 * still > counted || 2 * still == counted && !others_turn;
         let fills_the_pool = still == counted || long.len() > 1 && are_enough;
-        let long: Vec<_> = long.into_iter().map(|at| (at, doing(case, pool, &pool.loans[at.index as usize]))).collect();
+        let second_borrows = places_of_second_borrows(case, pool);
+        let is_between_borrows = |loan: &Loan| {
+            let mut places = loan.paths.iter().filter_map(|path| case.snapshot.place_of(path));
+            places.any(|place| second_borrows.contains(&(&place.class, &place.method)))
+        };
+        let doing = |loan| match doing(case, pool, loan) {
+            Doing::Sleeps if is_between_borrows(loan) => Doing::Other,
+            doing => doing,
+        };
+        let long: Vec<_> = long.into_iter().map(|at| (at, doing(&pool.loans[at.index as usize]))).collect();
         (!long.is_empty()).then_some(Self { case, pool, long, fills_the_pool })
     }
 
@@ -121,8 +130,7 @@ impl<'c, 'a> Stall<'c, 'a> {
     fn harm(&self, finding: &Finding) -> Harm {
         let pool = self.pool;
         let has_no_way_to_grow = pool.has_demand() && pool.idle == 0 && pool.changing == 0 && pool.creators.is_empty();
-        let leaves_too_few = pool.is_handing_over() && self.long.len() > pool.idle as usize;
-        if self.fills_the_pool && (self.case.starves_someone(pool) || has_no_way_to_grow || leaves_too_few) {
+        if self.fills_the_pool && (self.case.starves_someone(pool) || has_no_way_to_grow) {
             return Harm::Certain;
         }
         // With nobody asking, those who compute or sleep may be jobs that were meant to have the whole pool.
@@ -222,10 +230,17 @@ fn doing(case: &Case<'_>, pool: &Pool, loan: &Loan) -> Doing {
     }
 }
 
+/// The methods in which a holder has its loan while it asks the same pool for another.
+fn places_of_second_borrows<'a>(case: &Case<'a>, pool: &Pool) -> HashSet<(&'a Text, &'a Text)> {
+    let paths = pool.waiters.iter().flat_map(|&id| case.loans_from(pool, id).filter_map(move |loan| loan.path_of(id)));
+    paths.filter_map(|path| case.snapshot.place_of(path)).map(|place| (&place.class, &place.method)).collect()
+}
+
 fn doing_of(thread: &Thread, pool: &Pool, loan: &Loan) -> Doing {
     match thread.wait {
         Some(wait) if wait.on.is_pool() && wait.on != pool.label => Doing::AwaitsAnotherPool,
         _ if thread.is_parked_for_good() => Doing::IsParked,
+        _ if thread.polls() => Doing::Other,
         _ if thread.activity == Activity::Sleeping => Doing::Sleeps,
         _ if loan.unmoved && !thread.unmoved && thread.stack.is_some() => Doing::Other,
         _ if thread.has_run => Doing::Other,

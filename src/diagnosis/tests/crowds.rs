@@ -12,6 +12,7 @@ const TASK: &str = "shop.Orders.run(Orders.java:3)";
 const READ: &str = "sun.nio.ch.NioSocketImpl.read(N.java:1)";
 const QUERY: &str = "org.postgresql.core.PGStream.receiveChar(P.java:1)";
 const TAKE: &str = "java.util.concurrent.LinkedBlockingQueue.take(L.java:1)";
+const ACQUIRE: &str = "java.util.concurrent.Semaphore.acquire(S.java:1)";
 const LOCK: &str = "java.util.concurrent.locks.ReentrantLock.lock(R.java:1)";
 
 /// Four threads of one family with one stack, innermost frame first.
@@ -169,4 +170,18 @@ fn the_one_worker_of_a_scheduler_matters_once_its_tasks_are_overdue() {
     };
     assert_eq!([overdue(None).verdict(), overdue(Some(60_000)).verdict()], [Healthy, Inconclusive]);
     assert_eq!(still(overdue(Some(60_000))).verdict(), WorkersStalled);
+}
+
+#[test]
+fn old_requests_in_a_queue_for_permits_show_no_stall_while_new_ones_join_it() {
+    let queue = each(team(Activity::Waiting, &[ACQUIRE, OWN, REQUEST]), |thread| thread.request_age = OLD);
+    assert_eq!(queue.verdict(), WorkersStalled);
+    assert_eq!(queue.with(|scene| scene.threads[0].request_age = BRIEF).verdict(), Inconclusive);
+}
+
+#[test]
+fn a_librarys_helpers_at_its_own_monitor_count_only_if_they_stand_still() {
+    let helpers = team(Activity::Waiting, &["com.mchange.v2.resourcepool.BasicResourcePool.checkin(B.java:1)"]);
+    let blocked = each(helpers, |thread| thread.state = State::Blocked);
+    assert_eq!([blocked.verdict(), still(blocked).verdict()], [Healthy, WorkersStalled]);
 }

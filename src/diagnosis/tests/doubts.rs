@@ -2,7 +2,9 @@
 
 use super::scene::{OLD, Scene, YOUNG, claimed, id, in_a_map, ring};
 use crate::diagnosis::Verdict::{self, *};
-use crate::model::{Age, Basis, Claim, Claimant, Frame, Gap, Grade, Helpers, Label, Loan, LockKind, ResourceKind};
+use crate::model::{
+    Activity, Age, Basis, Claim, Claimant, Frame, Gap, Grade, Helpers, Label, Loan, LockKind, ResourceKind,
+};
 
 fn ring_with(claim: Claim) -> Scene {
     ring().with(|scene| scene.pools[0].loans[0].claims.push(claim))
@@ -42,6 +44,9 @@ fn scene_with(basis: Basis) -> (Scene, Verdict) {
         Basis::MayBeCancelled => {
             let scene = Scene::new(1, &[1]).lends(0, &[0]).waits(0, 0, true);
             (scene.with(|scene| scene.threads[0].will_be_cancelled = true), TimedDeadlock)
+        }
+        Basis::Retrying => {
+            (Scene::new(1, &[1]).lends(0, &[0]).waits(0, 0, true).does(0, Activity::Sleeping), TimedDeadlock)
         }
         Basis::GuessedHolder => (unseen_nesting(&hideable()), Deadlock),
         Basis::GuessedOwner => {

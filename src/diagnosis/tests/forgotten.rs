@@ -1,6 +1,6 @@
 //! A thread that can reach a member need not be using it.
 
-use super::scene::{LONG_MS, Scene, YOUNG, claimed, exactly, id, in_a_map, path};
+use super::scene::{LONG_MS, OLD, Scene, YOUNG, claimed, exactly, id, in_a_map, path};
 use crate::diagnosis::Verdict::*;
 use crate::model::{Activity, Basis, Claimant, Grade, Loan, Origin};
 
@@ -46,6 +46,7 @@ fn a_second_borrow_rules_out_a_leak_and_has_a_safe_size_only_where_there_is_a_fi
         (first.ruled_out.contains(&Leak), first.safe_size.is_some())
     };
     assert_eq!(claims(alone.clone()), (false, false));
+    assert_eq!(claims(alone.clone().waits(1, 0, false).at([1], "report", 10)), (false, false));
     assert_eq!(claims(alone.waits(1, 0, false).at([1], "save", 10)), (true, true));
 }
 
@@ -54,6 +55,41 @@ fn a_sleeper_may_be_polling_for_a_waiter() {
     let scene = Scene::new(2, &[1]).lends(0, &[0]).does(0, Activity::Sleeping).waits(1, 0, false);
     let first = scene.diagnose().findings.remove(0);
     assert!(first.kind == HolderSleeping && !first.ruled_out.contains(&Deadlock));
+}
+
+#[test]
+fn a_sleeper_beside_a_holder_that_asks_again_in_the_same_method_may_be_backing_off() {
+    let scene = |method| {
+        let scene = (0..3).fold(Scene::new(3, &[3]), |scene, thread| scene.lends(0, &[thread]));
+        let scene = scene.does(0, Activity::Sleeping).does(1, Activity::Sleeping).at([0, 1], "save", 30);
+        scene.waits(2, 0, true).at([2], method, 20)
+    };
+    assert_eq!([scene("save").verdict(), scene("report").verdict()], [HoldersStalled, HolderSleeping]);
+}
+
+/// Thread 0 sleeps, and has the only member along `way` from a thread-local. Thread 1 waits.
+fn in_a_thread_local(way: &[&'static str]) -> Scene {
+    let paths = vec![path(Origin::ThreadLocal { thread: id(0) }, way)];
+    let loan = Loan { paths, ..claimed(Claimant::Thread(id(0)).on(Basis::Private)) };
+    Scene::new(2, &[1]).lends_as(0, loan).does(0, Activity::Sleeping).at([0], "poll", 5).waits(1, 0, false)
+}
+
+#[test]
+fn what_a_thread_does_names_the_cause_only_if_its_thread_local_is_seen_to_be_in_use() {
+    let own = || in_a_thread_local(&["app.Session"]);
+    let in_a_request = |age| own().with(|scene| scene.threads[0].request_age = age);
+    assert_eq!(own().verdict(), HoldersStalled);
+    assert_eq!(own().reads(0, 0).verdict(), HolderBlockedOnIo);
+    assert_eq!(in_a_thread_local(&["org.springframework.orm.jpa.EntityManagerHolder"]).verdict(), HolderSleeping);
+    assert_eq!([in_a_request(OLD).verdict(), in_a_request(YOUNG).verdict()], [HolderSleeping, Leak]);
+}
+
+#[test]
+fn a_thread_local_is_leaked_once_its_thread_has_left_the_application() {
+    let keep_alive = in_a_thread_local(&["app.Session"]).does(0, Activity::Reading).with(|scene| {
+        scene.stacks[0][0].class = "org.apache.coyote.http11.InternalInputBuffer".into();
+    });
+    assert_eq!(keep_alive.verdict(), Leak);
 }
 
 #[test]

@@ -157,6 +157,8 @@ mirrored! {
         OneMoment,
         /// Something has the waiter's future or thread, and is taken to cancel it.
         MayBeCancelled,
+        /// A holder sleeps after a borrow has failed, and is taken to try again.
+        Retrying,
         /// One of several threads is initialising the class, and the dump does not say which.
         OneOfTheInitialisers,
         /// No reference shows that the thread has the member, but it is in a place where it could.

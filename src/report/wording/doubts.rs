@@ -3,7 +3,7 @@
 use super::Words;
 use super::phrases::labels;
 use crate::diagnosis::{Finding, Verdict};
-use crate::model::{Basis, Evidence, Label, ResourceKind};
+use crate::model::{Basis, Evidence, Label, ResourceKind, Thread};
 use crate::report::document::Fact;
 
 impl<'a> Words<'a> {
@@ -46,6 +46,12 @@ impl<'a> Words<'a> {
                 "no reference shows who has the connections. Either they are leaked, or these threads have them unseen"
             }
             Basis::OneOfTheInitialisers => "the dump does not say which of these threads is initialising each class",
+            Basis::Retrying => {
+                "some holders sleep after a borrow has failed. They are taken to try again, and may give up"
+            }
+            Basis::GuessedHelper if self.threads(&finding.culprits).any(Thread::polls) => {
+                "the holders sleep with a task or a counter of the waiters in a variable, so they seem to be polling it"
+            }
             Basis::GuessedHelper => {
                 "these threads refer to the latch or future, so they seem to be the ones to end the wait. Other code may too"
             }

@@ -4,8 +4,7 @@ use super::Words;
 use super::phrases::{agree, count, list, tally};
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
 use crate::model::{
-    Basis, Custody, Grade, Label, Loan, LockKind, Origin, Path, Pool, Purpose, ResourceKind, Role, Setting, Text,
-    Thread,
+    Basis, Custody, Grade, Label, Loan, LockKind, Path, Pool, Purpose, ResourceKind, Role, Setting, Text, Thread,
 };
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
@@ -109,21 +108,27 @@ impl<'a> Words<'a> {
             Verdict::Inconclusive | Verdict::Healthy => vec![self.next_step(finding), self.wait_limit(finding)],
         };
         let to_confirm = text(SECOND_DUMP).filter(|_| finding.evidence.has(Basis::NoHarmShown) && !self.is_compared());
-        to_confirm.into_iter().chain(self.if_forgotten(finding)).chain(steps.into_iter().flatten()).collect()
+        let mut fixes: Vec<String> = to_confirm.into_iter().chain(steps.into_iter().flatten()).collect();
+        if let Some(advice) = self.if_forgotten(finding) {
+            fixes.insert(fixes.len().min(1), advice);
+        }
+        fixes
     }
 
-    /// A thread-local keeps its connection after the work has ended, whatever the thread goes on to do.
+    /// A reference can outlast the work that borrowed, whatever its thread goes on to do.
     fn if_forgotten(&self, finding: &'a Finding) -> Option<String> {
-        let is_a_stall = matches!(finding.kind, Verdict::HolderBlockedOnIo | Verdict::HolderSleeping);
-        let is_only_in_a_thread_local = |loan: &'a Loan| {
-            let is_in_a_call = |holder| self.pools(finding).any(|pool| pool.is_in_a_call(loan, holder));
-            let mut origins = loan.paths.iter().map(|path| &path.origin);
-            origins.all(|origin| matches!(origin, Origin::ThreadLocal { .. }))
-                && !self.threads(&loan.holders).any(is_in_a_call)
+        let is_left_in_a_thread_local = |loan: &Loan| loan.evidence.has(Basis::Leftover) && loan.is_in_a_thread_local();
+        let is_of_one_pool = finding.proof.as_ref().is_some_and(|proof| proof.mutual_exclusion == finding.pools);
+        let advice = if finding.kind == Verdict::Leak || finding.loans.is_empty() {
+            return None;
+        } else if self.loans(finding).all(is_left_in_a_thread_local) {
+            "Only a thread-local has each connection. If the work that borrowed it is over, close it and clear that."
+        } else if is_of_one_pool && finding.pools.len() == 1 && !finding.ruled_out.contains(&Verdict::Leak) {
+            "If a holder's connection is left from an earlier try or request, this is a leak: close it there."
+        } else {
+            return None;
         };
-        let advice =
-            "Only a thread-local has each connection. If the work that borrowed it is over, close it and clear that.";
-        (is_a_stall && self.loans(finding).all(is_only_in_a_thread_local)).then(|| advice.into())
+        Some(advice.into())
     }
 
     fn setting(&self, finding: &'a Finding, role: Role) -> Option<String> {
@@ -154,9 +159,9 @@ impl<'a> Words<'a> {
 
     fn break_cycle(&self, finding: &'a Finding, proof: &Proof) -> String {
         // To the one who must mend it, a latch is a future.
-        let kind_of = |label: &Label| match label.kind {
-            ResourceKind::Lock if self.snapshot.locks[label.index()].kind == LockKind::Latch => ResourceKind::Future,
-            kind => kind,
+        let kind_of = |label: &Label| match self.snapshot.lock_kind(*label) {
+            Some(LockKind::Latch) => ResourceKind::Future,
+            _ => label.kind,
         };
         let has = |kind| proof.mutual_exclusion.iter().any(|label| kind_of(label) == kind);
         let paths = || self.loans(finding).flat_map(|loan| &loan.paths);

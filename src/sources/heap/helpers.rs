@@ -31,9 +31,7 @@ pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot
     }
     // A task that is queued behind a semaphore's waiters wants a permit too.
     let wants_it_too = |&(label, executor): &(Label, Label)| {
-        let is_a_semaphore =
-            label.kind == ResourceKind::Lock && snapshot.locks[label.index()].kind == LockKind::Semaphore;
-        is_a_semaphore
+        snapshot.lock_kind(label) == Some(LockKind::Semaphore)
             && snapshot.executors[executor.index()].workers.iter().any(|&id| snapshot.thread(id).waits_for(label))
     };
     let mut tasks = tasks_at_hand(jvm, executors, &awaited);
@@ -71,11 +69,10 @@ fn ownerless(snapshot: &Snapshot) -> Awaited {
 fn threads_at_hand<'h>(jvm: &Jvm<'h>, snapshot: &Snapshot, awaited: &Awaited) -> Vec<(Label, Address)> {
     let of_thread = |(java, thread): (&JavaThread<'h>, &Thread)| {
         let frames = jvm.threads.frames(java);
-        let is_the_applications =
-            |depth: u32| frames.get(depth as usize).is_some_and(|frame| may_be_application(&frame.class));
-        let locals = java.locals.iter().filter(|local| local.depth.is_some_and(is_the_applications));
         let mut labels = Vec::new();
-        locals.for_each(|local| reach(jvm, unwrapped(jvm, local.object), STEPS_FROM_A_LOCAL, awaited, &mut labels));
+        for local in jvm.threads.locals_where(java, |frame| may_be_application(&frame.class)) {
+            reach(jvm, unwrapped(jvm, local.id()), STEPS_FROM_A_LOCAL, awaited, &mut labels);
+        }
         // A rate limiter has its semaphore in a static, and a thread that refills it between naps.
         if thread.activity == Activity::Sleeping && frames.last().is_some_and(|outermost| is_jdk(&outermost.class)) {
             let own = frames.iter().filter(|frame| may_be_application(&frame.class));

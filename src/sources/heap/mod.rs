@@ -6,6 +6,7 @@ mod integrity;
 mod liveness;
 mod loans;
 mod monitors;
+mod pollers;
 mod pools;
 mod requests;
 mod rescuers;
@@ -67,6 +68,7 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     rescuers::add(jvm, &executors, &mut snapshot);
     add_hidden_holders(&mut snapshot, &hiding);
     weaken_seeming_holds(&mut snapshot);
+    pollers::add(jvm, &executors, &mut snapshot);
     snapshot.gaps.extend(unknown_pools::gaps(jvm, &snapshot));
     snapshot.gaps.extend(activity::initialising(&snapshot));
     snapshot

@@ -7,11 +7,11 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 
-use super::ThreadDumpError;
 use super::dump::{DumpedThread, ThreadDump};
 use super::locks::{self, Known};
 use super::parse::JSTACK;
 use super::series::Series;
+use super::{ThreadDumpError, by_unique_key};
 use crate::knowledge::{is_jdk, is_lambda};
 use crate::model::{
     Activity, Address, Fingerprint, Frame, Gap, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Text,
@@ -85,11 +85,8 @@ fn pair_by<'a, K: Eq + Hash>(
     ours: impl Fn(&'a Thread) -> Option<K>,
     theirs: impl Fn(&'a DumpedThread) -> Option<K>,
 ) -> Vec<Pair> {
-    let mut positions: HashMap<K, Option<usize>> = HashMap::new();
-    for (at, key) in snapshot.threads.iter().enumerate().filter_map(|(at, thread)| Some((at, ours(thread)?))) {
-        positions.entry(key).and_modify(|known| *known = None).or_insert(Some(at));
-    }
-    let pair = |(at, thread)| Some(Pair { ours: positions.get_mut(&theirs(thread)?)?.take()?, theirs: at });
+    let mut positions = by_unique_key(snapshot.threads.iter().enumerate().filter_map(|(at, it)| Some((ours(it)?, at))));
+    let pair = |(at, thread)| Some(Pair { ours: positions.remove(&theirs(thread)?)?, theirs: at });
     dump.threads.iter().enumerate().filter_map(pair).collect()
 }
 

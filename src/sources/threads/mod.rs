@@ -7,6 +7,10 @@ mod locks;
 mod parse;
 mod series;
 
+use std::hash::Hash;
+
+use hashbrown::HashMap;
+
 pub use alone::snapshot_of_threads;
 pub use join::join_thread_dump;
 pub use series::Series;
@@ -28,4 +32,13 @@ pub enum ThreadDumpError {
     TooManyThreads,
     #[error("is from another process than the dump beside it")]
     OtherProcess,
+}
+
+/// A key that several threads have tells none of them apart, and is left out.
+fn by_unique_key<K: Eq + Hash, V>(threads: impl Iterator<Item = (K, V)>) -> HashMap<K, V> {
+    let mut unique = HashMap::new();
+    for (key, thread) in threads {
+        unique.entry(key).and_modify(|known| *known = None).or_insert(Some(thread));
+    }
+    unique.into_iter().filter_map(|(key, thread)| Some((key, thread?))).collect()
 }

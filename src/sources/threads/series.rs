@@ -5,9 +5,9 @@
 
 use hashbrown::HashMap;
 
-use super::ThreadDumpError;
 use super::dump::{DumpedThread, ThreadDump};
 use super::parse::parse;
+use super::{ThreadDumpError, by_unique_key};
 use crate::model::stack::{self, Awaited};
 use crate::model::{Activity, Note, State, Thread};
 
@@ -58,14 +58,13 @@ impl Series {
             if dump.threads.iter().all(|thread| thread.frames.is_empty() && thread.blocker.is_none()) {
                 return;
             }
+            let before = own.last().filter(|last| are_alike(last, &dump));
             // One that a crash or a rotation has cut says less than the whole one before it.
-            if !dump.has_every_thread()
-                && own.last().is_some_and(|last| last.has_every_thread() && are_alike(last, &dump))
-            {
+            if !dump.has_every_thread() && before.is_some_and(ThreadDump::has_every_thread) {
                 self.skipped += 1;
                 return;
             }
-            let kept = if own.last().is_some_and(|last| are_alike(last, &dump)) { MOST_DUMPS - 1 } else { 0 };
+            let kept = if before.is_some() { MOST_DUMPS - 1 } else { 0 };
             self.skipped += own.drain(..own.len().saturating_sub(kept)).count();
             own.push(dump);
         };
@@ -98,7 +97,7 @@ impl Series {
         for (steps_back, earlier) in self.dumps[..of].iter().rev().enumerate() {
             let (before, interval) = (by_identity(earlier), interval_ms(earlier, dump));
             still.retain(|&at| {
-                let Some(then) = before.get(&identity(&dump.threads[at])).copied().flatten() else { return false };
+                let Some(then) = before.get(&identity(&dump.threads[at])).copied() else { return false };
                 let change = change(then, &dump.threads[at], has_a_fine_clock);
                 if steps_back == 0 {
                     progress[at].is_at_the_same_place = then.frames == dump.threads[at].frames;
@@ -156,19 +155,14 @@ fn identity(thread: &DumpedThread) -> Identity<'_> {
     thread.number.map(Identity::Number).or_else(by_system).unwrap_or(Identity::Name(&thread.name))
 }
 
-/// `None` where several threads have the same.
-fn by_identity(dump: &ThreadDump) -> HashMap<Identity<'_>, Option<&DumpedThread>> {
-    let mut threads = HashMap::with_capacity(dump.threads.len());
-    for thread in &dump.threads {
-        threads.entry(identity(thread)).and_modify(|known| *known = None).or_insert(Some(thread));
-    }
-    threads
+fn by_identity(dump: &ThreadDump) -> HashMap<Identity<'_>, &DumpedThread> {
+    by_unique_key(dump.threads.iter().map(|thread| (identity(thread), thread)))
 }
 
 /// Whether they can be of one process. Another run of a program has the same numbers, but not the same addresses.
 fn are_alike(one: &ThreadDump, other: &ThreadDump) -> bool {
     let known = by_identity(one);
-    let pairs = other.threads.iter().filter_map(|thread| Some((known.get(&identity(thread)).copied()??, thread)));
+    let pairs = other.threads.iter().filter_map(|thread| Some((known.get(&identity(thread)).copied()?, thread)));
     let is_same = |(one, other): (&DumpedThread, &DumpedThread)| match one.native.zip(other.native) {
         Some((one, other)) => one == other,
         None => one.name.split(' ').next() == other.name.split(' ').next(),

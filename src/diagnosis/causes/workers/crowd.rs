@@ -8,7 +8,9 @@ use rayon::prelude::*;
 use crate::diagnosis::case::Case;
 use crate::knowledge::{FRAMES, is_jdk, may_be_application};
 use crate::model::stack::{self, Awaited, Duty};
-use crate::model::{Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, State, Thread, family};
+use crate::model::{
+    Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, STILL_MS, State, Thread, family,
+};
 
 /// What holds a thread up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +72,8 @@ pub struct Team<'a> {
     pub idle: usize,
     /// Running or asleep, and so soon able to go on.
     pub at_work: usize,
+    /// One of them has just brought a new request to the queue of a semaphore or of a pool that was not read.
+    pub has_a_newcomer: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -126,6 +130,8 @@ pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> (Vec<Crowd
         team.size += 1;
         team.idle += usize::from(is_idle);
         team.at_work += usize::from(!is_idle && !is_held_up);
+        team.has_a_newcomer |=
+            matches!(obstacle, Some(Obstacle::Permit | Obstacle::Pool)) && thread.request_age.is_under(STILL_MS);
         if let Some(obstacle) = obstacle.filter(|_| !is_explained) {
             by_place.entry((obstacle, census.place(root, obstacle))).or_default().push(thread);
             by_team.entry(name).or_default().extend((!is_idle).then_some(thread));
@@ -213,9 +219,7 @@ impl<'c, 'a> Census<'c, 'a> {
                 is_of_a_library && !snapshot.lacks_a_heap() && !snapshot.pools.is_empty() && !self.has_an_unread_pool();
             return (!is_passing).then_some(Obstacle::Pool);
         }
-        let lock =
-            thread.wait.filter(|wait| wait.on.kind == ResourceKind::Lock).map(|it| &snapshot.locks[it.on.index()]);
-        Some(match (lock.map(|lock| lock.kind), reading.awaited) {
+        Some(match (thread.wait.and_then(|wait| snapshot.lock_kind(wait.on)), reading.awaited) {
             (Some(LockKind::Semaphore), _) | (None, Awaited::Permit) => Obstacle::Permit,
             (Some(LockKind::Latch), _) | (None, Awaited::Result) => Obstacle::Result,
             (Some(_), _) | (None, Awaited::Lock) => Obstacle::Lock,
@@ -235,7 +239,7 @@ impl<'c, 'a> Census<'c, 'a> {
         let Some(on) = thread.wait.map(|wait| wait.on) else { return false };
         let is_queued = on.kind == ResourceKind::Future && !snapshot.futures[on.index()].queued_in.is_empty();
         let lock = (on.kind == ResourceKind::Lock).then(|| &snapshot.locks[on.index()]);
-        let is_a_semaphore = lock.is_some_and(|lock| lock.kind == LockKind::Semaphore);
+        let is_a_semaphore = snapshot.lock_kind(on) == Some(LockKind::Semaphore);
         let has_a_running_owner = lock
             .and_then(|lock| lock.guessed_owner)
             .is_some_and(|id| snapshot.thread(id).activity == Activity::Working);

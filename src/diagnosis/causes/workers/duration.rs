@@ -3,7 +3,7 @@
 use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
 use crate::model::stack::Duty;
-use crate::model::{Activity, BRIEF_MS, Basis, LockKind, ResourceKind, STILL_MS, State, Thread};
+use crate::model::{Activity, BRIEF_MS, Basis, LockKind, STILL_MS, State, Thread};
 
 fn most(crowd: &Crowd<'_>, test: impl Fn(&Thread) -> bool) -> bool {
     2 * crowd.roots.iter().filter(|root| test(root)).count() > crowd.roots.len()
@@ -21,10 +21,11 @@ pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     }
 }
 
-/// A lock's owner may have spent that time in the queue, and newcomers to the queue may have the workers that it let go.
+/// It may have spent that time in a queue that moves, and newcomers to the queue may have the workers that it let go.
 fn has_an_old_request(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
     let is_a_newcomer = |waiter: &&Thread| waiter.request_age.is_under(STILL_MS);
-    root.request_age.is_at_least(case.long_ms) && !crowd.behind_locks.iter().any(is_a_newcomer)
+    let has_newcomers = crowd.team.has_a_newcomer || crowd.behind_locks.iter().any(is_a_newcomer);
+    root.request_age.is_at_least(case.long_ms) && !has_newcomers
 }
 
 fn has_moved(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
@@ -108,11 +109,9 @@ fn nobody_can_end_it(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let on = on.filter(|&on| crowd.roots.iter().all(|root| root.waits_for(on)));
     let is_one_thing = match (crowd.obstacle, on) {
         (Obstacle::Pool, _) => true,
-        (Obstacle::Permit, Some(on)) => {
-            on.kind == ResourceKind::Lock && snapshot.locks[on.index()].kind == LockKind::Semaphore
-        }
+        (Obstacle::Permit, Some(on)) => snapshot.lock_kind(on) == Some(LockKind::Semaphore),
         // Its owner has ended.
-        (Obstacle::Lock, Some(on)) => snapshot.locks[on.index()].kind == LockKind::Reentrant,
+        (Obstacle::Lock, Some(on)) => snapshot.lock_kind(on) == Some(LockKind::Reentrant),
         (Obstacle::Result, Some(_)) => crowd.roots.len() > 1,
         _ => false,
     };

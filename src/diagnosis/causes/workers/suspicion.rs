@@ -7,7 +7,7 @@ use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Duty};
-use crate::model::{Activity, Executor, LockKind, STILL_MS, Thread};
+use crate::model::{Activity, Executor, LockKind, STILL_MS, State, Thread};
 
 /// Fewer threads than this are no crowd.
 pub const A_FEW: usize = 3;
@@ -27,6 +27,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     match (crowd.obstacle, crowd.duty, crowd.team.executor) {
         (Obstacle::Nothing, ..) => false,
         (Obstacle::Lock, ..) if wants_a_read_write_lock(case, crowd) => true,
+        (Obstacle::Lock, Duty::Other, _) if is_a_librarys_own_contention(case, crowd) => false,
         (_, Duty::Request, _) => holds_up_requests(case, crowd),
         (Obstacle::Sleep, ..) => false,
         (_, _, Some(executor)) => holds_up_an_executor(case, crowd, executor),
@@ -79,10 +80,16 @@ fn is_a_stopped_team(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     has_demand || crowd.duty == Duty::Request && crowd.size >= A_FEW
 }
 
+/// A busy library's helper threads queue for its monitor all the time. If that lasts, the application's threads queue too.
+fn is_a_librarys_own_contention(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let may_be_passing = |root: &&Thread| root.state == State::Blocked && root.still_ms < Some(STILL_MS);
+    crowd.roots.iter().all(|root| may_be_passing(root) && stack::caller(case.snapshot.stack(root)).is_none())
+}
+
 /// No thread dump shows who has a read lock, so a deadlock through one shows only as its waiters.
 fn wants_a_read_write_lock(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_read_write = |root: &&Thread| {
-        root.wait.is_some_and(|wait| !wait.timed && case.snapshot.locks[wait.on.index()].kind == LockKind::ReadWrite)
+        root.wait.is_some_and(|wait| !wait.timed && case.snapshot.lock_kind(wait.on) == Some(LockKind::ReadWrite))
     };
     crowd.size > 1 && crowd.roots.iter().all(is_read_write)
 }

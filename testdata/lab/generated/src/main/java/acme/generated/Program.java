@@ -20,6 +20,8 @@ import lab.Truth;
 /** A service put together from the options. It states no verdict: it reports what then happens to it. */
 public final class Program implements Scenario {
     private static final int RESCUE_MILLIS = 22_000;
+    private static final int BRIEF_WAIT_MILLIS = 1500;
+    private static final int BACK_OFF_MILLIS = 3000;
     private static final int WARM_UP_REQUESTS = 30_000;
     private static final int LARGE_GRAPH_ROWS = 20_000;
     private static final AtomicInteger FAILED = new AtomicInteger();
@@ -75,6 +77,8 @@ public final class Program implements Scenario {
                 return -1;
             case "none":
                 return 0;
+            case "brief":
+                return BRIEF_WAIT_MILLIS;
             case "short":
                 return RESCUE_MILLIS;
             default:
@@ -137,8 +141,26 @@ public final class Program implements Scenario {
             }
         } else if (variant.equals("future")) {
             subtasks.submit(() -> attempt(this::lookUp)).get();
+        } else if (variant.equals("polls")) {
+            Future<?> child = subtasks.submit(() -> attempt(this::lookUp));
+            while (!child.isDone()) {
+                Thread.sleep(50);
+            }
+        } else if (variant.equals("backs-off")) {
+            lookUpUntilItWorks();
         } else {
             lookUp();
+        }
+    }
+
+    private void lookUpUntilItWorks() throws InterruptedException {
+        while (true) {
+            try {
+                lookUp();
+                return;
+            } catch (Exception noConnection) {
+                Thread.sleep(BACK_OFF_MILLIS);
+            }
         }
     }
 
@@ -166,11 +188,36 @@ public final class Program implements Scenario {
     private void leak() throws Exception {
         ExecutorService leakers =
                 variant.equals("idle-workers") ? Executors.newFixedThreadPool(2, Threads.named("export")) : workers;
+        allHold = new CountDownLatch(capacity);
         for (int loan = 0; loan < capacity; loan++) {
-            leakers.submit(Threads.job(() -> request(0, true))).get();
+            if (variant.equals("retries")) {
+                submit(1, this::retryAndCloseTheLast);
+            } else if (variant.equals("goes-on")) {
+                Threads.start("job-" + loan, this::forgetAndGoOn);
+            } else {
+                leakers.submit(Threads.job(() -> request(0, true))).get();
+            }
             Lab.pause(Math.min(Lab.number("millis"), 400));
         }
+        Lab.await("the pool is dry", () -> books.lent() == capacity);
         keepRequesting(others, 1);
+    }
+
+    private void retryAndCloseTheLast() throws Exception {
+        Object connection = null;
+        try {
+            for (int attempt = 0; attempt < 3; attempt++) {
+                connection = books.borrow();
+                Activities.meet(allHold);
+            }
+        } finally {
+            books.giveBack(connection);
+        }
+    }
+
+    private void forgetAndGoOn() throws Exception {
+        request(0, true);
+        Activities.run(activity, books.lender, null, Activities.HOUR_MILLIS);
     }
 
     private void closeCircle() {
