@@ -7,6 +7,7 @@ mod output;
 mod progress;
 
 use std::io::IsTerminal;
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -52,7 +53,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn analyse(input: &Input, mut options: Options) -> Result<(Report, Output)> {
+/// The process ends next, which frees a large report faster than dropping it would.
+fn analyse(input: &Input, mut options: Options) -> Result<(ManuallyDrop<Report>, Output)> {
     let inputs = || input.dumps.iter().chain(&input.threads);
     let from_stdin = inputs().filter(|path| path.as_os_str() == "-").count();
     ensure!(from_stdin <= 1, "only one input can come from standard input");
@@ -67,7 +69,7 @@ fn analyse(input: &Input, mut options: Options) -> Result<(Report, Output)> {
     options.entry = input.entry.clone();
     options.long = input.long.map(|seconds| Duration::from_secs(seconds.into()));
     let report = poolproof::analyse_with(last, &options, &progress::Bar::new())?;
-    Ok((report, output))
+    Ok((ManuallyDrop::new(report), output))
 }
 
 fn inspect(flags: &Inspect, options: Options) -> Result<ExitCode> {

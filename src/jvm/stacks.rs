@@ -4,10 +4,10 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use crate::hprof::{Outline, RawFrame, TraceSerial};
-use crate::model::{Frame, Text};
+use crate::model::{Frame, Stack, Text};
 
 /// Decodes the traces, and says which of the distinct stacks each one is.
-pub fn decode(outline: &Outline<'_>, traces: &[TraceSerial]) -> (Vec<Vec<Frame>>, Vec<u32>) {
+pub fn decode(outline: &Outline<'_>, traces: &[TraceSerial]) -> (Vec<Stack>, Vec<u32>) {
     let mut numbers: HashMap<Vec<Option<RawFrame>>, u32> = HashMap::new();
     let mut stack_of = Vec::with_capacity(traces.len());
     // In batches, so that a million stacks are never in memory together.

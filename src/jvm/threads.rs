@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::stacks;
 use crate::heap::{Heap, Object, ObjectId};
 use crate::hprof::{RootKind, ThreadSerial, TraceSerial};
-use crate::model::{Frame, State};
+use crate::model::{Frame, Stack, State};
 
 const MAX_THREADS: usize = 4_000_000;
 const MAX_DEPTH: usize = 1_000_000;
@@ -46,7 +46,7 @@ pub struct JavaThread<'h> {
 /// The live threads, in order of address.
 pub struct Threads<'h> {
     pub all: Vec<JavaThread<'h>>,
-    pub stacks: Vec<Vec<Frame>>,
+    pub stacks: Vec<Stack>,
     pub has_frame_roots: bool,
     by_local: OnceLock<Vec<(ObjectId, u32)>>,
 }
@@ -144,7 +144,7 @@ impl<'h> Threads<'h> {
             let Some(split) = frames.iter().rposition(|frame| frame.is("jdk.internal.vm.Continuation.run")) else {
                 continue;
             };
-            let halves = [frames[..split].to_vec(), frames[split..].to_vec()];
+            let halves: [Stack; 2] = [frames[..split].into(), frames[split..].into()];
             let (inner, outer): (Vec<Local>, Vec<Local>) = self.all[carrier]
                 .locals
                 .iter()

@@ -179,7 +179,15 @@ pub fn is_common_word(word: &str) -> bool {
 
 /// Which frames a report shows. No reasoning may depend on this.
 pub mod shown {
+    use std::sync::LazyLock;
+
+    use aho_corasick::AhoCorasick;
+
     use super::{PACKAGES, may_be_application, starts_with_any};
+
+    static PASSED_OVER_ANYWHERE: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new(PACKAGES.passed_over_anywhere.iter().chain(&PACKAGES.generated)).expect("the parts are few")
+    });
 
     /// A lambda's bridge or a proxy, which has no source to look at.
     pub fn is_generated(class: &str) -> bool {
@@ -188,8 +196,8 @@ pub mod shown {
 
     /// Code that the user wrote, as far as its name tells.
     pub fn is_own(class: &str) -> bool {
-        let is_library = starts_with_any(class, &PACKAGES.passed_over)
-            || PACKAGES.passed_over_anywhere.iter().any(|part| class.contains(part));
-        may_be_application(class) && !is_library && !is_generated(class)
+        may_be_application(class)
+            && !starts_with_any(class, &PACKAGES.passed_over)
+            && !PASSED_OVER_ANYWHERE.is_match(class)
     }
 }

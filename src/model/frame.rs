@@ -1,7 +1,12 @@
 //! Stack frames.
 
+use std::sync::Arc;
+
 use super::Text;
 use crate::knowledge::{FRAMES, has_suffix};
+
+/// Innermost frame first. Threads with the same stack share it.
+pub type Stack = Arc<[Frame]>;
 
 /// One call on a thread's stack.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,7 +27,10 @@ impl Frame {
     pub fn is(&self, pattern: &str) -> bool {
         // Nearly every pattern fails, and mostly for want of a dot in the right place.
         let Some(dot) = pattern.len().checked_sub(self.method.len() + 1) else { return false };
-        if pattern.as_bytes()[dot] != b'.' || pattern[dot + 1..] != *self.method {
+        if pattern.as_bytes()[dot] != b'.'
+            || pattern.as_bytes().last() != self.method.as_bytes().last()
+            || pattern[dot + 1..] != *self.method
+        {
             return false;
         }
         let class = &pattern[..dot];

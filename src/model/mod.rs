@@ -21,7 +21,7 @@ mod validate;
 
 pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, STILL_MS};
 pub use evidence::{Basis, Evidence, Grade};
-pub use frame::{Frame, parse_frame};
+pub use frame::{Frame, Stack, parse_frame};
 pub use gap::{Gap, Note};
 pub use ids::{Address, Label, ResourceKind};
 pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step, came_one_by_one};
@@ -51,7 +51,7 @@ pub struct Snapshot {
     /// Live threads, in order of `id`.
     pub threads: Vec<Thread>,
     /// Distinct stacks, each with its innermost frame first.
-    pub stacks: Vec<Vec<Frame>>,
+    pub stacks: Vec<Stack>,
 }
 
 /// The file that was read.

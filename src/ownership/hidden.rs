@@ -119,8 +119,8 @@ impl<'c, 's> Search<'c, 's> {
     fn new(snapshot: &Snapshot, pool: &Pool, crowds: &'c [Crowd<'s>], all_unplaced: usize) -> Self {
         let knows_every_site = pool.loans.iter().all(|loan| loan.borrow_stack.iter().any(|frame| frame.line.is_some()));
         let waiting: HashSet<u32> = pool.waiters.iter().filter_map(|&id| snapshot.thread(id).stack).collect();
-        let waiting = waiting.iter().filter(|_| !knows_every_site).map(|&stack| &snapshot.stacks[stack as usize]);
-        let sites = Sites::new(waiting.chain(pool.loans.iter().map(|loan| &loan.borrow_stack)));
+        let waiting = waiting.iter().filter(|_| !knows_every_site).map(|&stack| &snapshot.stacks[stack as usize][..]);
+        let sites = Sites::new(waiting.chain(pool.loans.iter().map(|loan| &loan.borrow_stack[..])));
         Self {
             crowds: crowds.iter().map(|crowd| (crowd, sites.are_behind(crowd))).collect(),
             all_unplaced,
@@ -212,7 +212,7 @@ fn assign(pool: &mut Pool, loans: &[usize], suspects: &[Address], basis: Basis) 
 struct Sites<'f>(HashMap<(&'f str, &'f str), (u32, bool)>);
 
 impl<'f> Sites<'f> {
-    fn new(borrows: impl Iterator<Item = &'f Vec<Frame>>) -> Self {
+    fn new(borrows: impl Iterator<Item = &'f [Frame]>) -> Self {
         let mut sites = HashMap::new();
         for stack in borrows {
             // Overloads and recursion put one name into a stack twice. The stack must not be past itself.

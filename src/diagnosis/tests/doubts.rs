@@ -113,7 +113,7 @@ fn a_waiter_is_not_past_its_own_borrow_because_of_an_overload() {
     let scene = lost.waits(0, 0, false).waits(1, 1, false).waits(2, 1, false).at(0..3, "borrow", 28);
     let with_a_bridge = scene.with(|scene| {
         let bridge = Frame { line: Some(12), ..scene.stacks[0][0].clone() };
-        scene.stacks[0].push(bridge);
+        scene.stacks[0] = [scene.stacks[0][0].clone(), bridge].into();
     });
     assert_eq!(with_a_bridge.finding(), (Leak, Grade::Proved));
 }

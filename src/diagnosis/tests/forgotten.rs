@@ -2,7 +2,7 @@
 
 use super::scene::{LONG_MS, OLD, Scene, YOUNG, claimed, exactly, id, in_a_map, path};
 use crate::diagnosis::Verdict::*;
-use crate::model::{Activity, Basis, Claimant, Grade, Loan, Origin};
+use crate::model::{Activity, Basis, Claimant, Grade, Loan, Origin, parse_frame};
 
 /// Thread 0 reaches all three members along `way`. They were borrowed `gap_ms` apart, and thread 1 waits.
 fn gathered(way: &[&'static str], gap_ms: u64) -> Scene {
@@ -87,7 +87,7 @@ fn what_a_thread_does_names_the_cause_only_if_its_thread_local_is_seen_to_be_in_
 #[test]
 fn a_thread_local_is_leaked_once_its_thread_has_left_the_application() {
     let keep_alive = in_a_thread_local(&["app.Session"]).does(0, Activity::Reading).with(|scene| {
-        scene.stacks[0][0].class = "org.apache.coyote.http11.InternalInputBuffer".into();
+        scene.stacks[0] = [parse_frame("org.apache.coyote.http11.InternalInputBuffer.fill(I.java:1)").unwrap()].into();
     });
     assert_eq!(keep_alive.verdict(), Leak);
 }

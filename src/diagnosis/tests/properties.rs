@@ -181,7 +181,7 @@ proptest! {
     #[test]
     fn renaming_a_package_changes_nothing(scene in any_scene(), package in "shop.kotlin|org.apache.fineract|scala.shop|x.pool2") {
         let rename = |snapshot: &mut Snapshot| {
-            snapshot.stacks.iter_mut().flatten().for_each(|frame| frame.class = Text::symbol(format!("{package}.Orders")));
+            snapshot.stacks.iter_mut().flat_map(std::sync::Arc::make_mut).for_each(|frame| frame.class = Text::symbol(format!("{package}.Orders")));
         };
         prop_assert_eq!(scene.clone().with(rename).diagnose(), scene.diagnose());
     }

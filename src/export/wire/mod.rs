@@ -79,7 +79,7 @@ impl Export {
             futures: Mirror::of(&snapshot.futures),
             executors: Mirror::of(&snapshot.executors),
             threads: Mirror::of(&snapshot.threads),
-            stacks: Mirror::of(&snapshot.stacks),
+            stacks: snapshot.stacks.iter().map(|stack| stack.iter().map(Frame::of).collect()).collect(),
         }
     }
 
@@ -93,7 +93,7 @@ impl Export {
             futures: self.futures.into_model(),
             executors: self.executors.into_model(),
             threads: self.threads.into_model(),
-            stacks: self.stacks.into_model(),
+            stacks: self.stacks.into_iter().map(|stack| stack.into_model().into()).collect(),
         }
     }
 }

@@ -85,8 +85,9 @@ impl<'a> Words<'a> {
 
     /// What the culprits are doing, unless the headline has said it of them all.
     pub fn if_they_differ(&self, finding: &'a Finding) -> Option<String> {
-        let doings: Vec<String> = self.threads(&finding.culprits).map(|thread| self.doing(thread)).collect();
-        doings.iter().any(|doing| *doing != doings[0]).then(|| breakdown(doings.into_iter()))
+        let doings = || self.threads(&finding.culprits).map(|thread| self.doing(thread));
+        let first = doings().next()?;
+        doings().any(|doing| doing != first).then(|| breakdown(doings()))
     }
 
     pub fn crowd_fixes(&self, finding: &'a Finding) -> Vec<Option<String>> {

@@ -66,7 +66,7 @@ pub fn labels(labels: &[Label]) -> String {
 
 /// A class without its package, its outer classes, or what a proxy or a lambda adds.
 pub fn simple_name(class: &str) -> &str {
-    let name = class.split("$$").next().unwrap_or(class);
+    let name = if class.contains('$') { class.split("$$").next().unwrap_or(class) } else { class };
     let name = name.rsplit('.').next().unwrap_or(name);
     name.rsplit_once('$').filter(|(_, inner)| inner.starts_with(char::is_uppercase)).map_or(name, |(_, inner)| inner)
 }

@@ -1,5 +1,7 @@
 //! Where a thread is, what it is doing, and how a member is reached.
 
+use rayon::prelude::*;
+
 use super::Words;
 use super::phrases::{count, duration, pool_title, simple_name, tally};
 use crate::knowledge::{is_jdk, is_lambda, shown};
@@ -59,8 +61,9 @@ impl<'a> Words<'a> {
     /// The commonest sites of these threads, each with a count if there are several.
     pub fn sites(&self, threads: impl Iterator<Item = &'a Thread>) -> Vec<String> {
         let by_stack = tally(threads.map(|thread| (thread.stack, thread)));
+        let snapshot = self.snapshot;
         let sites: Vec<_> =
-            by_stack.iter().filter_map(|group| Some((site(self.snapshot.stack(group.first))?, group.size))).collect();
+            by_stack.par_iter().filter_map(|group| Some((site(snapshot.stack(group.first))?, group.size))).collect();
         let groups = tally(sites.iter().flat_map(|(site, size)| std::iter::repeat_n((site, ()), *size)));
         let line = |site: &String, size| {
             if groups.len() > 1 { format!("{site} ({})", count(size, "thread")) } else { site.clone() }

@@ -10,7 +10,7 @@ use super::locks::{self, Known};
 use super::series::Series;
 use crate::model::stack::{self, Awaited};
 use crate::model::{
-    Activity, Address, Age, Dump, Fingerprint, Frame, Gap, Label, Lock, ResourceKind, Snapshot, State, Text, Thread,
+    Activity, Address, Age, Dump, Fingerprint, Gap, Label, Lock, ResourceKind, Snapshot, Stack, State, Text, Thread,
     Wait,
 };
 
@@ -77,7 +77,7 @@ fn describe(dumped: &DumpedThread, of_stack: Option<Activity>) -> Thread {
 }
 
 /// The stacks, and each thread's position among them.
-fn distinct_stacks(dump: &ThreadDump) -> (Vec<Vec<Frame>>, Vec<Option<u32>>) {
+fn distinct_stacks(dump: &ThreadDump) -> (Vec<Stack>, Vec<Option<u32>>) {
     let (mut stacks, mut numbers) = (Vec::new(), HashMap::new());
     let number = |thread: &'_ DumpedThread| {
         let next = stacks.len() as u32;
@@ -86,7 +86,7 @@ fn distinct_stacks(dump: &ThreadDump) -> (Vec<Vec<Frame>>, Vec<Option<u32>>) {
         Some(number)
     };
     let stack_of = dump.threads.iter().map(number).collect();
-    (stacks.par_iter().map(|frames| frames.to_vec()).collect(), stack_of)
+    (stacks, stack_of)
 }
 
 fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {

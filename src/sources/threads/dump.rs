@@ -1,9 +1,7 @@
 //! One thread dump, as it was written, whatever its form.
 
-use std::sync::Arc;
-
 use crate::knowledge::FRAMES;
-use crate::model::{Address, Frame, LockKind, State, Text, stack};
+use crate::model::{Address, Frame, LockKind, Stack, State, Text, stack};
 
 pub const MAX_THREADS: usize = 4_000_000;
 const FIRST_WITH_VIRTUAL_THREADS: u32 = 21;
@@ -28,9 +26,6 @@ pub struct ThreadDump {
     pub is_taken_in_turn: bool,
     pub threads: Vec<DumpedThread>,
 }
-
-/// Threads with the same stack share it.
-pub type Stack = Arc<[Frame]>;
 
 #[derive(Debug, Default)]
 pub struct DumpedThread {

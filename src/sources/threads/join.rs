@@ -186,7 +186,7 @@ fn fill_in_stacks(snapshot: &mut Snapshot, dump: &ThreadDump, unchanged: &[Pair]
             continue;
         }
         let (number, activity) = *known.entry(frames.as_ptr()).or_insert_with(|| {
-            snapshot.stacks.push(frames.to_vec());
+            snapshot.stacks.push(frames.clone());
             (snapshot.stacks.len() as u32 - 1, stack::activity(frames))
         });
         thread.stack = Some(number);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Executors, Jvm};
 use crate::knowledge::{FRAMES, is_collection, is_jdk, is_lambda, may_be_application};
-use crate::model::{Activity, Frame, Label, ResourceKind, Thread};
+use crate::model::{Activity, Label, ResourceKind, Stack, Thread};
 use crate::ownership::{Actor, Tie};
 use crate::sources::heap::pools::Found;
 
@@ -29,7 +29,7 @@ pub struct DirectReference {
 pub struct Actors<'a> {
     pub threads: &'a [Thread],
     pub kinds: Vec<Actor>,
-    stacks: &'a [Vec<Frame>],
+    stacks: &'a [Stack],
     /// Sorted by object.
     locals: Vec<Local>,
     thread_objects: HashMap<ObjectId, u32>,
@@ -40,7 +40,7 @@ pub struct Actors<'a> {
 
 impl<'a> Actors<'a> {
     pub fn new<'h>(jvm: &'a Jvm<'h>, executors: &'a Executors<'h>, threads: &'a [Thread], found: &Found) -> Self {
-        let task_frames = |stack: &Vec<Frame>| stack.iter().map(|frame| frame.is_any(&FRAMES.runs_a_task)).collect();
+        let task_frames = |stack: &Stack| stack.iter().map(|frame| frame.is_any(&FRAMES.runs_a_task)).collect();
         let runs_task: Vec<Vec<bool>> = jvm.threads.stacks.iter().map(task_frames).collect();
         let (mut locals, mut running) = (Vec::new(), HashMap::new());
         for (thread, index) in jvm.threads.all.iter().zip(0..) {
@@ -154,7 +154,7 @@ impl<'a> Actors<'a> {
 
     /// The locals of the application's frames in busy threads.
     pub fn locals_of_the_application(&self) -> HashSet<ObjectId> {
-        let of_application = |stack: &Vec<Frame>| stack.iter().map(|frame| may_be_application(&frame.class)).collect();
+        let of_application = |stack: &Stack| stack.iter().map(|frame| may_be_application(&frame.class)).collect();
         let frames: Vec<Vec<bool>> = self.stacks.iter().map(of_application).collect();
         let is_wanted = |local: &&Local| {
             let place = self.threads[local.thread as usize].stack.zip(local.frame);

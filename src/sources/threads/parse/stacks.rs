@@ -3,8 +3,7 @@
 use hashbrown::HashMap;
 
 use super::plain_text;
-use crate::model::{Frame, Text, parse_frame};
-use crate::sources::threads::dump::Stack;
+use crate::model::{Frame, Stack, Text, parse_frame};
 
 /// A longer line is data that only looks like a frame.
 const LONGEST_FRAME: usize = 2000;
