@@ -7,7 +7,7 @@ use crate::export;
 use crate::heap::Heap;
 use crate::input::{Bytes, Content, InputError, Spool, Unpacker};
 use crate::jvm::Jvm;
-use crate::model::{DEFAULT_LONG_MS, Snapshot};
+use crate::model::{DEFAULT_LONG_MS, Snapshot, Text};
 use crate::progress::Progress;
 use crate::report::Report;
 use crate::sources::heap::capture;
@@ -40,6 +40,10 @@ pub struct Options {
     pub temp_dir: Option<PathBuf>,
     /// The age from which a loan counts as long. By default 10 s, or what a saved export was judged by.
     pub long: Option<Duration>,
+    /// Keep the text of SQL statements, with values masked. Otherwise only their verbs and tables are kept.
+    pub sql: bool,
+    /// The packages of the application's own code. By default they are inferred from the dump.
+    pub app: Vec<String>,
 }
 
 /// Diagnoses a heap dump, a thread dump or a saved export: plain, compressed or archived, or `-` for standard input.
@@ -60,7 +64,15 @@ pub fn analyse_with(path: impl AsRef<Path>, options: &Options, progress: &dyn Pr
         inputs.add_thread_dump(&Unpacker { entry: None, ..unpacker }, path).map_err(about(path))?;
     }
     files.into_iter().try_for_each(|path| inputs.add(&unpacker, path).map_err(about(path)))?;
-    let (snapshot, saved_long_ms) = inputs.into_snapshot()?;
+    let (mut snapshot, saved_long_ms) = inputs.into_snapshot()?;
+    if !options.sql {
+        snapshot.drop_sql_text();
+    }
+    if !options.app.is_empty() {
+        snapshot.application.packages =
+            options.app.iter().map(|name| Text::symbol(name.trim_end_matches(['.', '*']))).collect();
+        snapshot.application.packages_are_given = true;
+    }
     progress.begin("diagnosis", None);
     Ok(Report::new(snapshot, options.long.map_or(saved_long_ms, |long| long.as_millis() as u64)))
 }

@@ -17,6 +17,7 @@
 
 mod analysis;
 mod diagnosis;
+mod drivers;
 mod export;
 mod heap;
 mod hprof;

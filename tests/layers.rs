@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// Each module, and what it may import.
-const LAYERS: [(&str, &str); 17] = [
+const LAYERS: [(&str, &str); 18] = [
     ("progress", ""),
     ("knowledge", ""),
     ("model", "knowledge"),
@@ -14,8 +14,9 @@ const LAYERS: [(&str, &str); 17] = [
     ("heap", "hprof knowledge progress"),
     ("jvm", "heap hprof model"),
     ("pools", "jvm heap hprof knowledge model"),
+    ("drivers", "jvm heap hprof model"),
     ("ownership", "knowledge model"),
-    ("sources", "ownership pools jvm heap hprof knowledge progress model"),
+    ("sources", "ownership pools drivers jvm heap hprof knowledge progress model"),
     ("timeline", "model"),
     ("diagnosis", "ownership knowledge model"),
     ("export", "diagnosis ownership model"),

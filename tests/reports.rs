@@ -45,7 +45,7 @@ fn each_cause_has_its_evidence_and_its_fix() {
         ("leak-into-thread-local", &["Kept by thread-local Jedis", "now idle"]),
         ("tracked-leak", &["borrowed at", "InvoiceExport"]),
         ("close-race", &["race in Jedis.close", "Upgrade Jedis"]),
-        ("read-over-tls", &["reading from 127.0.0.1:", "with no time-out", "soTimeout (now 0)"]),
+        ("read-over-tls", &["reading from 127.0.0.1:", "with no time-out", "Set Jedis's soTimeout (in milliseconds)"]),
         ("sleeping-holders", &["sleep while holding", "busy (exhausted)"]),
         ("validation-misconf", &["empty, not exhausted", "MISCONF", "Restart does not help"]),
         ("stuck-creator", &["opening a connection hangs", "creator-1 is reading"]),

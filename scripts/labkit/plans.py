@@ -168,7 +168,8 @@ def _answer(plan: Plan, happened: dict[str, Any]) -> dict[str, Any]:
         # The circle is real. Nothing in a heap says what a scheduled task will do.
         right, highest[circle] = [*right, circle], "likely"
     stuck: dict[str, list[str]] = {} if plan.fate in ("leaks", "deadlocks") else {"stuck": []}
-    shown = {"shows_in_threads": happened["waiting"] > 0 and plan.wait != "brief"}
+    always_waits = happened["waiting"] > 0 and not happened["lulls"] and plan.wait != "brief"
+    shown = {"shows_in_threads": always_waits}
     return {"verdicts": right, "highest_grades": highest, **stuck, **shown}
 
 

@@ -78,6 +78,14 @@ pub struct Input {
     #[arg(long, value_name = "SECONDS")]
     pub long: Option<u32>,
 
+    /// Show the text of SQL statements, with values masked [default: only verbs and tables]
+    #[arg(long)]
+    pub sql: bool,
+
+    /// A package of the application's own code, such as com.example; can be repeated [default: inferred]
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    pub app: Vec<String>,
+
     /// Write to this file, whole or not at all
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,

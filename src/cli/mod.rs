@@ -66,6 +66,7 @@ fn analyse(input: &Input, mut options: Options) -> Result<(ManuallyDrop<Report>,
     options.threads = input.threads.clone();
     let (last, others) = input.dumps.split_last().expect("one dump is required");
     options.others = others.to_vec();
+    (options.sql, options.app) = (input.sql, input.app.clone());
     options.entry = input.entry.clone();
     options.long = input.long.map(|seconds| Duration::from_secs(seconds.into()));
     let report = poolproof::analyse_with(last, &options, &progress::Bar::new())?;

@@ -10,6 +10,8 @@ pub enum Verdict {
     Deadlock,
     /// A circular wait that a time-out or reclaiming will break, until it forms again.
     TimedDeadlock,
+    /// A session sits in an open transaction while others wait in the database, probably for its locks.
+    IdleInTransaction,
     /// Members lent for long that no working thread holds.
     Leak,
     /// An event loop waits or blocks in the application's code.

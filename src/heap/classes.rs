@@ -22,6 +22,8 @@ pub struct Class<'a> {
     /// With dots, as in `java.util.HashMap$Node`.
     pub name: String,
     pub statics: Vec<(Cow<'a, str>, Value)>,
+    /// Its `ProtectionDomain`.
+    pub domain: Option<ObjectId>,
     pub(super) superclass: Option<ObjectId>,
     declared: Vec<(Cow<'a, str>, Type)>,
     layout: OnceLock<Layout>,
@@ -124,6 +126,7 @@ impl<'a> Class<'a> {
             id: dump.id,
             name: outline.class_names.get(&dump.id).map_or("?".into(), |&name| symbol(name).replace('/', ".")),
             statics: statics.collect(),
+            domain: dump.domain,
             superclass: dump.superclass,
             declared: dump.fields.iter().map(|&(name, kind)| (symbol(name), kind)).collect(),
             layout: OnceLock::new(),

@@ -75,6 +75,8 @@ pub enum RootKind {
 pub struct ClassDump<'a> {
     pub id: ObjectId,
     pub superclass: Option<ObjectId>,
+    /// Its `ProtectionDomain`, which says where it was loaded from.
+    pub domain: Option<ObjectId>,
     pub statics: Vec<(SymbolId, Type, &'a [u8])>,
     pub fields: Vec<(SymbolId, Type)>,
 }
@@ -240,10 +242,10 @@ fn class<'a>(
     cursor: &mut Cursor<'a>,
     mut on_static: impl FnMut(SymbolId, Type, &'a [u8]),
     mut on_field: impl FnMut(SymbolId, Type),
-) -> Option<(ObjectId, Option<ObjectId>)> {
+) -> Option<(ObjectId, [Option<ObjectId>; 4])> {
     let ids = cursor.ids;
     let (id, mut header) = object_header(cursor, 6 * ids.bytes() + 4)?;
-    let superclass = ObjectId::new(header.id()?);
+    let related = [header.id()?, header.id()?, header.id()?, header.id()?].map(ObjectId::new);
     for _constant in 0..cursor.u16()? {
         cursor.u16()?;
         let kind = Type::from_code(cursor.u8()?)?;
@@ -256,17 +258,17 @@ fn class<'a>(
     for _ in 0..cursor.u16()? {
         on_field(SymbolId(cursor.id()?), Type::from_code(cursor.u8()?)?);
     }
-    Some((id, superclass))
+    Some((id, related))
 }
 
 impl<'a> ClassDump<'a> {
     pub fn parse(mut cursor: Cursor<'a>) -> Option<Self> {
         let (mut statics, mut fields) = (Vec::new(), Vec::new());
-        let (id, superclass) = class(
+        let (id, [superclass, _loader, _signers, domain]) = class(
             &mut cursor,
             |name, kind, value| statics.push((name, kind, value)),
             |name, kind| fields.push((name, kind)),
         )?;
-        Some(Self { id, superclass, statics, fields })
+        Some(Self { id, superclass, domain, statics, fields })
     }
 }

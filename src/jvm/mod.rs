@@ -8,6 +8,7 @@ mod fork_join;
 mod futures;
 mod guava;
 mod locks;
+mod origins;
 mod redaction;
 mod sockets;
 mod stacks;

@@ -51,6 +51,9 @@ pub fn way_to_socket<'h>(member: Object<'h>, avoid: impl Fn(ObjectId) -> bool) -
 
 /// The peer and the time-out of a socket, its implementation or one of its streams.
 pub fn socket_state(mut object: Object<'_>) -> Option<Socket> {
+    if object.is_a("oracle.net.nt.SocketChannelWrapper") {
+        return channel_of_oracle(object);
+    }
     let layers = [
         "java.net.Socket",
         "java.net.DelegatingSocketImpl",
@@ -72,6 +75,16 @@ pub fn socket_state(mut object: Object<'_>) -> Option<Socket> {
             .zip(object.int("port").ok())
             .and_then(|(host, port)| Text::endpoint(&host, port)),
         timeout_ms: object.count("timeout").ok(),
+    })
+}
+
+/// Oracle's driver reads from a channel, through wrappers of which one has the time-out.
+fn channel_of_oracle(outermost: Object<'_>) -> Option<Socket> {
+    let layers =
+        || std::iter::once(outermost).chain(outermost.chain("socketChannel", "socketChannel").map_while(Result::ok));
+    Some(Socket {
+        peer: layers().find_map(|layer| layer.get("remoteAddress").ok()?.as_socket_address()),
+        timeout_ms: layers().find_map(|layer| layer.count("soTimeout").ok()),
     })
 }
 

@@ -1,10 +1,15 @@
 //! What is known of the JDK and of frameworks, as data. The files beside this one say what each list means.
 
+mod advice;
+pub mod shown;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use hashbrown::HashSet;
 use serde::Deserialize;
+
+pub use advice::{ADVICE, Client, Database};
 
 type Names<'a> = Vec<&'a str>;
 
@@ -18,6 +23,9 @@ struct Packages<'a> {
     passed_over_anywhere: Names<'a>,
     lambda: &'a str,
     generated: Names<'a>,
+    proxy: &'a str,
+    subclass_marks: Names<'a>,
+    pages: &'a str,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +49,11 @@ pub struct Frames<'a> {
     pub writing_a_file: Names<'a>,
     pub log_writers: Names<'a>,
     pub works_for_an_executor: Names<'a>,
+    pub hands_on: Names<'a>,
+    pub runs_async: Names<'a>,
+    pub intercepts: Names<'a>,
+    pub in_a_transaction: Names<'a>,
+    pub starts_an_inner_transaction: Names<'a>,
     pub connectors: Names<'a>,
     pub event_loops: Names<'a>,
     pub reactor_workers: Names<'a>,
@@ -91,6 +104,9 @@ pub struct Classes<'a> {
     pub suspended_transactions: Names<'a>,
     pub open_in_view: Names<'a>,
     pub bound_for_one_task: Names<'a>,
+    pub handed_out: Names<'a>,
+    pub redis_transactions: Names<'a>,
+    pub spring_boot: &'a str,
     pub polled_tasks: Names<'a>,
     pub polled_counters: Names<'a>,
     pub process_streams: Names<'a>,
@@ -177,27 +193,14 @@ pub fn is_common_word(word: &str) -> bool {
     WORDS.contains(word.to_ascii_lowercase().as_str())
 }
 
-/// Which frames a report shows. No reasoning may depend on this.
-pub mod shown {
-    use std::sync::LazyLock;
+pub fn is_a_proxy_of_the_jdk(class: &str) -> bool {
+    class.contains(PACKAGES.proxy)
+}
 
-    use aho_corasick::AhoCorasick;
-
-    use super::{PACKAGES, may_be_application, starts_with_any};
-
-    static PASSED_OVER_ANYWHERE: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(PACKAGES.passed_over_anywhere.iter().chain(&PACKAGES.generated)).expect("the parts are few")
-    });
-
-    /// A lambda's bridge or a proxy, which has no source to look at.
-    pub fn is_generated(class: &str) -> bool {
-        PACKAGES.generated.iter().any(|mark| class.contains(mark))
-    }
-
-    /// Code that the user wrote, as far as its name tells.
-    pub fn is_own(class: &str) -> bool {
-        may_be_application(class)
-            && !starts_with_any(class, &PACKAGES.passed_over)
-            && !PASSED_OVER_ANYWHERE.is_match(class)
-    }
+/// `com.example` of `com.example.shop.Orders`, and `shop` of `shop.web.Orders`. A first part as short as a top-level
+/// domain says nothing by itself.
+pub fn root_package(class: &str) -> &str {
+    let mut ends = class.match_indices('.').map(|(at, _)| at);
+    let first = ends.next().unwrap_or(0);
+    &class[..if first <= "com".len() { ends.next().unwrap_or(first) } else { first }]
 }

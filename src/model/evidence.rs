@@ -55,6 +55,8 @@ bases! {
     MayBeCancelled => Likely,
     /// A holder sleeps after a borrow has failed, and is taken to try again.
     Retrying => Likely,
+    /// A session is taken to have the locks that its last statement takes, and others to wait for those.
+    LocksOfAStatement => Likely,
     /// One of several threads is initialising the class, and the dump does not say which.
     OneOfTheInitialisers => Likely,
 
@@ -64,6 +66,8 @@ bases! {
     GuessedOwner => Suspected,
     /// A thread or a task has the awaited object at hand, and is taken to be the one to end the wait.
     GuessedHelper => Suspected,
+    /// A session has an open transaction, but its last statement does not show the locks that others want.
+    GuessedLocks => Suspected,
     /// A callback or scheduled work has the member too, and may return it.
     HandedOn => Suspected,
     /// More objects look lent than the pool counts.

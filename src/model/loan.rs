@@ -1,6 +1,6 @@
 //! A lent member, and the claims on it.
 
-use super::{Address, Age, Basis, Evidence, Frame, Label, Part, Text};
+use super::{Address, Age, Basis, Evidence, Frame, Label, Part, Session, Text};
 use crate::knowledge::{CLASSES, has_suffix, is_collection};
 
 /// One member that a pool has lent.
@@ -40,6 +40,8 @@ pub struct Loan {
     pub borrow_stack: Vec<Frame>,
     /// The verb of the last command sent, if it is a known one. Never its arguments.
     pub last_command: Option<Text>,
+    /// What its JDBC driver knows.
+    pub session: Option<Box<Session>>,
     /// The application closed it, but a race in the library kept it from going back.
     pub closed_but_not_returned: bool,
     /// It was already out in the earlier dump.
@@ -173,6 +175,10 @@ impl Path {
         self.passes(&CLASSES.bound_for_one_task)
     }
 
+    pub fn is_bound_by_redis_transactions(&self) -> bool {
+        self.starts_at_a_thread_local() && self.passes(&CLASSES.redis_transactions)
+    }
+
     pub fn starts_at_a_thread_local(&self) -> bool {
         matches!(self.origin, Origin::ThreadLocal { .. })
     }
@@ -191,6 +197,10 @@ impl Path {
 impl Loan {
     pub fn path_of(&self, holder: Address) -> Option<&Path> {
         self.paths.iter().find(|path| path.origin.thread() == Some(holder))
+    }
+
+    pub fn is_idle_in_a_transaction(&self) -> bool {
+        self.session.as_ref().is_some_and(|session| session.is_idle_in_a_transaction())
     }
 
     pub fn is_in_a_thread_local(&self) -> bool {

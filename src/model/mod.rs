@@ -6,6 +6,7 @@
 //! how such an edge is known. All text is [`Text`].
 
 mod age;
+mod application;
 mod evidence;
 mod frame;
 mod gap;
@@ -14,12 +15,16 @@ mod loan;
 mod names;
 mod pool;
 mod resource;
+mod session;
+mod sql;
 pub mod stack;
 mod text;
 mod thread;
 mod validate;
 
+use crate::knowledge::FRAMES;
 pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, STILL_MS};
+pub use application::{Application, Proxy};
 pub use evidence::{Basis, Evidence, Grade};
 pub use frame::{Frame, Stack, parse_frame};
 pub use gap::{Gap, Note};
@@ -28,6 +33,8 @@ pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step, came_one_by_o
 pub use names::{Fingerprint, family};
 pub use pool::{Counters, Failure, Part, Pool, Purpose, Role, Setting, SharedLimit};
 pub use resource::{Executor, Future, Helpers, Lock, LockKind};
+pub use session::{Product, Session, Transaction};
+pub use sql::Statement;
 pub use text::{Text, is_active};
 pub use thread::{Activity, Socket, State, Thread, Wait};
 
@@ -36,6 +43,8 @@ pub use thread::{Activity, Socket, State, Thread, Wait};
 pub struct Snapshot {
     /// The file itself.
     pub dump: Dump,
+    /// Its packages and its frameworks.
+    pub application: Application,
     /// What could not be read.
     pub gaps: Vec<Gap>,
     /// Choices made while reading, which lose nothing.
@@ -99,6 +108,12 @@ impl Snapshot {
         thread.stack.map_or(&[], |stack| &self.stacks[stack as usize])
     }
 
+    /// Whether a holder has its loan in a transaction that `REQUIRES_NEW` has suspended.
+    pub fn is_suspended(&self, path: &Path) -> bool {
+        let starts_another = |id| stack::has(self.stack(self.thread(id)), &FRAMES.starts_an_inner_transaction);
+        path.is_a_suspended_transaction() || path.origin.thread().is_some_and(starts_another)
+    }
+
     /// The frame whose variable a path starts at.
     pub fn place_of(&self, path: &Path) -> Option<&Frame> {
         let Origin::Local { thread, frame } = path.origin else { return None };
@@ -123,6 +138,12 @@ impl Snapshot {
             ResourceKind::Pool | ResourceKind::Executor => return None,
         };
         Some(helpers).filter(|helpers| **helpers != Helpers::default())
+    }
+
+    /// Leaves only the verb and the tables of each statement.
+    pub fn drop_sql_text(&mut self) {
+        let loans = self.pools.iter_mut().flat_map(|pool| &mut pool.loans);
+        loans.filter_map(|loan| loan.session.as_mut()?.statement.as_mut()).for_each(|statement| statement.text = None);
     }
 
     pub fn has_hidden_stacks(&self) -> bool {

@@ -39,6 +39,8 @@ pub struct Pool {
     pub waiters: Vec<Address>,
     /// Requests that wait without a thread.
     pub callbacks: u32,
+    /// Requests in its queue that were cancelled before their time was up, as by an interrupt.
+    pub cancelled: u32,
     /// Threads inside the pool's code that do not wait: each may have a member that nothing else shows.
     pub in_transit: u32,
     /// Of those, the borrowers that were waiting and have just been woken.
@@ -170,6 +172,9 @@ pub enum Role {
 impl Pool {
     /// Whether the thread is blocked on a socket to the same server as this loan's.
     pub fn is_in_a_call(&self, loan: &Loan, thread: &Thread) -> bool {
+        if loan.session.as_ref().is_some_and(|session| !session.is_running) {
+            return false;
+        }
         let peer = thread.socket.as_ref().and_then(|socket| socket.peer.as_ref());
         peer.is_some() && (peer == loan.peer.as_ref() || peer == self.endpoint.as_ref())
     }

@@ -141,9 +141,13 @@ pub fn seems_to_consume(stack: &[Frame]) -> bool {
     };
     let asks_for_the_next = is_named(innermost, &FRAMES.consuming_methods);
     stack.iter().filter(|frame| may_be_application(&frame.class)).nth(1).is_none()
-        || is_named(innermost, &FRAMES.task_methods)
+        || is_a_task(innermost)
         || asks_for_the_next && (duty(stack) == Duty::Other || stack.iter().any(is_a_consumer))
         || is_a_long_poll(stack)
+}
+
+pub fn is_a_task(frame: &Frame) -> bool {
+    is_named(frame, &FRAMES.task_methods)
 }
 
 fn is_a_long_poll(stack: &[Frame]) -> bool {

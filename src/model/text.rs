@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::names;
+use super::{names, sql};
 
 /// Each way to make one is an entry of the allow-list. There is no way from an arbitrary string.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,6 +34,11 @@ impl Text {
     pub fn class_name(name: &str) -> Option<Self> {
         let fits = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._$<>[;-+".contains(c));
         fits.then(|| Self(name.into()))
+    }
+
+    /// The name of a table or a procedure, without its schema.
+    pub fn table(name: &str) -> Option<Self> {
+        sql::is_a_name(name).then(|| Self(name.into()))
     }
 
     pub fn number(number: i64) -> Self {

@@ -1,6 +1,6 @@
 //! A thread, and what it is doing.
 
-use super::{Address, Age, Fingerprint, Label, Text};
+use super::{Address, Age, Fingerprint, Frame, Label, Text};
 
 /// A live thread.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +31,8 @@ pub struct Thread {
     pub will_be_cancelled: bool,
     /// A position in `stacks`; `None` where the dump omits it.
     pub stack: Option<u32>,
+    /// The method that an interceptor is about to call or has called. An `@Async` call has no frame for it.
+    pub intercepted: Option<Box<Frame>>,
     /// Its stack was the same in the earlier dump.
     pub unmoved: bool,
     /// It has not run at all for this long, as a series of thread dumps shows.

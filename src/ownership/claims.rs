@@ -12,6 +12,7 @@ use crate::model::Basis;
 
 /// A member with more claimants than this has no trails for the rest.
 const MAX_TRAILS: usize = 8;
+const WRAPPERS_LOOKED_AT: usize = 64;
 /// For the walks of all actors together. Only thousands of threads that share a huge structure come near it.
 const MAX_VISITS: usize = 30_000_000;
 
@@ -161,6 +162,7 @@ struct Others<'g> {
     keeping_callbacks: Walk,
     below_callbacks: Walk,
     below_unsearched: Marks,
+    alive: Marks,
     below_orphans: Walk,
 }
 
@@ -198,6 +200,7 @@ impl<'g> Others<'g> {
             keeping_callbacks: Walk::through(graph, holders_of_callbacks, |node| graph.shape(node) != Shape::Owned),
             below_callbacks: Walk::through(graph, callbacks, is_open),
             below_unsearched: graph.flood(Outgoing, unsearched, is_open),
+            alive,
             below_orphans,
         }
     }
@@ -218,8 +221,27 @@ impl<'g> Others<'g> {
         if handles.iter().any(|&handle| self.below_unsearched.has(handle)) {
             reaches.push(Reach::new(Party::Unsearched, Basis::Incomplete, None));
         }
-        reaches
-            .extend(trail(&self.below_orphans).map(|trail| Reach::new(Party::Orphan, Basis::Incomplete, Some(trail))));
+        if let Some(shortest) = trail(&self.below_orphans) {
+            let trail = self.way_from_the_outermost(handles).unwrap_or(shortest);
+            reaches.push(Reach::new(Party::Orphan, Basis::Incomplete, Some(trail)));
+        }
+    }
+
+    /// A library wraps a member many times before it hands it out, and drops lists and nodes of its own on the way.
+    /// So the way starts at an object that is known to be handed out, or else at the one with most of the others inside.
+    fn way_from_the_outermost(&self, handles: &[Node]) -> Option<Trail> {
+        let (graph, mut above, mut next) = (self.graph, handles.to_vec(), 0);
+        while let Some(&node) = above.get(next) {
+            let parents = graph.parents(node).filter(|&parent| !self.alive.has(parent));
+            for parent in parents.take(WRAPPERS_LOOKED_AT.saturating_sub(above.len())) {
+                above.extend((!above.contains(&parent)).then_some(parent));
+            }
+            next += 1;
+        }
+        let named = above[handles.len()..].iter().filter(|&&node| graph.shape(node) == Shape::Named);
+        let walks = named.map(|&top| (top, Walk::through(graph, [top], |node| above.contains(&node))));
+        let (_, walk) = walks.max_by_key(|(top, walk)| (graph.objects[*top].is_handed_out, walk.len()))?;
+        handles.iter().find_map(|&handle| walk.trail_to(handle))
     }
 
     /// Whether a shared work queue has it. Bare members in a queue, which no thread has just put there,

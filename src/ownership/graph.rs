@@ -22,6 +22,8 @@ pub struct Object {
     pub root: Option<Root>,
     /// A pool's own structure refers to it, which keeps it alive and says nothing of who has it.
     pub in_pool: bool,
+    /// A library gives objects of its class to the application, which must close them.
+    pub is_handed_out: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

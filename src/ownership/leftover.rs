@@ -10,6 +10,7 @@
 use hashbrown::HashSet;
 
 use super::settle;
+use crate::knowledge::FRAMES;
 use crate::model::{
     Address, BRIEF_MS, Basis, Claimant, Custody, DEFAULT_LONG_MS, Loan, Path, Pool, Snapshot, Thread, stack,
 };
@@ -53,12 +54,17 @@ pub fn weaken_leftovers(snapshot: &mut Snapshot) {
 }
 
 fn hold_of_a_thread_local(snapshot: &Snapshot, pool: &Pool, loan: &Loan, path: &Path, thread: &Thread) -> Hold {
-    if path.is_bound_for_one_task() || pool.is_in_a_call(loan, thread) {
+    let frames = snapshot.stack(thread);
+    if path.is_bound_for_one_task() {
+        // Whoever is to end a transaction has its status in a variable.
+        let is_forgotten = loan.is_idle_in_a_transaction() && !stack::has(frames, &FRAMES.in_a_transaction);
+        return if is_forgotten && thread.stack.is_some() { Hold::LeftOver } else { Hold::Meant };
+    } else if pool.is_in_a_call(loan, thread) {
         return Hold::Meant;
     }
     let is_of_an_earlier_request =
         thread.request_age.at_most_ms.is_some_and(|ms| loan.age.is_at_least(ms.saturating_add(BRIEF_MS)));
-    let has_left_the_application = thread.stack.is_some() && stack::caller(snapshot.stack(thread)).is_none();
+    let has_left_the_application = thread.stack.is_some() && stack::caller(frames).is_none();
     if is_of_an_earlier_request || has_left_the_application && thread.wait.is_none() {
         Hold::LeftOver
     } else if thread.wait.is_some() || thread.request_age.is_at_least(DEFAULT_LONG_MS) {

@@ -161,6 +161,11 @@ impl PoolFacts {
         self.pool.settings.push(Setting { role, name: Text::symbol(name), value: Some(value.into()) });
     }
 
+    /// For a library that gives its user no way to set them.
+    pub fn hide_settings_on_abandoned_loans(&mut self) {
+        self.pool.settings.retain(|setting| !matches!(setting.role, Role::TrackBorrows | Role::Reclaim));
+    }
+
     /// A setting that each request or the driver has, and not the pool.
     pub fn name_setting(&mut self, role: Role, name: &str) {
         self.pool.settings.push(Setting { role, name: Text::symbol(name), value: None });

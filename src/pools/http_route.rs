@@ -17,7 +17,6 @@ pub fn read_route<'h>(
     facts.pool.endpoint = endpoint(route);
     facts.pool.closed = pool.flag("isShutDown")?;
     facts.name_setting(Role::WaitLimit, "connectionRequestTimeout");
-    facts.name_setting(Role::ReadTimeout, "socketTimeout");
 
     let leased = store.get("leased")?;
     let leased = if leased.has("table") {

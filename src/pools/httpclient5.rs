@@ -40,7 +40,7 @@ impl PoolReader for HttpClient5 {
                 requests.iter().filter(for_this_route).copied().collect()
             };
             for request in pending {
-                add_request(jvm, request.get("future")?, &mut facts)?;
+                add_request(jvm, request, &mut facts)?;
             }
             routes.push(facts);
         }
@@ -52,8 +52,12 @@ impl PoolReader for HttpClient5 {
 }
 
 /// A thread waits on the future's monitor up to core 5.2, and later on its condition. An async client has none.
-fn add_request<'h>(jvm: &Jvm<'h>, future: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
+fn add_request<'h>(jvm: &Jvm<'h>, request: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
+    let future = request.get("future")?;
     if future.flag("completed")? {
+        // A wait that runs out cancels its request too.
+        let had_time_left = request.int("deadline.value").is_ok_and(|ms| ms as u64 > jvm.heap.outline.taken_at_ms);
+        facts.pool.cancelled += u32::from(had_time_left && future.flag("cancelled")?);
         return Ok(());
     }
     let waiters = match future.get("condition") {

@@ -1,7 +1,7 @@
 //! The endpoint in a JDBC URL, and nothing else of it: the user-info part and the parameters can hold passwords.
 
 use super::PoolFacts;
-use crate::model::{Purpose, Role, Text};
+use crate::model::{Purpose, Text};
 
 const DEFAULT_PORTS: [(&str, i64); 6] =
     [("postgresql", 5432), ("mysql", 3306), ("mariadb", 3306), ("sqlserver", 1433), ("oracle", 1521), ("h2", 9092)];
@@ -10,7 +10,6 @@ const DEFAULT_PORTS: [(&str, i64); 6] =
 pub fn describe(facts: &mut PoolFacts, url: Option<String>) {
     facts.pool.purpose = Purpose::Database;
     facts.pool.endpoint = url.as_deref().and_then(endpoint);
-    facts.name_setting(Role::ReadTimeout, "the driver's socketTimeout");
 }
 
 /// `None` where the URL can be read in two ways. A member's socket then tells the endpoint.

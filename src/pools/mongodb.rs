@@ -32,7 +32,6 @@ impl PoolReader for MongoDb {
         facts.set_idle(idle_members(pool.get("available")?)?);
         facts.set_capacity("maxPoolSize", pool.int("maxSize")?);
         facts.set(Role::WaitLimit, "waitQueueTimeoutMS", outer.int("settings.maxWaitTimeMS")?);
-        facts.name_setting(Role::ReadTimeout, "socketTimeoutMS");
 
         // The first wait is for a permit: a semaphore up to 4.3, then a counter with a condition.
         let free_permits = if let Ok(state) = pool.get("stateAndPermits") {

@@ -25,7 +25,9 @@ impl PoolReader for Redisson {
 
         let is_master = entry.constant("nodeType")? == "MASTER";
         let setting = if is_master { "masterConnectionPoolSize" } else { "slaveConnectionPoolSize" };
-        facts.set_capacity(setting, holder.get("serviceManager.config")?.int(setting)?);
+        let is_single = entry.get("connectionManager").is_ok_and(|it| it.is_a("connection.SingleConnectionManager"));
+        let name = if is_single { "connectionPoolSize" } else { setting };
+        facts.set_capacity(name, holder.get("serviceManager.config")?.int(setting)?);
         facts.pool.idle = holder.get("freeConnections")?.size()?;
         facts.pool.borrowed = holder.get("allConnections")?.size()?.saturating_sub(facts.pool.idle);
         let listeners = semaphore.get("listeners")?;

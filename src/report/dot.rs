@@ -14,7 +14,7 @@ pub fn write(document: &Document, graph: &Graph) -> String {
     );
     for (number, node) in graph.nodes.iter().enumerate() {
         let shape = if node.shape == Shape::Resource { "box" } else { "ellipse" };
-        let colour = if node.on_cycle { "firebrick" } else { "gray30" };
+        let colour = if node.circle.is_some() { "firebrick" } else { "gray30" };
         out += &format!(
             "  n{number} [label=\"{}\\n{}\", shape={shape}, color={colour}];\n",
             quote(&node.title),
@@ -22,9 +22,9 @@ pub fn write(document: &Document, graph: &Graph) -> String {
         );
     }
     for edge in &graph.edges {
-        let style =
-            edge.units.map_or("label=\"waits\", style=dashed".into(), |units| format!("label=\"{units} held\""));
-        out += &format!("  n{} -> n{} [{style}];\n", edge.from, edge.to);
+        let label = edge.units.map_or("waits".into(), |units| format!("{units} held"));
+        let style = if edge.is_guessed { ", style=dashed" } else { "" };
+        out += &format!("  n{} -> n{} [label=\"{label}\"{style}];\n", edge.from, edge.to);
     }
     out + "}\n"
 }

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::wording::Words;
 use super::wording::phrases::{count, family, short_name};
-use crate::model::{Address, Label, ResourceKind};
+use crate::model::{Address, Basis, Grade, Label, Loan, ResourceKind};
 
 const RESOURCES_SHOWN: usize = 10;
 
@@ -19,11 +19,20 @@ pub enum Shape {
     Queue(usize),
 }
 
+/// What a node stands for. Of several threads, it is the first.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Resource(Label),
+    Thread(Address),
+}
+
 pub struct Node {
+    pub entry: Entry,
     pub shape: Shape,
     pub title: String,
     pub detail: String,
-    pub on_cycle: bool,
+    /// The grade of the finding whose circle it is on.
+    pub circle: Option<Grade>,
 }
 
 pub struct Edge {
@@ -31,6 +40,7 @@ pub struct Edge {
     pub to: usize,
     /// From a resource to its holders, with the number of units. A wait has none.
     pub units: Option<usize>,
+    pub is_guessed: bool,
 }
 
 pub struct Graph {
@@ -43,10 +53,13 @@ pub struct Graph {
 impl Graph {
     pub fn of(words: &Words<'_>) -> Self {
         let snapshot = words.snapshot;
-        let proofs = || words.diagnosis.findings.iter().filter_map(|finding| finding.proof.as_ref());
-        let cycle_resources: HashSet<Label> =
-            proofs().flat_map(|proof| &proof.mutual_exclusion).map(|&label| drawn_as(words, label)).collect();
-        let cycle_threads: HashSet<Address> = proofs().flat_map(|proof| &proof.hold_and_wait).copied().collect();
+        let (mut cycle_resources, mut cycle_threads) = (HashMap::new(), HashMap::new());
+        for finding in words.diagnosis.findings.iter().rev() {
+            let Some(proof) = &finding.proof else { continue };
+            cycle_resources
+                .extend(proof.mutual_exclusion.iter().map(|&label| (drawn_as(words, label), finding.grade())));
+            cycle_threads.extend(proof.hold_and_wait.iter().map(|&id| (id, finding.grade())));
+        }
 
         let mut waiters: BTreeMap<Label, Vec<Address>> = BTreeMap::new();
         for label in snapshot.resources() {
@@ -61,15 +74,16 @@ impl Graph {
             }
         }
         let mut labels: Vec<Label> = waiters.keys().copied().collect();
-        labels.sort_by_key(|label| (!cycle_resources.contains(label), std::cmp::Reverse(waiters[label].len())));
-        labels.truncate(words.limit(RESOURCES_SHOWN));
+        labels.sort_by_key(|label| (!cycle_resources.contains_key(label), std::cmp::Reverse(waiters[label].len())));
+        labels.truncate(words.drawn(RESOURCES_SHOWN));
         labels.sort_unstable();
 
         let resource = |&label: &Label| Node {
+            entry: Entry::Resource(label),
             shape: Shape::Resource,
             title: resource_title(words, label),
             detail: words.title(label),
-            on_cycle: cycle_resources.contains(&label),
+            circle: cycle_resources.get(&label).copied(),
         };
         let mut graph = Self {
             nodes: labels.iter().map(resource).collect(),
@@ -77,11 +91,8 @@ impl Graph {
             left_out: waiters.len() - labels.len(),
         };
         let position = |label: Label| labels.binary_search(&drawn_as(words, label)).ok();
-        let holds: Vec<(usize, Address)> = labels
-            .iter()
-            .enumerate()
-            .flat_map(|(at, &label)| words.owners(label).into_iter().map(move |id| (at, id)))
-            .collect();
+        let holds_of = |(at, &label)| holds(words, label).into_iter().map(move |(id, is_guessed)| (at, id, is_guessed));
+        let holds: Vec<(usize, Address, bool)> = labels.iter().enumerate().flat_map(holds_of).collect();
         let holders: HashSet<Address> = holds.iter().map(|hold| hold.1).collect();
 
         // Threads are alike if they wait for the same thing or do the same, and either all hold something or none does.
@@ -107,19 +118,42 @@ impl Graph {
             let common =
                 if members.len() > 1 && names().all(|name| family(name) == family(first)) { family(first) } else { "" };
             graph.nodes.push(Node {
+                entry: Entry::Thread(members[0]),
                 shape: waits_for.filter(|_| !holds).map_or(Shape::Holders, Shape::Queue),
                 title: if members.len() == 1 { short_name(first).to_owned() } else { count(members.len(), "thread") },
                 detail: if doing.is_empty() { common.to_owned() } else { doing },
-                on_cycle: members.iter().any(|id| cycle_threads.contains(id)),
+                circle: members.iter().filter_map(|id| cycle_threads.get(id)).min().copied(),
             });
-            graph.edges.extend(waits_for.map(|to| Edge { from: at, to, units: None }));
+            let is_guessed = members.iter().all(|&id| snapshot.thread(id).polls());
+            graph.edges.extend(waits_for.map(|to| Edge { from: at, to, units: None, is_guessed }));
             node_of.extend(members.into_iter().map(|id| (id, at)));
         }
-        let mut units: BTreeMap<(usize, usize), usize> = BTreeMap::new();
-        holds.iter().for_each(|(resource, holder)| *units.entry((*resource, node_of[holder])).or_default() += 1);
-        graph.edges.extend(units.into_iter().map(|((from, to), units)| Edge { from, to, units: Some(units) }));
+        let mut edges: BTreeMap<(usize, usize), (usize, bool)> = BTreeMap::new();
+        for (resource, holder, is_guessed) in holds {
+            let edge = edges.entry((resource, node_of[&holder])).or_default();
+            *edge = (edge.0 + 1, edge.1 || is_guessed);
+        }
+        let edge = |((from, to), (units, is_guessed))| Edge { from, to, units: Some(units), is_guessed };
+        graph.edges.extend(edges.into_iter().map(edge));
         graph
     }
+}
+
+/// Who has each unit of a resource, and whether that is a guess.
+fn holds(words: &Words<'_>, label: Label) -> Vec<(Address, bool)> {
+    if !label.is_pool() {
+        return words.owners(label).into_iter().map(|id| (id, words.is_owner_guessed(label))).collect();
+    }
+    let pool = words.snapshot.pool(label);
+    let is_guessed = |loan: &Loan| loan.holders.is_empty() || loan.evidence.has(Basis::Inferred);
+    let holders = pool.loans.iter().flat_map(|loan| {
+        let mut candidates: Vec<Address> = loan.candidates().collect();
+        candidates.dedup();
+        candidates.into_iter().map(move |id| (id, is_guessed(loan)))
+    });
+    let mut holds: Vec<(Address, bool)> = holders.collect();
+    holds.extend(pool.creators.iter().map(|&id| (id, false)));
+    holds
 }
 
 /// The futures whose tasks lie in one executor's queue are drawn as that executor.

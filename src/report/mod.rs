@@ -82,7 +82,7 @@ impl Report {
 
     /// Lays a subject out. Long lists are cut with a count, unless `all` is set.
     pub fn render(&self, subject: &Subject, format: Format, all: bool) -> Result<String, NotFound> {
-        let words = Words::new(self, all);
+        let words = Words::new(self, all, format == Format::Html);
         let document = match subject {
             Subject::Summary => words.summary(),
             Subject::Pool(query) => words.pools_named(query)?,

@@ -17,6 +17,8 @@ class Service:
 
     options: dict[str, str] = field(default_factory=dict)
     actions: dict[str, Callable[[], object]] = field(default_factory=dict)
+    sql: Callable[[str], str] | None = None
+    """For a database: runs a statement with the server's own client, and returns the rows."""
 
 
 @contextmanager
@@ -32,4 +34,5 @@ def running(wanted: list[str], scratch: Path) -> Iterator[Service]:
             service = stack.enter_context(kind.start(folder, argument))
             together.options |= service.options
             together.actions |= service.actions
+            together.sql = together.sql or service.sql
         yield together

@@ -44,6 +44,7 @@ def start(folder: Path, _argument: str) -> Iterator[Service]:
 
             try:
                 probe = [f"{programs}/pg_isready", "--quiet", *address]
+                client = [f"{programs}/psql", *address, "-U", "app", "-d", "postgres", "-tc"]
                 host.wait_until("PostgreSQL is ready", lambda: subprocess.call(probe) == 0)
                 yield Service(
                     {"postgres.port": str(port)},
@@ -51,6 +52,7 @@ def start(folder: Path, _argument: str) -> Iterator[Service]:
                         "postgres.freeze": lambda: process.send_signal(signal.SIGSTOP),
                         "postgres.stop": stop,
                     },
+                    lambda sql: host.run(*client, sql, env={"PGPASSWORD": host.PASSWORD}),
                 )
             finally:
                 stop()

@@ -30,7 +30,8 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
 
 /// Where idle workers have some in a thread-local, the same goes for the workers that are busy again.
 fn kept_loans(case: &Case<'_>, pool: &Pool) -> Vec<LoanRef> {
-    let is_kept = |loan: &Loan| loan.custody == Custody::Kept && !case.is_young(loan) && !case.is_in_use(loan);
+    let is_cached = |loan: &Loan| case.is_in_use(loan) && !loan.is_idle_in_a_transaction();
+    let is_kept = |loan: &Loan| loan.custody == Custody::Kept && !case.is_young(loan) && !is_cached(loan);
     let idle_workers_have_some = pool.loans.iter().any(|loan| is_kept(loan) && loan.is_in_a_thread_local());
     let is_left_over =
         |loan: &Loan| loan.evidence.has(Basis::Leftover) && loan.is_in_a_thread_local() && case.is_long(loan);

@@ -6,6 +6,7 @@ mod deadlock;
 mod event_loop;
 mod leak;
 mod nesting;
+mod open_transaction;
 mod pinning;
 mod remainder;
 mod stall;
@@ -42,13 +43,18 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
     findings.extend(pinning::find(case));
 
     findings.extend(in_pools(case, &[], &[validation::find, creator::find, stranded::find]));
-    findings.extend(in_pools(case, &[], &[database::find, stall::find_named, timing_out::find]));
+    // Where sessions may wait for each other, it would mislead to blame their server. A guess explains no more than that.
+    let transactions = open_transaction::find(case);
+    findings.extend(in_pools(case, &transactions, &[database::find, stall::find_named, timing_out::find]));
+    let (guessed_locks, probable): (Vec<_>, Vec<_>) =
+        transactions.into_iter().partition(|finding| finding.grade() == Grade::Suspected);
+    findings.extend(probable);
     // What is vaguer is said only of the pools that nothing so far explains.
     for vaguer in [stall::find_at_the_root, stall::find, remainder::find] {
         findings.extend(in_pools(case, &findings, &[vaguer]));
     }
     findings.extend(workers::find(case, &findings));
-    findings.extend(guessed);
+    findings.extend(guessed.into_iter().chain(guessed_locks));
 
     let deadlocked = pools_of(findings.iter().filter(|finding| finding.proof.is_some()));
     for finding in &mut findings {

@@ -16,7 +16,7 @@ pub fn is_surely_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
     let is_meant_by = |&holder: &Address| {
         let thread = case.snapshot.thread(holder);
         let Some(path) = loan.path_of(holder) else { return false };
-        if path.is_a_suspended_transaction() {
+        if case.snapshot.is_suspended(path) {
             true
         } else if path.has_collection() && case.loans_from(pool, holder).len() > 1 {
             false
@@ -69,7 +69,7 @@ fn may_want_any_number(case: &Case<'_>, loan: &Loan, holder: Address) -> bool {
     let place = case.snapshot.place_of(path).filter(|place| may_be_application(&place.class));
     let is_recursive =
         place.is_some_and(|place| stack.iter().filter(|&other| other.is_in_the_method_of(place)).count() > 1);
-    !path.is_a_suspended_transaction() && (path.has_collection() || is_recursive)
+    !case.snapshot.is_suspended(path) && (path.has_collection() || is_recursive)
 }
 
 /// An executor can bring all its workers here, not only those that have come so far.

@@ -152,7 +152,16 @@ impl<'c, 'a> Stall<'c, 'a> {
             Harm::None
         };
         let is_held_up = is_blocked || finding.kind == Verdict::HolderSleeping;
-        if is_held_up { to_the_pool.max(self.harm_to_others(finding)) } else { to_the_pool }
+        let to_others = if is_held_up { self.harm_to_others(finding) } else { Harm::None };
+        to_the_pool.max(to_others).max(if self.leaves_little_for_the_rest() { Harm::Possible } else { Harm::None })
+    }
+
+    /// Other work turns the few members that are left. The dump may have caught a moment in which none of it waits.
+    fn leaves_little_for_the_rest(&self) -> bool {
+        let (pool, long) = (self.pool, self.long.len());
+        let Some(capacity) = pool.capacity.map(|capacity| capacity as usize) else { return false };
+        let is_little = long + 1 == capacity || pool.is_dry() && 2 * long > capacity && long < capacity;
+        long > 1 && is_little && pool.quiet.is_under(self.case.long_ms)
     }
 
     /// The body of an HTTP response can flow for any length of time, and no library notes its progress.

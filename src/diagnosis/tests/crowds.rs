@@ -185,3 +185,16 @@ fn a_librarys_helpers_at_its_own_monitor_count_only_if_they_stand_still() {
     let blocked = each(helpers, |thread| thread.state = State::Blocked);
     assert_eq!([blocked.verdict(), still(blocked).verdict()], [Healthy, WorkersStalled]);
 }
+
+#[test]
+fn a_team_that_is_blocked_on_monitors_at_two_lines_is_not_healthy() {
+    let blocked = each(team(Activity::Waiting, &[OWN, TASK]), |thread| thread.state = State::Blocked);
+    assert_eq!(blocked.at([2, 3], "place", 9).verdict(), Inconclusive);
+}
+
+#[test]
+fn two_old_requests_at_a_monitor_are_a_stall_though_its_owner_is_unknown() {
+    let scene = team(Activity::Waiting, &[OWN, REQUEST]).does(0, Activity::Idle).does(1, Activity::Idle);
+    let blocked = |age| each(scene.clone(), |it| (it.state, it.request_age) = (State::Blocked, age));
+    assert_eq!([blocked(OLD).verdict(), blocked(BRIEF).verdict()], [WorkersStalled, Healthy]);
+}

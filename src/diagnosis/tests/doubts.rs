@@ -1,6 +1,7 @@
 //! A scene for every way of knowing, and the grade that it leaves.
 
 use super::scene::{OLD, Scene, YOUNG, claimed, id, in_a_map, ring};
+use super::transactions::behind_a_transaction;
 use crate::diagnosis::Verdict::{self, *};
 use crate::model::{
     Activity, Age, Basis, Claim, Claimant, Frame, Gap, Grade, Helpers, Label, Loan, LockKind, ResourceKind,
@@ -47,6 +48,14 @@ fn scene_with(basis: Basis) -> (Scene, Verdict) {
         }
         Basis::Retrying => {
             (Scene::new(1, &[1]).lends(0, &[0]).waits(0, 0, true).does(0, Activity::Sleeping), TimedDeadlock)
+        }
+        Basis::LocksOfAStatement => (behind_a_transaction("update stock set n = 1"), IdleInTransaction),
+        Basis::GuessedLocks => {
+            let scene = behind_a_transaction("select n from stock");
+            (
+                scene.each_loan(|loan| loan.age = if loan.session.as_ref().unwrap().is_running { YOUNG } else { OLD }),
+                IdleInTransaction,
+            )
         }
         Basis::GuessedHolder => (unseen_nesting(&hideable()), Deadlock),
         Basis::GuessedOwner => {

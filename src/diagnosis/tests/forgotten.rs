@@ -105,6 +105,7 @@ fn a_stall_shows_at_the_moment_when_the_one_free_member_changes_hands() {
     let scene = (0..3).fold(Scene::new(3, &[4]), |scene, thread| scene.lends(0, &[thread]));
     let scene = scene.with(|scene| scene.pools[0].idle = 1);
     assert_eq!(scene.verdict(), Healthy);
+    assert_eq!(scene.clone().with(|scene| scene.pools[0].quiet = YOUNG).verdict(), Inconclusive);
     assert_eq!(
         scene.with(|scene| (scene.pools[0].in_transit, scene.pools[0].woken) = (2, 2)).verdict(),
         HoldersStalled

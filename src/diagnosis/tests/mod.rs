@@ -6,4 +6,5 @@ mod doubts;
 mod forgotten;
 mod properties;
 mod scene;
+mod transactions;
 mod verdicts;

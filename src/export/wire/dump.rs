@@ -159,3 +159,28 @@ mirrored! {
         },
     }
 }
+
+mirrored! {
+    /// What the dump says of the program as a whole.
+    #[derive(Default)]
+    struct Application for model::Application {
+        /// The packages of its own code. None where the dump does not tell.
+        packages: Vec<Symbol>,
+        /// They were named with `--app`.
+        packages_are_given: bool,
+        /// The JDK's proxy classes that are on a stack.
+        proxies: Vec<Proxy>,
+        /// The version of Spring Boot, if it is there.
+        spring_boot: Option<Symbol>,
+    }
+}
+
+mirrored! {
+    /// A class that the JDK has generated.
+    struct Proxy for model::Proxy {
+        /// Its name.
+        class: Symbol,
+        /// The interface that the application knows it by.
+        interface: Symbol,
+    }
+}

@@ -84,6 +84,8 @@ mirrored! {
         Deadlock,
         /// A circular wait that a time-out or reclaiming will break, until it forms again.
         TimedDeadlock,
+        /// A session sits in an open transaction while others wait in the database, probably for its locks.
+        IdleInTransaction,
         /// Members lent for long that no working thread holds.
         Leak,
         /// An event loop waits or blocks in the application's code.
@@ -159,6 +161,8 @@ mirrored! {
         MayBeCancelled,
         /// A holder sleeps after a borrow has failed, and is taken to try again.
         Retrying,
+        /// A session is taken to have the locks that its last statement takes, and others to wait for those.
+        LocksOfAStatement,
         /// One of several threads is initialising the class, and the dump does not say which.
         OneOfTheInitialisers,
         /// No reference shows that the thread has the member, but it is in a place where it could.
@@ -167,6 +171,8 @@ mirrored! {
         GuessedOwner,
         /// A thread or a task has the awaited object at hand, and is taken to be the one to end the wait.
         GuessedHelper,
+        /// A session has an open transaction, but its last statement does not show the locks that others want.
+        GuessedLocks,
         /// A callback or scheduled work has the member too, and may return it.
         HandedOn,
         /// More objects look lent than the pool counts.

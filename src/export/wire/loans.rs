@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::findings::Basis;
 use super::pools::Part;
+use super::sessions::Session;
 use super::strings::{Address, Endpoint, Label, Name, Stamp, Symbol};
 use super::threads::Frame;
 use crate::export::mirror::{Mirror, mirrored};
@@ -57,6 +58,9 @@ pub struct Loan {
     pub borrow_stack: Vec<Frame>,
     /// The verb of the last command sent, if it is a known one. Never its arguments.
     pub last_command: Option<Symbol>,
+    /// What its JDBC driver knows.
+    #[serde(default)]
+    pub session: Option<Session>,
     /// The application closed it, but a race in the library kept it from going back.
     pub closed_but_not_returned: bool,
     /// It was already out in the earlier dump.
@@ -87,6 +91,7 @@ impl Mirror for Loan {
             borrower: Mirror::of(&loan.borrower),
             borrow_stack: Mirror::of(&loan.borrow_stack),
             last_command: Mirror::of(&loan.last_command),
+            session: Mirror::of(&loan.session),
             closed_but_not_returned: Mirror::of(&loan.closed_but_not_returned),
             unmoved: Mirror::of(&loan.unmoved),
         }
@@ -103,6 +108,7 @@ impl Mirror for Loan {
             borrower: self.borrower.into_model(),
             borrow_stack: self.borrow_stack.into_model(),
             last_command: self.last_command.into_model(),
+            session: self.session.into_model(),
             closed_but_not_returned: self.closed_but_not_returned.into_model(),
             unmoved: self.unmoved.into_model(),
             age: Age { at_least_ms: self.age_ms, at_most_ms: self.age_at_most_ms },

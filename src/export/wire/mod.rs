@@ -4,6 +4,7 @@ mod dump;
 mod findings;
 mod loans;
 mod pools;
+mod sessions;
 mod strings;
 mod threads;
 
@@ -17,7 +18,7 @@ pub use pools::Pool;
 use super::mirror::Mirror;
 use crate::diagnosis::Diagnosis;
 use crate::model::Snapshot;
-use dump::{Dump, Gap, Note};
+use dump::{Application, Dump, Gap, Note};
 use findings::{Remark, Verdict};
 use strings::Address;
 use threads::{Executor, Frame, Future, Lock, Thread};
@@ -43,6 +44,9 @@ pub struct Export {
     pub long_ms: u64,
     /// The file itself.
     dump: Dump,
+    /// Its packages and its frameworks.
+    #[serde(default)]
+    application: Application,
     /// What could not be read.
     gaps: Vec<Gap>,
     /// Choices made while reading, which lose nothing.
@@ -72,6 +76,7 @@ impl Export {
             remarks: Mirror::of(&diagnosis.remarks),
             long_ms: diagnosis.long_ms,
             dump: Mirror::of(&snapshot.dump),
+            application: Mirror::of(&snapshot.application),
             gaps: Mirror::of(&snapshot.gaps),
             notes: Mirror::of(&snapshot.notes),
             pools: Mirror::of(&snapshot.pools),
@@ -86,6 +91,7 @@ impl Export {
     pub fn into_snapshot(self) -> Snapshot {
         Snapshot {
             dump: self.dump.into_model(),
+            application: self.application.into_model(),
             gaps: self.gaps.into_model(),
             notes: self.notes.into_model(),
             pools: self.pools.into_model(),

@@ -45,6 +45,9 @@ pub struct Pool {
     pub waiters: Vec<Address>,
     /// Requests that wait without a thread.
     pub callbacks: u32,
+    /// Requests in its queue that were cancelled before their time was up, as by an interrupt.
+    #[serde(default)]
+    pub cancelled: u32,
     /// Threads inside the pool's code that do not wait: each may have a member that nothing else shows.
     pub in_transit: u32,
     /// Of those, the borrowers that were waiting and have just been woken.
@@ -111,6 +114,7 @@ impl Mirror for Pool {
             loans: Mirror::of(&pool.loans),
             waiters: Mirror::of(&pool.waiters),
             callbacks: Mirror::of(&pool.callbacks),
+            cancelled: Mirror::of(&pool.cancelled),
             in_transit: Mirror::of(&pool.in_transit),
             woken: Mirror::of(&pool.woken),
             unseen_holders: pool.loans.iter().filter(|loan| may_be_hidden(loan)).count() as u32,
@@ -151,6 +155,7 @@ impl Mirror for Pool {
             loans: self.loans.into_model(),
             waiters: self.waiters.into_model(),
             callbacks: self.callbacks.into_model(),
+            cancelled: self.cancelled.into_model(),
             in_transit: self.in_transit.into_model(),
             woken: self.woken.into_model(),
             creators: self.creators.into_model(),

@@ -68,6 +68,7 @@ string!(Label(model::Label), read: str::parse, inline: false, {
 string!(Stamp(i64), read: |text| text.parse().map_err(|_| "a stamp is a number"), inline: true, { "type": "string" });
 string!(Symbol(Text), read: |text| Ok(Text::symbol(text)), inline: true, { "type": "string" });
 string!(Name(Text), read: |text| Ok(Text::name(text)), inline: true, { "type": "string" });
+string!(Table(Text), read: |text| Text::table(text).ok_or("a table's name is one word"), inline: true, { "type": "string" });
 string!(Endpoint(Text), read: endpoint, inline: true, { "type": "string" });
 
 impl Copy for Address {}

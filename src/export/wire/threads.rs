@@ -36,6 +36,9 @@ pub struct Thread {
     pub will_be_cancelled: bool,
     /// A position in `stacks`; null where the dump omits it.
     pub stack: Option<u32>,
+    /// For an `@Async` call, the method that is intercepted, which may have no frame yet.
+    #[serde(default)]
+    pub intercepted: Option<Frame>,
     /// Its stack was the same in the earlier dump.
     pub unmoved: bool,
     /// It has not run at all for this long, as a series of thread dumps shows.
@@ -69,6 +72,7 @@ impl Mirror for Thread {
             wait: Mirror::of(&thread.wait),
             will_be_cancelled: Mirror::of(&thread.will_be_cancelled),
             stack: Mirror::of(&thread.stack),
+            intercepted: thread.intercepted.as_deref().map(Frame::of),
             unmoved: Mirror::of(&thread.unmoved),
             still_ms: thread.still_ms,
             has_run: thread.has_run,
@@ -90,6 +94,7 @@ impl Mirror for Thread {
             wait: self.wait.into_model(),
             will_be_cancelled: self.will_be_cancelled.into_model(),
             stack: self.stack.into_model(),
+            intercepted: self.intercepted.into_model().map(Box::new),
             unmoved: self.unmoved.into_model(),
             age: Age { at_least_ms: None, at_most_ms: self.age_at_most_ms },
             still_ms: self.still_ms,

@@ -29,6 +29,8 @@ impl Client for Dbcp2 {
         }
         for source in jvm.pointing_at("dbcp2.BasicDataSource", "connectionPool", pool) {
             facts.known_as(source);
+            // The data source hands this to its pool only if it is to take loans back too.
+            facts.set(Role::TrackBorrows, "logAbandoned", source.flag("abandonedConfig.logAbandoned") == Ok(true));
         }
         for member in &mut facts.members {
             member.is_wrapped = true;

@@ -33,7 +33,10 @@ impl Client for Jedis {
     fn describe<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) {
         (facts.pool.library, facts.pool.purpose) = ("Jedis".into(), Purpose::Redis);
         let wrapper = jvm.pointing_at("util.Pool", "internalPool", pool).pop();
-        wrapper.into_iter().for_each(|wrapper| facts.known_as(wrapper));
+        if let Some(wrapper) = wrapper {
+            facts.known_as(wrapper);
+            facts.hide_settings_on_abandoned_loans();
+        }
         if let Ok(factory) = pool.get("factory") {
             facts.pool.endpoint = endpoint(factory);
             let holder = socket_factory(factory);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashSet;
 use maud::{Markup, html};
 
+use super::links::link_to;
 use crate::diagnosis::{LoanRef, Verdict};
 use crate::model::{Label, Loan, Pool};
 use crate::report::document::plain;
@@ -37,17 +38,17 @@ fn pools<'a>(words: &Words<'a>) -> Vec<(&'a Pool, Vec<usize>)> {
         };
         (pool, pool.loans.iter().zip(0..).map(state).collect())
     };
-    pools.into_iter().take(words.limit(POOLS_SHOWN)).map(states).collect()
+    pools.into_iter().take(words.drawn(POOLS_SHOWN)).map(states).collect()
 }
 
 pub fn pool_bars(words: &Words<'_>) -> Markup {
     let pools = pools(words);
     html! {
         @if !pools.is_empty() { figure {
-            h2 { "Pools" }
+            h2 { "How full each pool is" }
             div.bars { @for (pool, states) in &pools {
                 @let whole = pool.capacity.unwrap_or(0).max(pool.borrowed.saturating_add(pool.idle)).max(1);
-                span.name { b { (pool.label) } " " (plain(&pool_title(pool))) }
+                span.name { b { (link_to(pool.label)) } " " (plain(&pool_title(pool))) }
                 span.bar { @for (at, name) in STATES.iter().enumerate() {
                     @let number = if *name == "idle" { pool.idle as usize } else { states.iter().filter(|&&state| state == at).count() };
                     @if number > 0 { i.(name) style={ "width:" (percent(number as u64, whole.into())) } title={ (number) " " (name) } {} }
@@ -84,7 +85,7 @@ pub fn loan_ages(words: &Words<'_>) -> Markup {
             h2 { "When each loan was made" }
             div.bars {
                 @for (pool, states) in &pools {
-                    b { (pool.label) }
+                    b { (link_to(pool.label)) }
                     span.line { @for ((_, state), (number, age)) in marks(pool, states) {
                         i.(STATES[state]) style={ "left:" (percent(oldest - age, oldest.max(1))) } title={ (number) " borrowed " (duration(age)) " before the dump" } {}
                     } }
@@ -106,21 +107,21 @@ pub fn holds_by_wants(words: &Words<'_>) -> Markup {
     let side = |pick: fn(&(Label, Label)) -> Label| cells.keys().map(pick).collect::<std::collections::BTreeSet<_>>();
     let (held, wanted) = (side(|cell| cell.0), side(|cell| cell.1));
     let Some(&most) = cells.values().max() else { return html! {} };
-    let shown = words.limit(MATRIX_SIDE);
+    let shown = words.drawn(MATRIX_SIDE);
     html! {
         figure {
             h2 { "Threads that hold one thing and want another" }
             div.scroll { table.matrix {
-                tr { th { "holds \\ wants" } @for label in wanted.iter().take(shown) { th { (label) } } }
+                tr { th { "holds \\ wants" } @for label in wanted.iter().take(shown) { th { (link_to(*label)) } } }
                 @for row in held.iter().take(shown) { tr {
-                    th { (row) }
+                    th { (link_to(*row)) }
                     @for column in wanted.iter().take(shown) { @match cells.get(&(*row, *column)) {
                         Some(&number) => td style={ "--share:" (percent(number as u64, 2 * most as u64)) } { (number) },
                         None => td {},
                     } }
                 } }
             } }
-            @if held.len().max(wanted.len()) > shown { figcaption.aside { "The first " (shown) " of each; --all shows the rest." } }
+            @if held.len().max(wanted.len()) > shown { figcaption.aside { "The first " (shown) " of each." } }
         }
     }
 }

@@ -1,7 +1,9 @@
 //! One page with everything in it, which opens offline. `maud` escapes every value.
 
 mod charts;
-mod ring;
+mod diagram;
+mod links;
+mod resources;
 mod threads;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -9,12 +11,14 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::document::{Block, Document, Fact, Table, Tone, plain};
 use super::graph::Graph;
 use super::wording::Words;
+use links::Links;
 
 /// Even a name that got past the escaping could load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub fn write(document: &Document, words: &Words<'_>) -> String {
     let (footer, blocks) = document.blocks.split_last().unzip();
+    let links = &Links::new(words.snapshot, words.involved_threads());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -26,29 +30,49 @@ pub fn write(document: &Document, words: &Words<'_>) -> String {
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
+                nav {
+                    input #search type="search" placeholder="Name, frame, endpoint or address" aria-label="Search";
+                    span #found.aside {}
+                }
                 main {
                     div.top {
-                        section { @for block in blocks.unwrap_or_default() { (write_block(block)) } }
-                        (ring::draw(&Graph::of(words)))
+                        section #findings { (findings(blocks.unwrap_or_default(), links)) }
+                        (diagram::draw(&Graph::of(words)))
                     }
                     div.charts { (charts::pool_bars(words)) (charts::loan_ages(words)) (charts::holds_by_wants(words)) }
-                    (threads::list(words))
-                    footer { @if let Some(footer) = footer { (write_block(footer)) } }
+                    (resources::pools(words, links))
+                    (resources::others(words, links))
+                    (threads::list(words, links))
+                    footer { @if let Some(footer) = footer { (write_block(footer, links)) } }
                 }
-                script { (PreEscaped(include_str!("search.js"))) }
+                script { (PreEscaped(include_str!("page.js"))) }
             }
         }
     };
     page.into_string() + "\n"
 }
 
-fn write_block(block: &Block) -> Markup {
+/// The first finding is open. The others show their headlines, and open in full.
+fn findings(blocks: &[Block], links: &Links<'_>) -> Markup {
+    let parts = blocks.chunk_by(|_, next| !matches!(next, Block::Headline { .. } | Block::Heading(_)));
+    html! {
+        @for (number, part) in parts.enumerate() { @match part {
+            [Block::Headline { tone, title, text }, rest @ ..] if number > 0 && !rest.is_empty() => details.finding.(class_of(*tone)) {
+                summary { b { (plain(title)) } " " (links.text(text)) }
+                @for block in rest { (write_block(block, links)) }
+            },
+            _ => @for block in part { (write_block(block, links)) },
+        } }
+    }
+}
+
+fn write_block(block: &Block, links: &Links<'_>) -> Markup {
     html! {
         @match block {
-            Block::Headline { tone, title, text } => header.(class_of(*tone)) { h1 { (plain(title)) } p { (plain(text)) } },
+            Block::Headline { tone, title, text } => header.(class_of(*tone)) { h1 { (plain(title)) } p { (links.text(text)) } },
             Block::Heading(text) => h2 { (plain(text)) },
-            Block::Table(table) => (write_table(table)),
-            Block::Facts(facts) => dl { @for fact in facts { (write_fact(fact)) } },
+            Block::Table(table) => (write_table(table, links)),
+            Block::Facts(facts) => dl { @for fact in facts { (write_fact(fact, links)) } },
             Block::Listing(lines) => pre { @for line in lines { (plain(line)) "\n" } },
             Block::Aside(text) => p.aside { (plain(text)) },
         }
@@ -63,18 +87,21 @@ fn class_of(tone: Tone) -> &'static str {
     }
 }
 
-fn write_fact(fact: &Fact) -> Markup {
+fn write_fact(fact: &Fact, links: &Links<'_>) -> Markup {
     html! {
         dt { (fact.label) }
-        dd { @for line in &fact.lines { p { @if !line.lead.is_empty() { b.long[line.lead.len() > 3] { (line.lead) } " " } span { (plain(&line.text)) } } } }
+        dd { @for line in &fact.lines {
+            @let is_long = line.lead.len() > 3;
+            p.long[is_long] { @if !line.lead.is_empty() { b { (line.lead) } " " } span { (links.text(&line.text)) } }
+        } }
     }
 }
 
-fn write_table(table: &Table) -> Markup {
+fn write_table(table: &Table, links: &Links<'_>) -> Markup {
     html! {
         div.scroll { table {
             tr { @for (title, numeric) in &table.columns { th.number[*numeric] { (title) } } }
-            @for row in &table.rows { tr { @for (cell, column) in row.iter().zip(&table.columns) { td.number[column.1] { (plain(cell)) } } } }
+            @for row in &table.rows { tr { @for (cell, column) in row.iter().zip(&table.columns) { td.number[column.1] { (links.text(cell)) } } } }
         } }
         @if let Some(rest) = &table.rest { p.aside { (plain(rest)) } }
     }

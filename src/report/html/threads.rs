@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use hashbrown::HashMap;
+use maud::{Markup, PreEscaped, html};
 
-use crate::model::Thread;
+use super::links::{Links, anchor, link_to};
+use crate::model::{Address, Label, ResourceKind, Thread};
 use crate::report::document::plain;
+use crate::report::graph::Entry;
 use crate::report::wording::phrases::who;
-use crate::report::wording::{Words, full_frame, is_own};
+use crate::report::wording::{Words, full_frame};
 
-pub fn list<'a>(words: &Words<'a>) -> Markup {
+pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
     let mut by_stack: BTreeMap<_, Vec<&'a Thread>> = BTreeMap::new();
     for thread in &words.snapshot.threads {
         by_stack.entry((thread.stack, words.doing(thread))).or_default().push(thread);
@@ -17,23 +20,53 @@ pub fn list<'a>(words: &Words<'a>) -> Markup {
     let mut groups: Vec<_> = by_stack.into_iter().collect();
     let is_involved = |thread: &&Thread| thread.wait.is_some() || !words.loans_of(thread.id).is_empty();
     groups.sort_by_cached_key(|(_, threads)| std::cmp::Reverse((threads.iter().any(is_involved), threads.len())));
+    let locks = locks_by_owner(words);
     html! {
         section #threads {
             h2 { "Threads" }
-            input #search type="search" placeholder="Search by name, frame, pool or address" aria-label="Search threads";
-            " " span #found.aside {}
             @for ((_, doing), threads) in &groups {
                 details {
                     summary { b { (plain(&who(threads.iter().copied()))) } " " (plain(doing)) }
+                    ul { @for thread in threads { (row(words, links, thread, locks.get(&thread.id).map_or(&[], Vec::as_slice))) } }
                     pre { @for frame in words.snapshot.stack(threads[0]) {
-                        @if is_own(frame) { b { (plain(&full_frame(frame))) } } @else { (plain(&full_frame(frame))) } "\n"
+                        (PreEscaped("&#9;at ")) @if words.code.has(frame) { b { (plain(&full_frame(frame))) } } @else { (plain(&full_frame(frame))) } "\n"
                     } }
-                    ul { @for thread in threads { li {
-                        (plain(&thread.name)) @if !words.snapshot.lacks_a_heap() { " " (thread.id) } @if words.is_stuck(thread.id) { " stuck" }
-                        @for hold in words.holds(thread) { br; small { " holds " (plain(&hold)) } }
-                    } } }
+                    button type="button" { "Copy the stack" }
                 }
             }
         }
+    }
+}
+
+fn locks_by_owner(words: &Words<'_>) -> HashMap<Address, Vec<Label>> {
+    let mut locks: HashMap<Address, Vec<Label>> = HashMap::new();
+    for lock in &words.snapshot.locks {
+        let owners = lock.owner.or(lock.guessed_owner).into_iter().chain(lock.readers.iter().copied());
+        owners.for_each(|owner| locks.entry(owner).or_default().push(lock.label));
+    }
+    locks
+}
+
+fn row<'a>(words: &Words<'a>, links: &Links<'_>, thread: &'a Thread, locks: &[Label]) -> Markup {
+    html! {
+        li id=(anchor(Entry::Thread(thread.id))) {
+            span.name { (plain(&thread.name)) }
+            @if !words.snapshot.lacks_a_heap() { " " (thread.id) }
+            @if words.is_stuck(thread.id) { " stuck" }
+            @if let Some(wait) = thread.wait {
+                br; small { " waits for " (link_to(wait.on)) @if let Some(owner) = only_owner(words, wait.on) { ", which " (links.thread(owner)) " has" } }
+            }
+            @for hold in words.holds(thread) { br; small { " holds " (links.text(&hold)) } }
+            @for &lock in locks { br; small { " holds " (link_to(lock)) @if words.is_owner_guessed(lock) { " (a guess)" } } }
+        }
+    }
+}
+
+/// A resource's own entry lists several.
+fn only_owner(words: &Words<'_>, label: Label) -> Option<Address> {
+    match label.kind {
+        ResourceKind::Lock => words.snapshot.locks[label.index()].owner,
+        ResourceKind::Future => words.snapshot.futures[label.index()].runners.first().copied(),
+        ResourceKind::Pool | ResourceKind::Executor => None,
     }
 }

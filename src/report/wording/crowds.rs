@@ -1,11 +1,13 @@
 //! The findings that start from threads and not from a pool: stalled workers, and blocked event loops.
 
+use rayon::prelude::*;
+
 use super::Words;
+use super::own_code::with_line;
 use super::phrases::{agree, breakdown, count, duration, simple_name, span, tally, who};
-use super::places::call;
 use crate::diagnosis::{Finding, Verdict};
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Address, Basis, Executor, Frame, Grade, Lock, LockKind, State, Thread};
+use crate::model::{Activity, Address, Basis, Executor, Grade, Lock, LockKind, State, Thread};
 use crate::report::document::Fact;
 
 pub const HEAP_DUMP: &str = "`jcmd PID GC.heap_dump /tmp/heap.hprof`";
@@ -16,11 +18,10 @@ impl<'a> Words<'a> {
         let doings = tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())));
         let doing = if let [only] = &doings[..] { &only.key } else { "held up" };
         let stacks = tally(self.threads(&finding.culprits).map(|thread| (thread.stack, thread)));
-        let places = tally(stacks.iter().map(|group| (self.own_frame(group.first), ())));
-        let place = match &places[..] {
-            [only] => only.key.map_or(String::new(), |frame| format!(" at {}", call(frame))),
-            _ => String::new(),
-        };
+        let (code, snapshot) = (self.code, self.snapshot);
+        let places: Vec<_> = stacks.par_iter().map(|group| code.innermost(snapshot.stack(group.first))).collect();
+        let place = places.first().and_then(Option::as_ref).filter(|_| places.iter().all(|place| *place == places[0]));
+        let place = place.map_or(String::new(), |frame| format!(" at {}", with_line(frame)));
         let (are, time) = (agree(number, "is", "are"), self.time_held_up(finding));
         if finding.kind == Verdict::EventLoopBlocked {
             let they = agree(
@@ -135,7 +136,7 @@ impl<'a> Words<'a> {
             return format!("Check that whatever is taken from {pool} goes back on every path, and limit the wait.");
         }
         if thread.is_blocked_on_io() {
-            return self.cure_for_a_call(thread, "that client's read time-out");
+            return self.cure_for_a_call(thread);
         }
         let advice = match (thread.activity, stack::awaited(self.snapshot.stack(thread))) {
             (Activity::Sleeping, _) => "Do not sleep on a worker. Limit the retries, or schedule them.",
@@ -154,20 +155,15 @@ impl<'a> Words<'a> {
         advice.into()
     }
 
-    /// `time_out` names the setting that limits a read.
-    pub fn cure_for_a_call(&self, thread: &Thread, time_out: &str) -> String {
-        let socket = thread.socket.as_ref();
-        let peer = socket.and_then(|socket| socket.peer.as_deref()).unwrap_or("the peer");
-        let set = if socket.is_some_and(|socket| socket.timeout_ms > Some(0)) { "Shorten" } else { "Set" };
+    pub fn cure_for_a_call(&self, thread: &Thread) -> String {
+        let peer = thread.socket.as_ref().and_then(|socket| socket.peer.as_deref()).unwrap_or("the peer");
         match thread.activity {
             Activity::Resolving => "Find out why the name server does not answer. No socket time-out covers a look-up.".into(),
             Activity::Logging => "See that the log's pipe is read, or that its disk works. Use an appender that drops lines when it is full.".into(),
             Activity::AwaitingProcess => "Read the child's output and errors as they come, and wait for it with a time limit.".into(),
-            _ => format!("Find out why {peer} does not answer. {set} {time_out}, so that a silent peer ends the call."),
+            Activity::Connecting => format!("Find out why {peer} cannot be reached. Give the client a connect time-out."),
+            Activity::Writing => format!("Find out why {peer} does not read. No socket time-out covers a write."),
+            _ => format!("Find out why {peer} does not answer. {}, so that a silent peer ends the call.", self.limit_the_read(thread)),
         }
-    }
-
-    fn own_frame(&self, thread: &Thread) -> Option<&'a Frame> {
-        self.snapshot.stack(thread).iter().find(|frame| super::is_own(frame))
     }
 }

@@ -15,7 +15,7 @@ impl<'a> Words<'a> {
         let mut lines: Vec<String> = evidence.bases().filter_map(|basis| self.doubt(finding, basis)).collect();
         if finding.evidence.has(Basis::Listed) || finding.evidence.has(Basis::Kept) && finding.kind != Verdict::Leak {
             let paths = self.pools(finding).flat_map(|pool| &pool.loans).flat_map(|loan| &loan.paths);
-            let others = self.routes(paths.filter(|path| path.origin.thread().is_none()));
+            let others = self.routes(paths.filter(|path| path.origin.thread().is_none() && !path.is_open_in_view()));
             lines.extend(others.into_iter().map(|route| format!("reached from {route}")));
         }
         Fact::new("Doubt", lines)
@@ -46,6 +46,10 @@ impl<'a> Words<'a> {
                 "no reference shows who has the connections. Either they are leaked, or these threads have them unseen"
             }
             Basis::OneOfTheInitialisers => "the dump does not say which of these threads is initialising each class",
+            Basis::LocksOfAStatement => "a heap dump does not show the database's locks",
+            Basis::GuessedLocks => {
+                "the last statement in that transaction does not show that it has the locks they want"
+            }
             Basis::Retrying => {
                 "some holders sleep after a borrow has failed. They are taken to try again, and may give up"
             }

@@ -1,23 +1,35 @@
 //! What a finding rests on: the user's own frames, the paths, and the clues to a culprit.
 
 use super::Words;
-use super::phrases::{agree, breakdown, count, instant, list, simple_name, span, tally, who};
-use super::places::{is_own, site};
+use super::own_code::{Whereabouts, with_line};
+use super::phrases::{agree, breakdown, count, family, instant, list, simple_name, span, tally, who};
+use super::sessions;
 use crate::diagnosis::{Finding, Verdict};
-use crate::model::{Activity, Basis, Custody, Label, Loan, Lock, Origin, Pool};
+use crate::knowledge::is_jdk;
+use crate::model::{Activity, Basis, Custody, Label, Loan, Lock, Origin, Path, Pool};
 use crate::report::document::Fact;
 
 impl<'a> Words<'a> {
     pub fn evidence(&self, finding: &'a Finding) -> Vec<Fact> {
         let culprits = || self.threads(&finding.culprits);
-        let places = Fact::new("Where", self.sites(culprits()));
+        let places = Fact::new("Where", self.sites_beside(culprits(), &finding.victims));
         let holds =
             self.loans(finding).filter(|loan| loan.custody <= Custody::Queued).filter_map(|loan| loan.paths.first());
         let held = Fact::new("Held", self.routes(holds));
-        let waiting = |label| Fact::new(label, self.sites(self.threads(&finding.victims)));
+        let waiting = |label| Fact::new(label, self.sites_beside(self.threads(&finding.victims), &finding.culprits));
         let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
         match finding.kind {
-            Verdict::Deadlock | Verdict::TimedDeadlock => vec![places, held, self.locks(finding)],
+            Verdict::Deadlock | Verdict::TimedDeadlock => {
+                vec![places, held, self.sessions(finding), self.locks(finding)]
+            }
+            Verdict::IdleInTransaction => vec![
+                Fact::new("Holder", self.idle_holders(finding)),
+                places,
+                Fact::new("Held", self.routes(self.loans(finding).filter_map(|loan| loan.paths.first()))),
+                Fact::new("Clue", self.borrowers(finding)),
+                self.sessions(finding),
+                waiting("Waiting"),
+            ],
             Verdict::WorkersStalled | Verdict::EventLoopBlocked => self.crowd_evidence(finding),
             Verdict::Leak => vec![self.lost(finding), self.kept(finding), self.clues(finding), waiting("Victims")],
             Verdict::HolderBlockedOnIo | Verdict::HolderSleeping => {
@@ -25,6 +37,7 @@ impl<'a> Words<'a> {
                     Fact::new("Peers", self.if_they_differ(finding)),
                     places,
                     held,
+                    self.sessions(finding),
                     self.locks(finding),
                     waiting("Waiting"),
                 ]
@@ -33,11 +46,18 @@ impl<'a> Words<'a> {
                 Fact::new("Holders", self.holders(self.loans(finding))),
                 places,
                 Fact::new("Held", self.routes(self.loans(finding).filter_map(|loan| loan.paths.first()))),
+                self.sessions(finding),
                 self.locks(finding),
                 waiting("Waiting"),
             ],
             Verdict::DatabaseDeadlock => {
-                vec![places, held, Fact::new("Holders", self.holders(all_loans())), waiting("Waiting")]
+                vec![
+                    places,
+                    held,
+                    Fact::new("Holders", self.holders(all_loans())),
+                    self.sessions(finding),
+                    waiting("Waiting"),
+                ]
             }
             Verdict::ValidationFailing => {
                 vec![Fact::new("Counters", self.pools(finding).filter_map(counters).take(self.limit(3)))]
@@ -64,6 +84,7 @@ impl<'a> Words<'a> {
                 vec![
                     Fact::new("Holders", self.holders(all_loans())),
                     Fact::new("Where", self.sites(holders)),
+                    self.sessions(finding),
                     waiting("Waiting"),
                 ]
             }
@@ -88,6 +109,18 @@ impl<'a> Words<'a> {
         Some(breakdown(loans.map(state))).filter(|line| !line.is_empty())
     }
 
+    fn idle_holders(&self, finding: &'a Finding) -> Option<String> {
+        if self.loans(finding).all(|loan| loan.custody == Custody::Lost) {
+            return Some("none: the application has dropped the connection without closing it".into());
+        }
+        match finding.culprits[..] {
+            [only] => {
+                Some(self.snapshot.thread(only)).map(|holder| format!("{} is {}", holder.name, self.doing(holder)))
+            }
+            _ => self.holders(self.loans(finding)),
+        }
+    }
+
     /// The locks that culprits own and others want.
     pub fn locks(&self, finding: &'a Finding) -> Fact {
         let owned =
@@ -109,11 +142,9 @@ impl<'a> Words<'a> {
             }
             _ => "with no known owner".into(),
         };
-        let place = self
-            .threads(&lock.waiters)
-            .next()
-            .and_then(|waiter| self.snapshot.stack(waiter).iter().find(|frame| is_own(frame)));
-        let place = place.map_or(String::new(), |frame| format!(" at {}", super::places::call(frame)));
+        let place =
+            self.threads(&lock.waiters).next().and_then(|waiter| self.code.innermost(self.snapshot.stack(waiter)));
+        let place = place.map_or(String::new(), |frame| format!(" at {}", with_line(&frame)));
         format!("{}, {owner}, blocks {}{place}", self.noun(label), who(self.threads(&lock.waiters)))
     }
 
@@ -145,22 +176,31 @@ impl<'a> Words<'a> {
         Fact::new("Kept by", self.routes(paths()).into_iter().chain(whose))
     }
 
+    /// The commonest answers among the finding's loans, each with its count.
+    fn commonest(&self, finding: &'a Finding, clue: impl Fn(&'a Loan) -> Option<String>) -> Option<String> {
+        let groups = tally(self.loans(finding).filter_map(|loan| Some((clue(loan)?, ()))));
+        let counted = groups.iter().take(self.limit(3)).map(|it| format!("{} ({})", it.key, count(it.size, "loan")));
+        Some(list(&counted.collect::<Vec<_>>())).filter(|line| !line.is_empty())
+    }
+
+    /// Where and by whom, if the pool has recorded that.
+    fn borrowers(&self, finding: &'a Finding) -> Vec<String> {
+        let site =
+            |loan: &'a Loan| self.code.site(Whereabouts { stack: &loan.borrow_stack, ..Default::default() }, &[]);
+        let name = |loan: &'a Loan| loan.borrower.as_deref().map(|name| family(name).to_owned());
+        let sites = self.commonest(finding, site).map(|sites| format!("borrowed at {sites}"));
+        sites.into_iter().chain(self.commonest(finding, name).map(|names| format!("borrowed by {names}"))).collect()
+    }
+
     fn clues(&self, finding: &'a Finding) -> Fact {
-        let commonest = |clue: &dyn Fn(&'a Loan) -> Option<String>| {
-            let groups = tally(self.loans(finding).filter_map(|loan| Some((clue(loan)?, ()))));
-            Some(list(
-                &groups
-                    .iter()
-                    .take(self.limit(3))
-                    .map(|group| format!("{} ({})", group.key, count(group.size, "loan")))
-                    .collect::<Vec<_>>(),
-            ))
-            .filter(|line| !line.is_empty())
-        };
-        let dropped = |loan: &'a Loan| {
-            loan.paths.iter().find(|path| path.origin == Origin::Garbage).map(|path| self.route(path, false))
+        let dropped = |loan: &'a Loan| loan.paths.iter().find(|path| path.origin == Origin::Garbage).map(wrappers);
+        let last_sent = |loan: &'a Loan| {
+            let session = loan.session.as_deref()?;
+            let still = if session.is_idle_in_a_transaction() { ", in a transaction that is still open" } else { "" };
+            Some(sessions::statement(session.statement.as_ref()?) + still)
         };
         let raced = self.loans(finding).filter(|loan| loan.closed_but_not_returned).count();
+        let cancelled = self.pools(finding).map(|pool| pool.cancelled as usize).sum();
         let clues = [
             (raced > 0).then(|| {
                 format!(
@@ -168,14 +208,18 @@ impl<'a> Words<'a> {
                     count(raced, "connection")
                 )
             }),
-            commonest(&|loan| site(&loan.borrow_stack)).map(|sites| format!("borrowed at {sites}")),
-            commonest(&|loan| loan.last_command.as_deref().map(str::to_owned))
+            self.may_be_lost_on_an_interrupt(finding).then(|| {
+                format!(
+                    "the pool's queue has {}. A connection that is granted just as an interrupt cancels its request is lost",
+                    count(cancelled, "cancelled request")
+                )
+            }),
+            self.commonest(finding, last_sent).map(|statements| format!("the last statement sent was {statements}")),
+            self.commonest(finding, |loan| loan.last_command.as_deref().map(str::to_owned))
                 .map(|verbs| format!("the last command sent was {verbs}")),
-            commonest(&dropped).map(|wrappers| format!("in the garbage: {wrappers}")),
-            commonest(&|loan| loan.borrower.as_deref().map(|name| super::phrases::family(name).to_owned()))
-                .map(|names| format!("borrowed by {names}")),
+            self.commonest(finding, dropped).map(|wrappers| format!("in the garbage: {wrappers}")),
         ];
-        Fact::new("Clue", clues.into_iter().flatten())
+        Fact::new("Clue", self.borrowers(finding).into_iter().chain(clues.into_iter().flatten()))
     }
 
     pub fn ruled_out(&self, finding: &Finding) -> Fact {
@@ -188,6 +232,16 @@ impl<'a> Words<'a> {
         let reasons: Vec<String> = finding.ruled_out.iter().map(|kind| reason(kind).to_owned()).collect();
         Fact::new("Ruled out", (!reasons.is_empty()).then(|| list(&reasons)))
     }
+}
+
+/// The outermost classes of what was dropped: `S3Object > S3ObjectInputStream`.
+fn wrappers(path: &Path) -> String {
+    const SHOWN: usize = 3;
+    let mut classes: Vec<&str> =
+        path.steps.iter().filter(|it| !is_jdk(&it.class)).map(|it| simple_name(&it.class)).collect();
+    classes.dedup();
+    classes.truncate(SHOWN);
+    format!("dropped {}", classes.join(" > "))
 }
 
 pub fn custody(loan: &Loan) -> &'static str {

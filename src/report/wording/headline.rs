@@ -68,6 +68,7 @@ impl<'a> Words<'a> {
             Verdict::Deadlock | Verdict::TimedDeadlock => {
                 return finding.proof.as_ref().map_or(String::new(), |proof| self.circular_wait(finding, proof));
             }
+            Verdict::IdleInTransaction => self.idle_statement(finding),
             Verdict::Leak => {
                 format!("{share} lent by {pools} {} no working holder.", agree(loans, "has", "have"))
             }

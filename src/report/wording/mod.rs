@@ -7,16 +7,19 @@ mod drill;
 mod evidence;
 mod fixes;
 mod headline;
+mod own_code;
 pub mod phrases;
 mod places;
 mod proof;
+mod sessions;
 mod tables;
 
 use std::cell::OnceCell;
 
 use hashbrown::HashMap;
 
-pub use places::{full_frame, is_own};
+use own_code::OwnCode;
+pub use places::full_frame;
 pub use tables::in_use;
 
 use super::Report;
@@ -27,19 +30,23 @@ use crate::model::{Address, Label, Loan, Note, Pool, ResourceKind, Snapshot, Thr
 
 const FINDINGS_IN_FULL: usize = 3;
 const HEADLINES_SHOWN: usize = 24;
+/// A page's reader cannot ask for more, so its lists are this many times as long as a screen's.
+const PAGE_FACTOR: usize = 25;
 
 pub struct Words<'a> {
     pub snapshot: &'a Snapshot,
     pub diagnosis: &'a Diagnosis,
+    pub code: OwnCode<'a>,
     /// Cut no list.
     all: bool,
+    is_a_page: bool,
     loans_by_holder: HashMap<Address, Vec<LoanRef>>,
     /// For each stack.
     pool_waits: Vec<OnceCell<Option<PoolWait<'a>>>>,
 }
 
 impl<'a> Words<'a> {
-    pub fn new(report: &'a Report, all: bool) -> Self {
+    pub fn new(report: &'a Report, all: bool, is_a_page: bool) -> Self {
         let mut loans_by_holder: HashMap<Address, Vec<LoanRef>> = HashMap::new();
         for pool in &report.snapshot.pools {
             for (loan, index) in pool.loans.iter().zip(0..) {
@@ -49,7 +56,15 @@ impl<'a> Words<'a> {
             }
         }
         let pool_waits = vec![OnceCell::new(); report.snapshot.stacks.len()];
-        Self { snapshot: &report.snapshot, diagnosis: &report.diagnosis, all, loans_by_holder, pool_waits }
+        Self {
+            snapshot: &report.snapshot,
+            diagnosis: &report.diagnosis,
+            code: OwnCode(&report.snapshot.application),
+            all,
+            is_a_page,
+            loans_by_holder,
+            pool_waits,
+        }
     }
 
     /// The first screen has the verdict, the user's own frame and the fix. The rest follows it.
@@ -79,11 +94,16 @@ impl<'a> Words<'a> {
                 Fact::new("Restart", fixes::restart(finding)),
                 self.ruled_out(finding),
             ]);
+            document.blocks.extend(self.queries(finding));
+        }
+        if self.is_a_page && !findings.is_empty() {
+            document.push(Block::Heading("Also in the dump".into()));
         }
         if findings.len() > self.limit(FINDINGS_IN_FULL) {
             document.push(Block::Aside(format!("--all shows all {} findings in full.", findings.len())));
         }
-        if findings.is_empty() || self.all && findings[0].pools.len() < self.snapshot.pools.len() {
+        let has_other_pools = self.all && findings.first().is_some_and(|it| it.pools.len() < self.snapshot.pools.len());
+        if !self.is_a_page && (findings.is_empty() || has_other_pools) {
             document.blocks.extend(self.pool_table(&[]));
         }
         document.facts(
@@ -92,6 +112,7 @@ impl<'a> Words<'a> {
                 .chain((!gaps_come_first).then(|| self.gaps()))
                 .chain([self.notes()]),
         );
+        document.blocks.pop_if(|last| matches!(last, Block::Heading(_)));
         document.push(self.footer());
         document
     }
@@ -115,7 +136,28 @@ impl<'a> Words<'a> {
     }
 
     pub fn limit(&self, shown: usize) -> usize {
+        self.drawn(if self.is_a_page { shown * PAGE_FACTOR } else { shown })
+    }
+
+    /// The same for a picture, which is no more legible on a page.
+    pub fn drawn(&self, shown: usize) -> usize {
         if self.all { usize::MAX } else { shown }
+    }
+
+    /// The threads that a report can name, the most important first. Some come twice.
+    pub fn involved_threads(&self) -> impl Iterator<Item = Address> {
+        let findings =
+            self.diagnosis.findings.iter().flat_map(|finding| finding.culprits.iter().chain(&finding.victims));
+        let owners = self.snapshot.locks.iter().flat_map(|lock| lock.owner.iter().chain(&lock.guessed_owner));
+        let holders = self.snapshot.pools.iter().flat_map(|pool| &pool.loans).flat_map(|loan| &loan.claims);
+        let waiters = self.snapshot.threads.iter().filter(|thread| thread.wait.is_some()).map(|thread| thread.id);
+        findings.chain(owners).copied().chain(holders.filter_map(|claim| claim.by.thread())).chain(waiters)
+    }
+
+    pub fn is_owner_guessed(&self, label: Label) -> bool {
+        let lock = (label.kind == ResourceKind::Lock).then(|| &self.snapshot.locks[label.index()]);
+        self.snapshot.helpers(label).is_some()
+            || lock.is_some_and(|it| it.owner.is_none() && it.guessed_owner.is_some())
     }
 
     pub fn loan(&self, at: LoanRef) -> &'a Loan {
@@ -179,8 +221,8 @@ impl<'a> Words<'a> {
     /// The first few lines, and how many more there are.
     fn cut(&self, mut lines: Vec<String>, shown: usize, noun: &str) -> Vec<String> {
         if lines.len() > self.limit(shown + 1) {
-            let rest = lines.split_off(shown).len();
-            lines.push(format!("and {rest} more {noun} (--all)"));
+            let rest = lines.split_off(self.limit(shown)).len();
+            lines.push(format!("and {rest} more {noun}{}", if self.is_a_page { "" } else { " (--all)" }));
         }
         lines
     }

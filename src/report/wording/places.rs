@@ -3,47 +3,20 @@
 use rayon::prelude::*;
 
 use super::Words;
+use super::own_code::{Whereabouts, call};
 use super::phrases::{count, duration, pool_title, simple_name, tally};
 use crate::knowledge::{is_jdk, is_lambda, shown};
 use crate::model::stack::{self, Awaited, PoolWait};
-use crate::model::{Activity, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread};
+use crate::model::{Activity, Address, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread};
 
-const OWN_FRAMES_SHOWN: usize = 2;
 const PLACES_SHOWN: usize = 2;
-
-pub fn is_own(frame: &Frame) -> bool {
-    shown::is_own(&frame.class)
-}
-
-/// `Pipelines.query(Pipelines.java:40)`.
-pub fn call(frame: &Frame) -> String {
-    let class = simple_name(&frame.class);
-    match (frame.method.as_str(), &frame.file, frame.line) {
-        ("?", ..) => class.to_owned(),
-        (method, Some(file), Some(line)) if is_own(frame) => format!("{class}.{method}({file}:{line})"),
-        (method, ..) => format!("{class}.{method}"),
-    }
-}
+/// A site is told apart from this many stacks of the other side, the commonest first.
+const STACKS_COMPARED: usize = 32;
 
 /// A frame as Java prints it.
 pub fn full_frame(frame: &Frame) -> String {
     let line = frame.line.map_or(String::new(), |line| format!(":{line}"));
     format!("{}.{}({}{line})", frame.class, frame.method, frame.file.as_deref().unwrap_or("Unknown Source"))
-}
-
-/// The innermost of the application's frames, outermost first, and the call that leaves them.
-pub fn site(stack: &[Frame]) -> Option<String> {
-    let shown: Vec<&Frame> = match stack.iter().position(is_own) {
-        Some(depth) => {
-            let callee = stack[..depth].iter().rev().find(|frame| !is_lambda(&frame.class));
-            callee
-                .into_iter()
-                .chain(stack[depth..].iter().filter(|frame| is_own(frame)).take(OWN_FRAMES_SHOWN))
-                .collect()
-        }
-        None => stack.iter().filter(|frame| !is_jdk(&frame.class)).take(OWN_FRAMES_SHOWN).collect(),
-    };
-    (!shown.is_empty()).then(|| shown.into_iter().rev().map(call).collect::<Vec<_>>().join(" > "))
 }
 
 fn kind_of_lock(kind: LockKind) -> &'static str {
@@ -58,12 +31,33 @@ fn kind_of_lock(kind: LockKind) -> &'static str {
 }
 
 impl<'a> Words<'a> {
+    pub fn site(&self, thread: &'a Thread) -> Option<String> {
+        self.code.site(self.whereabouts(thread), &[])
+    }
+
+    fn whereabouts(&self, thread: &'a Thread) -> Whereabouts<'a> {
+        let paths = self.loans_of(thread.id).iter().filter_map(|&at| self.loan(at).path_of(thread.id));
+        let depths = paths.filter_map(|path| if let Origin::Local { frame, .. } = path.origin { frame } else { None });
+        Whereabouts {
+            stack: self.snapshot.stack(thread),
+            intercepted: thread.intercepted.as_deref(),
+            holding_depth: depths.max().map(|depth| depth as usize),
+        }
+    }
+
     /// The commonest sites of these threads, each with a count if there are several.
     pub fn sites(&self, threads: impl Iterator<Item = &'a Thread>) -> Vec<String> {
-        let by_stack = tally(threads.map(|thread| (thread.stack, thread)));
-        let snapshot = self.snapshot;
-        let sites: Vec<_> =
-            by_stack.par_iter().filter_map(|group| Some((site(snapshot.stack(group.first))?, group.size))).collect();
+        self.sites_beside(threads, &[])
+    }
+
+    /// The same, with the frames that tell them from `others`.
+    pub fn sites_beside(&self, threads: impl Iterator<Item = &'a Thread>, others: &'a [Address]) -> Vec<String> {
+        let (code, others) = (self.code, tally(self.threads(others).map(|thread| (thread.stack, thread))));
+        let others: Vec<_> =
+            others.iter().take(STACKS_COMPARED).map(|it| code.calls(self.snapshot.stack(it.first))).collect();
+        let alike = tally(threads.map(|thread| ((thread.stack, &thread.intercepted), thread)));
+        let places: Vec<_> = alike.iter().map(|group| (self.whereabouts(group.first), group.size)).collect();
+        let sites: Vec<_> = places.par_iter().filter_map(|&(at, size)| Some((code.site(at, &others)?, size))).collect();
         let groups = tally(sites.iter().flat_map(|(site, size)| std::iter::repeat_n((site, ()), *size)));
         let line = |site: &String, size| {
             if groups.len() > 1 { format!("{site} ({})", count(size, "thread")) } else { site.clone() }
@@ -122,14 +116,14 @@ impl<'a> Words<'a> {
     }
 
     fn holding_frame(&self, path: &Path) -> String {
-        if path.is_a_suspended_transaction() {
+        if self.snapshot.is_suspended(path) {
             return ", the outer transaction that REQUIRES_NEW has suspended".into();
         }
         let Origin::Local { thread, frame: Some(depth) } = path.origin else { return String::new() };
         let frame = self.snapshot.stack(self.snapshot.thread(thread)).get(depth as usize);
         frame
             .filter(|frame| !shown::is_generated(&frame.class) && !is_jdk(&frame.class))
-            .map_or(String::new(), |frame| format!(", in {}", call(frame)))
+            .map_or(String::new(), |frame| format!(", in {}", self.code.call(frame)))
     }
 
     /// `waiting for P1`, `reading from db:5432 with no time-out`.

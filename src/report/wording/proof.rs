@@ -71,7 +71,10 @@ impl<'a> Words<'a> {
         let mut parts: Vec<String> = shown
             .flat_map(|link| std::iter::once(name(link.thread)).chain(link.waits_for.iter().map(Label::to_string)))
             .collect();
-        parts.extend((links.len() > self.limit(LINKS_SHOWN)).then(|| format!("({} more)", links.len() - LINKS_SHOWN)));
+        parts.extend(
+            (links.len() > self.limit(LINKS_SHOWN))
+                .then(|| format!("({} more)", links.len() - self.limit(LINKS_SHOWN))),
+        );
         parts.extend(links.first().map(|link| name(link.thread)));
         parts.join(" > ") + ", and no holder can run"
     }

@@ -1,7 +1,8 @@
 //! The table of pools.
 
-use super::Words;
+use super::evidence::custody;
 use super::phrases::{agree, duration, pool_title};
+use super::{Words, sessions};
 use crate::model::{Label, Loan, Pool};
 use crate::report::document::{Block, Table};
 
@@ -16,7 +17,7 @@ impl<'a> Words<'a> {
         } else {
             wanted.iter().map(|&label| self.snapshot.pool(label)).collect()
         };
-        if pools.len() > self.limit(POOLS_SHOWN) {
+        if pools.len() > self.drawn(POOLS_SHOWN) {
             pools.sort_by_key(|pool| std::cmp::Reverse((pool.waiters.len() + pool.callbacks as usize, pool.borrowed)));
             pools.truncate(POOLS_SHOWN);
             pools.sort_by_key(|pool| pool.label);
@@ -32,6 +33,31 @@ impl<'a> Words<'a> {
             }
             _ => Some(format!("({others} more pools, {with_waiters} of them with waiters)")),
         };
+        self.table_of(pools, rest)
+    }
+
+    pub fn table_of_all_pools(&self) -> Option<Block> {
+        self.table_of(self.snapshot.pools.iter().collect(), None)
+    }
+
+    /// `maxTotal=8, maxWait=-1`.
+    pub fn settings(&self, pool: &Pool) -> Option<String> {
+        let known = pool.settings.iter().filter_map(|it| Some(format!("{}={}", it.name, it.value.as_ref()?)));
+        Some(known.collect::<Vec<_>>().join(", ")).filter(|settings| !settings.is_empty())
+    }
+
+    /// What follows a loan's holders in a list: its age, its session, and how it is reached.
+    pub fn about_a_loan(&self, loan: &'a Loan) -> String {
+        let parts = [
+            Some(if loan.holders.is_empty() { custody(loan).into() } else { String::new() }),
+            best_age(loan).map(|_| format!("out for {}", age(loan))),
+            loan.session.as_deref().map(sessions::describe),
+            loan.paths.first().map(|path| self.route(path, true)),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+
+    fn table_of(&self, pools: Vec<&'a Pool>, rest: Option<String>) -> Option<Block> {
         let columns = vec![
             ("Pool", false),
             ("Endpoint", false),

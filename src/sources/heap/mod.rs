@@ -1,6 +1,7 @@
 //! From a heap to a [`Snapshot`]: who waits, who holds, and what the holders are doing.
 
 mod activity;
+mod application;
 mod helpers;
 mod integrity;
 mod liveness;
@@ -10,13 +11,14 @@ mod pollers;
 mod pools;
 mod requests;
 mod rescuers;
+mod sessions;
 mod unknown_pools;
 mod waits;
 
 use rayon::prelude::*;
 
 use crate::jvm::{Executors, JavaThread, Jvm, Stamp};
-use crate::knowledge::is_jdk;
+use crate::knowledge::{FRAMES, is_jdk};
 use crate::model::{Address, Dump, Fingerprint, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait, stack};
 use crate::ownership::{Hiding, add_hidden_holders, weaken_seeming_holds};
 use crate::pools::{PoolFacts, READERS};
@@ -26,6 +28,7 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     progress.begin("pools", None);
     let mut snapshot = Snapshot {
         dump: describe_dump(jvm),
+        application: application::read(jvm),
         gaps: integrity::gaps(jvm),
         threads: describe_threads(jvm),
         stacks: jvm.threads.stacks.clone(),
@@ -117,6 +120,8 @@ fn describe_dump(jvm: &Jvm<'_>) -> Dump {
 
 fn describe_threads<'h>(jvm: &Jvm<'h>) -> Vec<Thread> {
     let of_stack: Vec<_> = jvm.threads.stacks.par_iter().map(|frames| stack::activity(frames)).collect();
+    let is_async: Vec<bool> =
+        jvm.threads.stacks.par_iter().map(|frames| stack::has(frames, &FRAMES.runs_async)).collect();
     let describe = |thread: &JavaThread<'h>| {
         let (activity, socket) =
             activity::of_thread(jvm, thread, thread.stack.and_then(|stack| of_stack[stack as usize]));
@@ -132,6 +137,10 @@ fn describe_threads<'h>(jvm: &Jvm<'h>) -> Vec<Thread> {
             activity,
             socket,
             stack: thread.stack,
+            intercepted: thread
+                .stack
+                .filter(|&it| is_async[it as usize])
+                .and_then(|_| application::intercepted(jvm, thread)),
             ..Thread::default()
         }
     };

@@ -62,6 +62,8 @@ fn guess_owner(jvm: &Jvm<'_>, site: &Frame, wanted: &[ObjectId]) -> Option<Addre
     let closest: Vec<ObjectId> = others.iter().copied().filter(in_same_method).map(|thread| thread.id()).collect();
     match (&closest[..], &others[..]) {
         ([owner], _) => Some((*owner).into()),
+        // Whichever of them it is, it is blocked too.
+        ([first, ..], _) if others.iter().all(|other| other.state == State::Blocked) => Some((*first).into()),
         ([], [owner]) => Some(owner.id().into()),
         // No frame has the class that a static synchronized method locks, and compiled ones may lack their object.
         ([], []) => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::sessions;
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{JavaThread, Jvm, socket_state, way_to_socket};
 use crate::model::{Gap, Part, Text, stack};
@@ -46,7 +47,10 @@ pub fn read(jvm: &Jvm<'_>, gaps: &mut Vec<Gap>) -> Found {
         libraries.push((reader, first..found.pools.len()));
     }
     add_threads_inside(jvm, &libraries, &mut found);
-    found.pools.par_iter_mut().for_each(|facts| add_sockets(jvm, facts));
+    found.pools.par_iter_mut().for_each(|facts| {
+        add_sockets(jvm, facts);
+        sessions::add(jvm, facts);
+    });
     found.pools.sort_by_cached_key(|facts| {
         let pool = &facts.pool;
         let parts: Vec<_> = pool.parts.iter().map(|part| part.address).collect();

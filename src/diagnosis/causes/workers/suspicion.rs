@@ -77,7 +77,9 @@ fn is_a_stopped_team(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         let is_old = |root: &&Thread| root.request_age.is_at_least(case.long_ms);
         return has_demand && crowd.roots.iter().all(is_old) || crowd.roots.iter().all(spins);
     }
-    has_demand || crowd.duty == Duty::Request && crowd.size >= A_FEW
+    let is_blocked =
+        |root: &&Thread| root.state == State::Blocked && stack::caller(case.snapshot.stack(root)).is_some();
+    has_demand || crowd.size >= A_FEW && (crowd.duty == Duty::Request || crowd.roots.iter().all(is_blocked))
 }
 
 /// A busy library's helper threads queue for its monitor all the time. If that lasts, the application's threads queue too.
@@ -111,7 +113,9 @@ fn holds_up_requests(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         Obstacle::Permit | Obstacle::Work if is_parked_for_good(crowd) => true,
         _ => is_most_of_its_team(crowd),
     };
-    crowd.size >= A_FEW && is_telling || crowd.roots.iter().filter(has_lasted).count() >= A_FEW
+    // A lock's owner is held up too, though it is not known.
+    let unknown_owner = usize::from(crowd.obstacle == Obstacle::Lock);
+    crowd.size >= A_FEW && is_telling || crowd.roots.iter().filter(has_lasted).count() + unknown_owner >= A_FEW
 }
 
 /// A backlog is ordinary as long as some worker gets on with it.

@@ -31,7 +31,7 @@ impl<'a> Words<'a> {
     }
 
     fn rest(&self, total: usize, shown: usize, noun: &str) -> Option<String> {
-        (total > self.limit(shown)).then(|| format!("({} more {noun}; --all shows them)", total - shown))
+        (total > self.limit(shown)).then(|| format!("({} more {noun}; --all shows them)", total - self.limit(shown)))
     }
 
     fn holder_of(&self, loan: &'a Loan) -> String {

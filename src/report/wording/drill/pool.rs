@@ -8,7 +8,7 @@ use crate::report::document::{Block, Document, Fact, Table, Tone};
 use crate::report::wording::evidence::failure;
 use crate::report::wording::phrases::{family, list, pool_title, tally};
 use crate::report::wording::tables::{age, best_age};
-use crate::report::wording::{Words, in_use};
+use crate::report::wording::{Words, in_use, sessions};
 
 impl<'a> Words<'a> {
     pub fn pools_named(&self, query: &str) -> Result<Document, NotFound> {
@@ -52,11 +52,9 @@ impl<'a> Words<'a> {
             title: pool.label.to_string(),
             text,
         });
-        let settings =
-            pool.settings.iter().filter_map(|setting| Some(format!("{}={}", setting.name, setting.value.as_ref()?)));
         document.facts([
             Fact::new("Object", [format!("{} {}", pool.class, pool.address)]),
-            Fact::new("Settings", [settings.collect::<Vec<_>>().join(", ")]),
+            Fact::new("Settings", self.settings(pool)),
             Fact::new("Failure", failure(pool)),
             Fact::new("Finding", findings.iter().map(|finding| finding.kind.name())),
         ]);
@@ -68,6 +66,7 @@ impl<'a> Words<'a> {
             let routes = tally(loans.iter().flat_map(|loan| &loan.paths).map(|path| (self.route(path, false), ())));
             let number =
                 |path| routes.iter().position(|route| route.key == self.route(path, false)).map_or(0, |at| at + 1);
+            let has_sessions = pool.loans.iter().any(|loan| loan.session.is_some());
             let row = |loan: &&'a Loan| {
                 let paths = loan.paths.first().map(|path| {
                     format!(
@@ -77,10 +76,15 @@ impl<'a> Words<'a> {
                     )
                 });
                 let member = loan.member.as_ref().map_or("-".into(), |member| member.address.to_string());
-                vec![member, age(loan), self.holder_of(loan), paths.unwrap_or_default()]
+                let session = has_sessions.then(|| loan.session.as_deref().map_or(String::new(), sessions::describe));
+                [member, age(loan), self.holder_of(loan), paths.unwrap_or_default()]
+                    .into_iter()
+                    .chain(session)
+                    .collect()
             };
             document.push(Block::Heading("Loans, oldest first".into()));
-            let columns = vec![("Member", false), ("Age", true), ("Holder", false), ("Path: start", false)];
+            let mut columns = vec![("Member", false), ("Age", true), ("Holder", false), ("Path: start", false)];
+            columns.extend(has_sessions.then_some(("Database", false)));
             let rows = loans.iter().take(self.limit(ROWS_SHOWN)).map(row).collect();
             document.push(Block::Table(Table { columns, rows, rest: self.rest(loans.len(), ROWS_SHOWN, "loans") }));
             let mut paths = Fact::numbered(

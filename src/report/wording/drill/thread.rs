@@ -7,9 +7,9 @@ use crate::diagnosis::Finding;
 use crate::model::{Address, Fingerprint, Text, Thread};
 use crate::report::NotFound;
 use crate::report::document::{Block, Document, Fact, Tone};
-use crate::report::wording::Words;
 use crate::report::wording::phrases::{count, duration};
-use crate::report::wording::places::{full_frame, site};
+use crate::report::wording::places::full_frame;
+use crate::report::wording::{Words, sessions};
 
 const FRAMES_SHOWN: usize = 40;
 const CHAIN_SHOWN: usize = 12;
@@ -75,7 +75,7 @@ impl<'a> Words<'a> {
         };
         document.facts([
             Fact::new("Thread", identity),
-            Fact::new("Where", site(self.snapshot.stack(thread))),
+            Fact::new("Where", self.site(thread)),
             Fact::new("Holds", self.cut(self.holds(thread).chain(locks).collect(), ROWS_SHOWN, "loans")),
             Fact::numbered("Chain", self.chain(thread, links)),
             Fact::new("Finding", self.diagnosis.findings.iter().filter(is_about).map(role)),
@@ -100,6 +100,8 @@ impl<'a> Words<'a> {
             let loan = self.loan(at);
             let age = loan.age.at_least_ms.map_or(String::new(), |age| format!(" for {}", duration(age)));
             let route = loan.path_of(thread.id).map_or(String::new(), |path| format!(": {}", self.route(path, true)));
+            let route =
+                route + &loan.session.as_deref().map_or(String::new(), |it| format!("; {}", sessions::describe(it)));
             format!("{}{}{age}{route}", if loan.holders.len() > 1 { "perhaps " } else { "" }, at.pool)
         })
     }
@@ -141,7 +143,7 @@ impl<'a> Words<'a> {
                     "{} is {}{}",
                     thread.name,
                     self.doing(thread),
-                    site(self.snapshot.stack(thread)).map_or(String::new(), |site| format!(", at {site}"))
+                    self.site(thread).map_or(String::new(), |site| format!(", at {site}"))
                 )
             }));
         }

@@ -35,6 +35,7 @@ struct KnownClasses {
     threads: ClassSet,
     callbacks: ClassSet,
     work_queues: ClassSet,
+    handed_out: ClassSet,
 }
 
 impl<'a, 'h> Builder<'a, 'h> {
@@ -57,6 +58,7 @@ impl<'a, 'h> Builder<'a, 'h> {
             foreseen: HashSet::new(),
             kinds: HashMap::new(),
             known: KnownClasses {
+                handed_out: classes.matching(&CLASSES.handed_out),
                 bookkeeping: &found.bookkeeping | &classes.matching(&CLASSES.bookkeeping),
                 loaders: classes.matching(&CLASSES.loaders),
                 threads: classes.matching(&CLASSES.threads),
@@ -142,6 +144,7 @@ impl<'a, 'h> Builder<'a, 'h> {
         let references = self.actors.references_to(object, owner);
         let native = self.native_roots.get(&object.id());
         let mut plain = ownership::Object { kind, shape: self.shape_of(object, shape_of_class), ..Default::default() };
+        plain.is_handed_out = is_of(object, &self.known.handed_out);
         if owner.is_some() {
             (plain.shape, plain.search) = (Shape::Owned, Search::Complete);
         } else if matches!(native, Some(RootKind::Global)) || is_of(object, &self.known.threads) {

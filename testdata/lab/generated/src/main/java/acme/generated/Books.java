@@ -13,7 +13,7 @@ final class Books {
     final Lender lender;
     final AtomicInteger asking = new AtomicInteger();
 
-    /** How often a connection came back while nobody was asking for one. */
+    /** How often it came about that nobody was asking for a connection. */
     final AtomicInteger lulls = new AtomicInteger();
 
     final AtomicInteger returned = new AtomicInteger();
@@ -32,14 +32,13 @@ final class Books {
             loans.put(System.identityHashCode(connection), System.nanoTime());
             return connection;
         } finally {
-            asking.decrementAndGet();
+            lulls.addAndGet(asking.decrementAndGet() == 0 ? 1 : 0);
         }
     }
 
     /** Does nothing if a reaper has taken the connection back already. */
     void giveBack(Object connection) throws Exception {
         if (loans.remove(System.identityHashCode(connection)) != null) {
-            lulls.addAndGet(asking.get() == 0 ? 1 : 0);
             lender.giveBack(connection);
             returned.incrementAndGet();
         }

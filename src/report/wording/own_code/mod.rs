@@ -1,0 +1,148 @@
+//! The user's own frames in a stack, seen through aspects, filters and proxies.
+
+use std::borrow::Cow;
+
+use super::phrases::simple_name;
+use crate::knowledge::{FRAMES, is_jdk, is_lambda, root_package, shown};
+use crate::model::{Application, Frame, Text, stack};
+
+const OWN_FRAMES_SHOWN: usize = 3;
+/// Of a stack that has none of the user's.
+const OTHER_FRAMES_SHOWN: usize = 2;
+
+#[derive(Clone, Copy)]
+pub struct OwnCode<'a>(pub &'a Application);
+
+/// A call in the user's code. For a proxy it is the method that the proxy stands for.
+#[derive(Clone)]
+pub struct OwnCall<'f> {
+    pub frame: Cow<'f, Frame>,
+    depth: usize,
+}
+
+/// A stack, with what else is known of where its thread is.
+#[derive(Clone, Copy, Default)]
+pub struct Whereabouts<'f> {
+    pub stack: &'f [Frame],
+    pub intercepted: Option<&'f Frame>,
+    /// The outermost frame that has one of its loans.
+    pub holding_depth: Option<usize>,
+}
+
+impl OwnCode<'_> {
+    pub fn has(self, frame: &Frame) -> bool {
+        self.has_class(&frame.class) && !shown::is_generated(&frame.class)
+    }
+
+    pub fn has_class(self, class: &str) -> bool {
+        let Application { packages, packages_are_given, .. } = self.0;
+        let is_in = |package: &Text| class.strip_prefix(package.as_str()).is_some_and(|rest| rest.starts_with('.'));
+        if *packages_are_given {
+            return packages.iter().any(is_in);
+        }
+        let is_listed = || packages.binary_search_by_key(&root_package(class), Text::as_str).is_ok();
+        shown::may_be_own(class) && (packages.is_empty() || shown::is_a_page(class) || is_listed())
+    }
+
+    /// Innermost first. Where none is surely the user's, any that is of no known library will do.
+    pub fn calls<'f>(self, stack: &'f [Frame]) -> Vec<OwnCall<'f>> {
+        let calls = self.calls_where(stack, |class| self.has_class(class));
+        if calls.is_empty() { self.calls_where(stack, shown::may_be_own) } else { calls }
+    }
+
+    pub fn innermost(self, stack: &[Frame]) -> Option<Cow<'_, Frame>> {
+        self.calls(stack).into_iter().next().map(|call| call.frame)
+    }
+
+    fn calls_where<'f>(self, stack: &'f [Frame], is_own: impl Fn(&str) -> bool) -> Vec<OwnCall<'f>> {
+        let (mut calls, mut wrappers) = (Vec::<OwnCall<'f>>::new(), Vec::<OwnCall<'f>>::new());
+        for (depth, frame) in stack.iter().enumerate() {
+            if let Some(class) = self.behind_proxy(frame) {
+                let has_got_through = calls.last().is_some_and(|inner| inner.frame.method == frame.method);
+                let stood_for = Frame { class: Text::symbol(class), file: None, line: None, ..frame.clone() };
+                calls.extend(
+                    (is_own(class) && !has_got_through).then_some(OwnCall { frame: Cow::Owned(stood_for), depth }),
+                );
+            } else if is_own(&frame.class) && !shown::is_generated(&frame.class) {
+                let hands_on = depth.checked_sub(1).is_some_and(|inner| stack[inner].is_any(&FRAMES.hands_on));
+                let helps_one =
+                    wrappers.last().is_some_and(|it| it.depth + 1 == depth && it.frame.class == frame.class);
+                let list = if hands_on || helps_one { &mut wrappers } else { &mut calls };
+                list.push(OwnCall { frame: Cow::Borrowed(frame), depth });
+            }
+        }
+        if calls.is_empty() { wrappers } else { calls }
+    }
+
+    fn behind_proxy<'s>(&'s self, frame: &'s Frame) -> Option<&'s str> {
+        if !frame.class.contains('$') || frame.method.contains('$') || frame.method.as_str() == "invoke" {
+            return None;
+        }
+        let listed = self.0.proxies.iter().find(|proxy| proxy.class == frame.class);
+        listed.map(|proxy| proxy.interface.as_str()).or_else(|| shown::intercepted_by(&frame.class))
+    }
+
+    /// `Pipelines.query(Pipelines.java:40)`. Only the user's own frames have their lines.
+    pub fn call(self, frame: &Frame) -> String {
+        if self.has(frame) { with_line(frame) } else { call(frame) }
+    }
+
+    /// A few of the user's calls, outermost first, and the call that leaves them. They are the innermost, the one that
+    /// has the loan, and the one at which the stack parts from all of `others`.
+    pub fn site(self, at: Whereabouts<'_>, others: &[Vec<OwnCall<'_>>]) -> Option<String> {
+        let calls = self.calls(at.stack);
+        let is_on_the_stack = |frame: &&Frame| calls.iter().any(|call| call.frame.method == frame.method);
+        let intercepted = at.intercepted.filter(|frame| !is_on_the_stack(frame)).map(call);
+        let Some(innermost) = calls.first() else {
+            let outside = at.stack.iter().filter(|frame| !is_jdk(&frame.class)).take(OTHER_FRAMES_SHOWN);
+            let mut parts: Vec<String> = outside.map(call).collect();
+            parts.reverse();
+            return intercepted.or_else(|| Some(parts.join(" > ")).filter(|site| !site.is_empty()));
+        };
+        let mut parts = Vec::new();
+        let chosen = choose(&calls, at.holding_depth, others);
+        for (position, &index) in chosen.iter().enumerate().rev() {
+            parts.push(with_line(&calls[index].frame));
+            parts.extend((position > 0 && chosen[position - 1] + 1 < index).then(|| "…".to_owned()));
+        }
+        let is_a_proxy = matches!(innermost.frame, Cow::Owned(_));
+        let callee = at.stack[..innermost.depth].iter().rev().find(|frame| !is_lambda(&frame.class));
+        parts.extend(callee.filter(|_| !is_a_proxy).map(call));
+        Some(intercepted.into_iter().chain(parts).collect::<Vec<_>>().join(" > "))
+    }
+}
+
+/// Positions in `calls`, in order.
+fn choose(calls: &[OwnCall<'_>], holding_depth: Option<usize>, others: &[Vec<OwnCall<'_>>]) -> Vec<usize> {
+    let in_common = |other: &Vec<OwnCall<'_>>| calls.iter().zip(other).take_while(|(a, b)| a.frame == b.frame).count();
+    let parting = others.iter().map(in_common).max().filter(|&index| index < calls.len());
+    let holding = holding_depth.and_then(|depth| calls.iter().rposition(|call| call.depth <= depth));
+    // A task's `run` or lambda is worth no third place.
+    let says_more = |&index: &usize| index < 2 || !stack::is_a_task(&calls[index].frame);
+    let mut chosen = Vec::new();
+    for index in [0].into_iter().chain(parting).chain(holding).chain((1..calls.len()).take_while(says_more)) {
+        if chosen.len() < OWN_FRAMES_SHOWN && !chosen.contains(&index) {
+            chosen.push(index);
+        }
+    }
+    chosen.sort_unstable();
+    chosen
+}
+
+/// `Thread.sleep`.
+pub fn call(frame: &Frame) -> String {
+    match (simple_name(&frame.class), frame.method.as_str()) {
+        (class, "?") => class.to_owned(),
+        (class, method) => format!("{class}.{method}"),
+    }
+}
+
+pub fn with_line(frame: &Frame) -> String {
+    let page = simple_name(&frame.class).strip_suffix("_jsp").filter(|_| shown::is_a_page(&frame.class));
+    let name =
+        page.map_or_else(|| call(frame), |page| format!("{}.jsp", page.replace("_002d", "-").replace("_005f", "_")));
+    frame.file.as_ref().zip(frame.line).map_or_else(|| name.clone(), |(file, line)| format!("{name}({file}:{line})"))
+}
+
+#[cfg(test)]
+mod tests;

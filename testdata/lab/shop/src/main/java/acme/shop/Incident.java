@@ -1,0 +1,68 @@
+package acme.shop;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import lab.Beans;
+import lab.Lab;
+import lab.Scenario;
+import lab.Threads;
+import lab.Traffic;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.scheduling.annotation.EnableAsync;
+
+/** Starts the shop, and sends the requests that bring on one fault. */
+public final class Incident implements Scenario {
+    static final boolean MENDED = Lab.flag("mended");
+    private static final int CONNECTIONS = 4;
+    private static final int WORKERS = 8;
+
+    @Override
+    public void provoke() {
+        String driver = Lab.option("driver");
+        String server = driver.equals("postgresql")
+                ? Lab.number("postgres.port") + "/postgres"
+                : Lab.number("mariadb.port") + "/shop";
+        Products products = Beans.put("spring", new SpringApplicationBuilder(Shop.class)
+                        .properties("server.address=" + Lab.HOST, "server.port=" + Lab.number("http.port"))
+                        .properties("spring.main.banner-mode=off", "logging.level.root=off")
+                        .properties("spring.datasource.url=jdbc:" + driver + "://" + Lab.HOST + ":" + server)
+                        .properties("spring.datasource.username=app", "spring.datasource.password=" + Lab.PASSWORD)
+                        .properties("spring.datasource.hikari.maximum-pool-size=" + CONNECTIONS)
+                        .properties("spring.datasource.hikari.connection-timeout=120000")
+                        .properties("server.tomcat.threads.max=" + WORKERS, "server.tomcat.threads.min-spare=" + WORKERS)
+                        .properties("spring.jpa.hibernate.ddl-auto=create")
+                        .properties(driver.equals("mysql") ? "spring.jpa.database-platform=org.hibernate.dialect.MariaDBDialect" : "")
+                        .run())
+                .getBean(Products.class);
+        products.save(new Product(1));
+        bringOn(Lab.option("fault"));
+    }
+
+    private static void bringOn(String fault) {
+        switch (fault) {
+            case "leaked-transaction", "forgotten-transaction" -> {
+                Traffic.succeeds(() -> get(fault));
+                Traffic.start("browser", WORKERS - 2, () -> get("reserve"));
+            }
+            case "call-in-transaction", "call-in-view", "stream" -> {
+                Threads.start("caller", CONNECTIONS, () -> Traffic.succeeds(() -> get(fault)));
+                Lab.pause(3000);
+                Traffic.start("browser", 3, () -> get("view"));
+            }
+            default -> Traffic.start("browser", WORKERS, () -> get(fault));
+        }
+    }
+
+    private static void get(String path) throws IOException {
+        URI page = URI.create("http://" + Lab.HOST + ":" + Lab.number("http.port") + "/" + path);
+        try (InputStream body = page.toURL().openStream()) {
+            body.readAllBytes();
+        }
+    }
+
+    @SpringBootApplication
+    @EnableAsync
+    public static class Shop {}
+}
