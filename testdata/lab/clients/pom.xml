@@ -116,5 +116,10 @@
       <artifactId>aws-java-sdk-s3</artifactId>
       <version>1.12.797</version>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport</artifactId>
+      <version>4.1.115.Final</version>
+    </dependency>
   </dependencies>
 </project>

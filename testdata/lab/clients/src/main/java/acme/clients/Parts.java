@@ -6,6 +6,7 @@ import com.amazonaws.auth.BasicAWSCredentials;
 import com.amazonaws.client.builder.AwsClientBuilder.EndpointConfiguration;
 import com.amazonaws.services.s3.AmazonS3;
 import com.amazonaws.services.s3.AmazonS3ClientBuilder;
+import java.util.concurrent.Callable;
 import lab.Lab;
 import org.apache.commons.pool2.BasePooledObjectFactory;
 import org.apache.commons.pool2.PooledObject;
@@ -20,14 +21,18 @@ final class Parts {
 
     /** A pool whose members connect to nothing. */
     static GenericObjectPool<StringBuilder> plainPool() {
-        GenericObjectPool<StringBuilder> pool = new GenericObjectPool<>(new BasePooledObjectFactory<>() {
+        return poolOf(StringBuilder::new);
+    }
+
+    static <T> GenericObjectPool<T> poolOf(Callable<T> open) {
+        GenericObjectPool<T> pool = new GenericObjectPool<>(new BasePooledObjectFactory<>() {
             @Override
-            public StringBuilder create() {
-                return new StringBuilder();
+            public T create() throws Exception {
+                return open.call();
             }
 
             @Override
-            public PooledObject<StringBuilder> wrap(StringBuilder member) {
+            public PooledObject<T> wrap(T member) {
                 return new DefaultPooledObject<>(member);
             }
         });
