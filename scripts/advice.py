@@ -154,7 +154,9 @@ def main() -> int:
         parser.error(f"there is no case named {', '.join(sorted(unknown))}")
     names = options.names or list(tables)
     with ThreadPoolExecutor(options.jobs) as workers:
-        results = list(workers.map(lambda it: passes(options.binary, it, Case(**tables[it])), names))
+        results = list(
+            workers.map(lambda it: passes(options.binary, it, Case(**tables[it])), names)
+        )
     print(f"{sum(results)} of {len(results)} passed")
     return int(not all(results))
 

@@ -44,7 +44,12 @@ PAGES = [
     Page("pipeline-deadlock", "DEADLOCK (proved)", 15, {}, width=PHONE),
     Page("scan-leak", "LEAK (proved)", 2, {"borrowObject": (20, 0)}, dark=True),
     Page("idle-service", "HEALTHY", 0, {}),
-    Page("pollers", "TIMED DEADLOCK (likely)", 10, {"retrier": (1, 0), "GenericObjectPool 0x": (4, 2)}),
+    Page(
+        "pollers",
+        "TIMED DEADLOCK (likely)",
+        10,
+        {"retrier": (1, 0), "GenericObjectPool 0x": (4, 2)},
+    ),
     Page("sessions", "IDLE IN TRANSACTION (likely)", 17, {"sqlserver 127.0.0.1": (4, 1)}),
     Page(
         "10000-threads",
@@ -80,7 +85,9 @@ def write_report(binary: Path, page: Page, folder: Path) -> Path:
     """The HTML report of a fixture, or else of a synthetic dump with many threads."""
     dump = next((host.FIXTURES / page.name).glob("heap.hprof*"), folder / "many.hprof")
     if not dump.exists():
-        host.run(binary, "bench", "--size", "0", "--pools", "12", "--capacity", "210", "--keep", dump)
+        host.run(
+            binary, "bench", "--size", "0", "--pools", "12", "--capacity", "210", "--keep", dump
+        )
     report = folder / f"{page.name}.html"
     subprocess.run([binary, "inspect", dump, "-o", report], check=False)
     return report

@@ -26,7 +26,8 @@ impl<'h> Jvm<'h> {
         let methods = proxy.statics.iter().filter_map(|(_, value)| self.heap.object(value.reference()?));
         let declaring = methods.filter_map(|method| method.id_of("clazz").ok()?);
         let classes = listed.into_iter().flatten().chain(declaring).filter_map(|id| self.heap.classes.get(id));
-        classes.map(|class| class.name.as_str()).collect()
+        let says_nothing = |name: &str| name.starts_with("java.lang.") || name == "java.sql.Wrapper";
+        classes.map(|class| class.name.as_str()).filter(|name| !says_nothing(name)).collect()
     }
 }
 

@@ -203,6 +203,11 @@ impl Loan {
         self.session.as_ref().is_some_and(|session| session.is_idle_in_a_transaction())
     }
 
+    /// Its transaction is open, in a thread-local of a thread that has ended that work.
+    pub fn is_a_forgotten_transaction(&self) -> bool {
+        self.custody == Custody::Kept && self.is_in_a_thread_local() && self.is_idle_in_a_transaction()
+    }
+
     pub fn is_in_a_thread_local(&self) -> bool {
         self.paths.iter().any(Path::starts_at_a_thread_local)
     }

@@ -13,6 +13,7 @@ use crate::model::{Basis, Claimant, Purpose, Role};
 
 const PLAIN: &str = "pool.impl.GenericObjectPool";
 const KEYED: &str = "pool.impl.GenericKeyedObjectPool";
+const WHEN_EXHAUSTED_FAIL: i64 = 0;
 const WHEN_EXHAUSTED_GROW: i64 = 2;
 
 pub struct CommonsPool1;
@@ -68,7 +69,9 @@ impl PoolReader for CommonsPool1 {
         let lent = |object: Object<'h>| {
             // DBCP notes the borrow, and then each new statement.
             let used_at = object.int("lastUsed").ok().filter(|_| is_dbcp).and_then(Stamp::wall);
-            Member { used_at, is_wrapped: is_dbcp, ..Member::new(object) }
+            let mut member = Member { used_at, is_wrapped: is_dbcp, ..Member::new(object) };
+            member.loan.borrow_stack = object.get("createdBy").map(Object::recorded_stack).unwrap_or_default();
+            member
         };
         if let Some(all) = all {
             facts.missing = Claimant::Nobody.on(Basis::Unreferenced);
@@ -85,6 +88,7 @@ fn read_queue<'h>(jvm: &Jvm<'h>, pool: Object<'h>, queue: Object<'h>) -> Read<Po
     facts.add_parts([queue]);
     let grows = pool.int("_whenExhaustedAction")? == WHEN_EXHAUSTED_GROW;
     facts.set_capacity("maxActive", if grows { -1 } else { pool.int("_maxActive")? });
+    facts.pool.fails_fast = pool.int("_whenExhaustedAction")? == WHEN_EXHAUSTED_FAIL;
     facts.set(Role::WaitLimit, "maxWait", pool.int("_maxWait")?);
     facts.set_idle(idle_members(queue)?);
     facts.pool.borrowed = queue.count("_numActive|activeCount")?;
@@ -115,6 +119,10 @@ fn dbcp_members<'h>(jvm: &Jvm<'h>, pool: Object<'h>, factory: Object<'h>, facts:
     jvm.pointing_at("dbcp.BasicDataSource", "connectionPool", pool)
         .into_iter()
         .for_each(|source| facts.known_as(source));
+    if pool.flag("config.removeAbandoned") == Ok(true) {
+        facts.set(Role::ReclaimOnBorrow, "removeAbandoned", true);
+        facts.add_parts(pool.get("trace"));
+    }
     let members = jvm.pointing_at("dbcp.PoolableConnection", "_pool", pool);
     members.into_iter().filter(|member| member.flag("_closed") != Ok(true)).collect()
 }

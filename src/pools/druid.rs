@@ -41,6 +41,9 @@ impl PoolReader for Druid {
         facts.set_capacity("maxActive", pool.int("maxActive")?);
         facts.set(Role::WaitLimit, "maxWait", pool.int("maxWait")?);
         facts.set(Role::Reclaim, "removeAbandoned", pool.flag("removeAbandoned")?);
+        if let Ok(ms @ 1..) = pool.int("socketTimeout") {
+            facts.set(Role::ReadTimeout, "socketTimeout", ms);
+        }
         facts.add_waiters(jvm.condition_waiters(not_empty)?);
         read_creator(jvm, pool, &mut facts)?;
 

@@ -13,8 +13,10 @@ use crate::model::{Basis, Custody, Evidence, Label, Loan, Path, Pool, came_one_b
 const MOST_KEPT_ON_PURPOSE: usize = 100;
 
 pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
-    let mut loans = loans_where(pool, |loan| loan.custody == Custody::Lost);
-    let kept = kept_loans(case, pool);
+    let is_lost = |loan: &Loan| loan.custody == Custody::Lost || holds_others_up(case, pool, loan);
+    let mut loans = loans_where(pool, is_lost);
+    let mut kept = kept_loans(case, pool);
+    kept.retain(|at| loans.binary_search(at).is_err());
     let have_grown = are_piling_up(pool, &kept) || are_too_many(case, pool, &kept);
     let mut evidence = Evidence::NONE;
     if kept.len() >= loans.len() && (have_grown || fill_the_pool(case, pool, &kept, loans.len())) {
@@ -26,6 +28,11 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     }
     evidence.add(loans.iter().map(|at| case.evidence_of(&pool.loans[at.index as usize])).collect::<Evidence>());
     (!loans.is_empty()).then(|| Finding { loans, ..Finding::new(Verdict::Leak, evidence) })
+}
+
+/// A transaction is never kept open on purpose by a worker between its tasks.
+fn holds_others_up<'a>(case: &Case<'a>, pool: &'a Pool, loan: &Loan) -> bool {
+    loan.is_a_forgotten_transaction() && case.is_long(loan) && case.starves_someone(pool)
 }
 
 /// Where idle workers have some in a thread-local, the same goes for the workers that are busy again.

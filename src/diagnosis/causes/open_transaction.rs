@@ -1,12 +1,13 @@
 //! A session that sits in an open transaction while other sessions of its server wait, probably for its locks.
 //!
-//! The locks are in the database, so this is never proved. The statements say how probable it is.
+//! The locks are in the database, so this is never proved. Only a session's last statement is known, and any earlier
+//! one may have taken the lock. So every idle session is named, and one on the waiters' table makes it probable.
 
 use std::collections::BTreeMap;
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, LoanRef, Verdict};
-use crate::model::{Address, BRIEF_MS, Basis, Custody, Evidence, Loan, Pool, Product, Session, Statement, Text};
+use crate::model::{Address, BRIEF_MS, Basis, Custody, Evidence, Loan, Pool, Session, Statement, Text};
 
 #[derive(Clone, Copy)]
 struct Member<'a> {
@@ -14,14 +15,6 @@ struct Member<'a> {
     pool: &'a Pool,
     loan: &'a Loan,
     session: &'a Session,
-}
-
-/// What an idle session's last statement says of its locks, the most telling first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Sign {
-    LockedTheirTable,
-    LockedSomething,
-    None,
 }
 
 pub fn find(case: &Case<'_>) -> Vec<Finding> {
@@ -41,31 +34,72 @@ pub fn find(case: &Case<'_>) -> Vec<Finding> {
 }
 
 fn of_one_server<'a>(case: &Case<'a>, members: &[Member<'a>]) -> Option<Finding> {
-    let running: Vec<Member<'a>> = members.iter().copied().filter(|it| is_in_a_lasting_call(case, it)).collect();
-    let waiting: Vec<Member<'a>> = running.iter().copied().filter(|it| it.session.may_wait_for_a_lock()).collect();
-    // A server that is slow or silent holds up its readers too.
-    if 2 * waiting.len() <= running.len() {
-        return None;
-    }
-    let mut idle: Vec<(Sign, Member<'a>)> =
-        members.iter().filter(|it| has_been_idle(case, it)).map(|it| (sign_of(it, &waiting), *it)).collect();
-    let sign = idle.iter().map(|&(sign, _)| sign).min()?;
-    idle.retain(|&(own, _)| own == sign);
-    let idle: Vec<Member<'a>> = idle.into_iter().map(|(_, member)| member).collect();
+    let waiting = waiting_for_locks(case, members)?;
+    let idle: Vec<Member<'a>> = members.iter().copied().filter(|member| has_been_idle(case, member)).collect();
+    let on_their_table: Vec<Member<'a>> = idle
+        .iter()
+        .copied()
+        .filter(|idle| may_block(idle, &waiting, is_abandoned(case, idle.loan, &waiting)))
+        .collect();
+    let suspects = if on_their_table.is_empty() { &idle } else { &on_their_table };
 
-    let is_abandoned = idle.iter().any(|member| is_abandoned(case, member.loan));
-    let fills_a_pool = waiting.len() > idle.len() && waiting.iter().any(|member| case.starves_someone(member.pool));
-    let has_lasted = waiting.len() > 1 || case.is_long(waiting[0].loan);
-    if !(fills_a_pool || is_abandoned && sign == Sign::LockedTheirTable && has_lasted) {
-        return None;
-    }
-    let is_probable = match sign {
-        Sign::LockedTheirTable => true,
-        // A leader keeps a lock on a table of its own by design.
-        Sign::LockedSomething => waiting.len() == running.len() && !idle.iter().all(|it| may_be_a_leaders(it.loan)),
-        Sign::None => waiting.len() == running.len() && idle.iter().all(|member| is_forgotten(member.loan)),
+    // A batch that pauses between its statements is idle too. With a lock time-out, those who wait come and go.
+    let is_abandoned = suspects.iter().any(|suspect| is_abandoned(case, suspect.loan, &waiting));
+    let long_waits = waiting.iter().filter(|waiter| case.is_long(waiter.loan)).count();
+    let counted = if is_abandoned { waiting.len() } else { long_waits };
+    let fills_a_pool = counted > suspects.len() && waiting.iter().any(|waiter| case.starves_someone(waiter.pool));
+    let is_plain_to_see = is_abandoned && !on_their_table.is_empty() && (waiting.len() > 1 || long_waits > 0);
+    let basis = if on_their_table.is_empty() { Basis::GuessedLocks } else { Basis::LocksOfAStatement };
+    (!idle.is_empty() && (fills_a_pool || is_plain_to_see)).then(|| finding(case, &idle, &waiting, basis))
+}
+
+/// `None` unless they are most of the calls that last. A server that is slow or silent holds up its readers too.
+fn waiting_for_locks<'a>(case: &Case<'a>, members: &[Member<'a>]) -> Option<Vec<Member<'a>>> {
+    let mut running: Vec<Member<'a>> = members.iter().copied().filter(|it| is_in_a_lasting_call(case, it)).collect();
+    let statements = running.iter().filter_map(|member| member.session.statement.as_ref());
+    let changes: Vec<&Statement> = statements.filter(|statement| statement.locks_whole_tables()).collect();
+    let is_behind_a_change = |statement: &Statement| changes.iter().any(|change| change.shares_a_table_with(statement));
+    let all = running.len();
+    running
+        .retain(|it| it.session.may_wait_for_a_lock() || it.session.statement.as_ref().is_some_and(is_behind_a_change));
+    (2 * running.len() > all).then_some(running)
+}
+
+fn is_in_a_lasting_call(case: &Case<'_>, member: &Member<'_>) -> bool {
+    let loan = member.loan;
+    let has_moved = loan.holders.iter().any(|&id| case.snapshot.thread(id).has_run);
+    member.session.is_running && !loan.age.is_under(BRIEF_MS) && !loan.unused.is_under(BRIEF_MS) && !has_moved
+}
+
+/// A worker that has forgotten a transaction goes on to use it for later requests. One that wants a second connection
+/// is part of a `database-deadlock`.
+fn has_been_idle(case: &Case<'_>, member: &Member<'_>) -> bool {
+    let loan = member.loan;
+    let asks_again = case.threads_behind(loan).iter().any(|thread| thread.waits_for(member.pool.label));
+    let is_at_work = case.is_in_use(loan) && !loan.is_a_forgotten_transaction();
+    member.session.is_idle_in_a_transaction() && case.is_long(loan) && !is_at_work && !asks_again
+}
+
+/// Another pool may be of another database on that server, with tables of the same names. Inserts wait for each other
+/// only on the same key, so an import that is still going on is no likely cause of slow ones.
+fn may_block(idle: &Member<'_>, waiting: &[Member<'_>], is_abandoned: bool) -> bool {
+    let Some(last) = &idle.session.statement else { return false };
+    let of_its_pool = waiting.iter().filter(|waiter| waiter.at.pool == idle.at.pool);
+    of_its_pool.filter_map(|waiter| waiter.session.statement.as_ref()).any(|wanted| {
+        (last.takes_locks || wanted.locks_whole_tables())
+            && last.shares_a_table_with(wanted)
+            && (is_abandoned || !(last.adds_rows() && wanted.adds_rows()))
+    })
+}
+
+/// Nobody will end it: no thread has it, or its holder is parked for good or is itself one of those who wait.
+fn is_abandoned(case: &Case<'_>, loan: &Loan, waiting: &[Member<'_>]) -> bool {
+    let is_held_up = |&id: &Address| {
+        let root = case.behind(id);
+        root.is_parked_for_good() || waiting.iter().any(|waiter| waiter.loan.holders.contains(&root.id))
     };
-    Some(finding(case, &idle, &waiting, if is_probable { Basis::LocksOfAStatement } else { Basis::GuessedLocks }))
+    matches!(loan.custody, Custody::Lost | Custody::Kept)
+        || !loan.holders.is_empty() && loan.holders.iter().all(is_held_up)
 }
 
 fn finding(case: &Case<'_>, idle: &[Member<'_>], waiting: &[Member<'_>], basis: Basis) -> Finding {
@@ -91,49 +125,4 @@ fn finding(case: &Case<'_>, idle: &[Member<'_>], waiting: &[Member<'_>], basis: 
     finding.victims.sort_unstable();
     finding.victims.dedup();
     finding
-}
-
-/// With a lock time-out, those who wait come and go, so their loans need not be long.
-fn is_in_a_lasting_call(case: &Case<'_>, member: &Member<'_>) -> bool {
-    let loan = member.loan;
-    let has_moved = loan.holders.iter().any(|&id| case.snapshot.thread(id).has_run);
-    member.session.is_running && !loan.age.is_under(BRIEF_MS) && !loan.unused.is_under(BRIEF_MS) && !has_moved
-}
-
-/// One that wants a second connection is part of a `database-deadlock`.
-fn has_been_idle(case: &Case<'_>, member: &Member<'_>) -> bool {
-    let loan = member.loan;
-    let asks_again = case.threads_behind(loan).iter().any(|thread| thread.waits_for(member.pool.label));
-    let is_at_work = case.is_in_use(loan) && !is_forgotten(loan);
-    member.session.is_idle_in_a_transaction() && case.is_long(loan) && !is_at_work && !asks_again
-}
-
-fn sign_of(idle: &Member<'_>, waiting: &[Member<'_>]) -> Sign {
-    let is_theirs = |last: &Statement| {
-        let mut wanted = waiting.iter().filter_map(|member| member.session.statement.as_ref());
-        wanted.any(|theirs| theirs.shares_a_table_with(last))
-    };
-    match &idle.session.statement {
-        Some(last) if last.takes_locks && is_theirs(last) => Sign::LockedTheirTable,
-        Some(last) if last.takes_locks => Sign::LockedSomething,
-        // Only a write or a lock starts a transaction there.
-        _ if idle.session.product == Product::Oracle => Sign::LockedSomething,
-        _ => Sign::None,
-    }
-}
-
-/// It is not just between two statements.
-fn is_abandoned(case: &Case<'_>, loan: &Loan) -> bool {
-    let is_parked = |&id: &Address| case.snapshot.thread(id).is_parked_for_good();
-    matches!(loan.custody, Custody::Lost | Custody::Kept)
-        || !loan.holders.is_empty() && loan.holders.iter().all(is_parked)
-}
-
-/// A worker that has forgotten a transaction in a thread-local goes on to use it for its later requests.
-fn is_forgotten(loan: &Loan) -> bool {
-    loan.custody == Custody::Lost || loan.custody == Custody::Kept && loan.is_in_a_thread_local()
-}
-
-fn may_be_a_leaders(loan: &Loan) -> bool {
-    loan.custody == Custody::Kept && !is_forgotten(loan)
 }

@@ -51,7 +51,7 @@ fn scene_with(basis: Basis) -> (Scene, Verdict) {
         }
         Basis::LocksOfAStatement => (behind_a_transaction("update stock set n = 1"), IdleInTransaction),
         Basis::GuessedLocks => {
-            let scene = behind_a_transaction("select n from stock");
+            let scene = behind_a_transaction("select n from stock").does(0, Activity::Waiting);
             (
                 scene.each_loan(|loan| loan.age = if loan.session.as_ref().unwrap().is_running { YOUNG } else { OLD }),
                 IdleInTransaction,

@@ -36,7 +36,7 @@ fn with_room(scene: Scene) -> Scene {
 #[test]
 fn the_statements_say_whether_an_idle_transaction_is_the_cause() {
     assert_eq!(behind_a_transaction("select 1 from stock for update").verdict(), IdleInTransaction);
-    assert_eq!(behind_a_transaction("insert into audit values (1)").verdict(), IdleInTransaction);
+    assert_eq!(behind_a_transaction("insert into audit values (1)").verdict(), HoldersStalled);
     assert_eq!(behind_a_transaction("select n from stock").verdict(), HoldersStalled);
     assert_eq!(scene("update stock set n = 1", "select n from stock").verdict(), HolderBlockedOnIo);
 }
@@ -61,4 +61,44 @@ fn batches_that_pause_between_statements_are_well_but_one_that_is_parked_for_goo
         parked.with(|scene| scene.pools[0].loans[1..].iter_mut().for_each(|it| it.age = BRIEF)).verdict(),
         Healthy
     );
+}
+
+#[test]
+fn every_idle_session_is_named_since_an_earlier_statement_may_have_the_lock() {
+    let two_idle = behind_a_transaction("delete from stock").does(1, Activity::Sleeping).with(|scene| {
+        in_a_session(&mut scene.pools[0].loans[1], 2, "insert into audit values (1)", false);
+    });
+    let first = two_idle.diagnose().findings.remove(0);
+    assert_eq!((first.kind, first.loans.len()), (IdleInTransaction, 2));
+}
+
+#[test]
+fn a_reader_blocks_a_change_to_its_table_and_so_the_readers_behind_that() {
+    let migration = scene("select n from stock", "select n from stock").with(|scene| {
+        in_a_session(&mut scene.pools[0].loans[1], 2, "alter table stock add note text", true);
+    });
+    assert_eq!(migration.verdict(), IdleInTransaction);
+}
+
+#[test]
+fn a_thread_that_waits_for_its_own_lock_hangs_even_in_a_pool_with_room() {
+    let nested = Scene::new(1, &[9]).lends(0, &[0]).lends(0, &[0]).reads(0, 0).with(|scene| {
+        in_a_session(&mut scene.pools[0].loans[0], 1, "update stock set n = 1", false);
+        in_a_session(&mut scene.pools[0].loans[1], 2, "update stock set n = 2", true);
+    });
+    assert_eq!(nested.verdict(), IdleInTransaction);
+}
+
+#[test]
+fn an_importer_does_not_block_writers_that_come_and_go() {
+    let busy = behind_a_transaction("insert into stock values (1)");
+    assert_eq!(busy.with(|it| it.pools[0].loans[1..].iter_mut().for_each(|it| it.age = YOUNG)).verdict(), Saturated);
+}
+
+#[test]
+fn inserts_are_only_suspected_to_wait_for_an_import_that_goes_on() {
+    let import = scene("insert into stock values (1)", "insert into stock values (2)");
+    assert_eq!(import.verdict(), HoldersStalled);
+    let parked = import.does(0, Activity::Waiting).with(|scene| scene.threads[0].state = State::Waiting);
+    assert_eq!(parked.verdict(), IdleInTransaction);
 }

@@ -1,7 +1,7 @@
 //! The part of an SQL statement that is safe to print. Only names and punctuation pass; every value becomes `?`.
 
 use sqlparser::dialect::{Dialect, MsSqlDialect, MySqlDialect, OracleDialect, PostgreSqlDialect};
-use sqlparser::tokenizer::{Token, Tokenizer, Word};
+use sqlparser::tokenizer::{Token, Tokenizer, Whitespace, Word};
 
 use super::{Product, Text};
 
@@ -19,6 +19,8 @@ const AFTER_THE_TABLES: [&str; 10] =
 const LOCKING_WORDS: [&str; 6] =
     ["UPDLOCK", "XLOCK", "HOLDLOCK", "GET_LOCK", "PG_ADVISORY_LOCK", "PG_ADVISORY_XACT_LOCK"];
 
+/// A batch can be megabytes of values.
+const BYTES_READ: usize = 64 << 10;
 const MOST_TABLES: usize = 8;
 const LONGEST_NAME: usize = 128;
 const LONGEST_TEXT: usize = 1000;
@@ -50,6 +52,15 @@ impl Statement {
         })
     }
 
+    /// It waits even for those who have only read its tables, and later readers queue behind it.
+    pub fn locks_whole_tables(&self) -> bool {
+        ["ALTER", "DROP", "TRUNCATE", "LOCK"].contains(&self.verb.as_str())
+    }
+
+    pub fn adds_rows(&self) -> bool {
+        self.verb.as_str() == "INSERT"
+    }
+
     pub fn shares_a_table_with(&self, other: &Self) -> bool {
         self.tables.iter().any(|table| other.tables.iter().any(|theirs| theirs.eq_ignore_ascii_case(table)))
     }
@@ -57,8 +68,8 @@ impl Statement {
 
 /// The tokens of the first statement that can be trusted, and whether those are all.
 ///
-/// Whether a backslash escapes a quote is a setting of the server. Read the other way, the next value would pass
-/// for names. So nothing after a value with a backslash is used.
+/// If the tokenizer takes one quote otherwise than the server does, every later value passes for names. So the tokens
+/// end wherever the two may differ.
 fn tokens(sql: &str, product: Product) -> (Vec<Token>, bool) {
     let dialect: &dyn Dialect = match product {
         Product::Postgresql => &PostgreSqlDialect {},
@@ -66,20 +77,49 @@ fn tokens(sql: &str, product: Product) -> (Vec<Token>, bool) {
         Product::SqlServer => &MsSqlDialect {},
         Product::Oracle => &OracleDialect {},
     };
-    let mut found = Vec::new();
-    let is_valid =
-        Tokenizer::new(dialect, sql).with_unescape(false).tokenize_with_location_into_buf(&mut found).is_ok();
-    let mut tokens = Vec::new();
+    // Whether MySQL runs what is in such a comment depends on its version.
+    let start = sql[..sql.floor_char_boundary(BYTES_READ)].split("/*!").next().unwrap_or_default();
+    let (mut found, mut tokenizer) = (Vec::new(), Tokenizer::new(dialect, start).with_unescape(false));
+    let is_valid = tokenizer.tokenize_with_location_into_buf(&mut found).is_ok();
+    let (mut tokens, mut rest) = (Vec::new(), start);
     for token in found.into_iter().map(|found| found.token) {
-        let may_mislead = || !matches!(token, Token::Whitespace(_)) && token.to_string().contains('\\');
         if token == Token::SemiColon {
             return (tokens, true);
-        } else if sql.contains('\\') && may_mislead() {
-            return (tokens, false);
         }
+        let Some(length) = length_in(rest, &token).filter(|&length| !may_be_misread(&token, rest, length, product))
+        else {
+            return (tokens, false);
+        };
+        rest = &rest[length..];
         tokens.push(token);
     }
-    (tokens, is_valid)
+    (tokens, is_valid && start.len() == sql.len())
+}
+
+/// How many bytes of `text` the token stands for. `None` if the text does not start with it.
+fn length_in(text: &str, token: &Token) -> Option<usize> {
+    let written = match token {
+        Token::Whitespace(Whitespace::Newline) if text.starts_with("\r\n") => "\r\n".into(),
+        Token::Whitespace(Whitespace::Space | Whitespace::Newline) => text.matches(char::is_whitespace).next()?.into(),
+        Token::Whitespace(Whitespace::SingleLineComment { prefix, comment }) => format!("{prefix}{comment}"),
+        Token::Neq if text.starts_with('!') => "!=".into(),
+        _ => token.to_string(),
+    };
+    text.get(..written.len())?.eq_ignore_ascii_case(&written).then_some(written.len())
+}
+
+/// Whether a backslash escapes a quote is a setting of the server. And the start of a comment can be taken for part
+/// of an operator. The token is the first `length` bytes of `text`.
+fn may_be_misread(token: &Token, text: &str, length: usize, product: Product) -> bool {
+    let written = &text[..length];
+    if matches!(token, Token::Whitespace(_)) {
+        return false;
+    } else if written.contains(['\'', '"', '`']) || matches!(token, Token::DollarQuotedString(_)) {
+        return written.contains('\\');
+    }
+    let with_the_next = &text[..text.ceil_char_boundary(length + 1)];
+    let hash_is_a_comment = matches!(product, Product::Mysql | Product::Mariadb);
+    ["--", "/*", "\\"].iter().any(|start| with_the_next.contains(start)) || hash_is_a_comment && written.contains('#')
 }
 
 /// The word of `words` that a token is, unless it is quoted.
@@ -135,7 +175,9 @@ fn tables(code: &[&Token], is_on_data: bool) -> Vec<Text> {
     };
     for (at, &token) in code.iter().enumerate() {
         let before = at.checked_sub(1).map(|before| code[before]);
-        let starts_a_statement = before.is_none_or(|before| !matches!(before, Token::Word(_) | Token::Period));
+        let is_first = code[..at].iter().all(|earlier| !matches!(earlier, Token::Word(_)));
+        let is_nested = matches!(before, Some(Token::LParen | Token::RParen)) && one_of(token, &WRITES).is_some();
+        let starts_a_statement = is_first || is_nested;
         let comes_next = match token {
             Token::LParen => {
                 outer.push(std::mem::replace(&mut clause, Clause::Expression));
@@ -161,7 +203,8 @@ fn tables(code: &[&Token], is_on_data: bool) -> Vec<Text> {
             }
             _ => is(token, "JOIN"),
         };
-        let table = comes_next.then(|| table_at(&code[at + 1..])).flatten();
+        let may_be_a_function = clause == Clause::Tables;
+        let table = comes_next.then(|| table_at(&code[at + 1..], may_be_a_function)).flatten();
         let table = table.filter(|&table| tables.iter().all(|known| **known != *table) && !is_defined_here(table));
         tables.extend(table.and_then(Text::table));
         if tables.len() == MOST_TABLES {
@@ -172,12 +215,12 @@ fn tables(code: &[&Token], is_on_data: bool) -> Vec<Text> {
 }
 
 /// The last part of the name at the start of `code`.
-fn table_at<'t>(code: &[&'t Token]) -> Option<&'t str> {
+fn table_at<'t>(code: &[&'t Token], may_be_a_function: bool) -> Option<&'t str> {
     let mut rest = &code[code.iter().take_while(|token| one_of(token, &BEFORE_A_TABLE).is_some()).count()..];
     while let [Token::Word(_), Token::Period, after @ ..] = rest {
         rest = after;
     }
-    name(rest.first()?)
+    name(rest.first()?).filter(|_| !may_be_a_function || rest.get(1) != Some(&&Token::LParen))
 }
 
 fn masked(tokens: &[Token], is_whole: bool) -> Text {

@@ -1,6 +1,7 @@
 //! Apache commons-pool2, plain and keyed. The clients built on it add what they know in their own files.
 
 mod dbcp;
+mod dbcp_by_user;
 mod jedis;
 mod lettuce;
 
@@ -22,7 +23,7 @@ trait Client: Sync {
     fn describe<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts);
 }
 
-const CLIENTS: [&dyn Client; 3] = [&jedis::Jedis, &dbcp::Dbcp2, &lettuce::Lettuce];
+const CLIENTS: [&dyn Client; 4] = [&jedis::Jedis, &dbcp::Dbcp2, &dbcp_by_user::Dbcp2ByUser, &lettuce::Lettuce];
 
 impl PoolReader for CommonsPool2 {
     fn name(&self) -> &'static str {
@@ -38,6 +39,8 @@ impl PoolReader for CommonsPool2 {
             "impl.DefaultPooledObject",
             "impl.BaseGenericObjectPool$IdentityWrapper",
             "impl.GenericKeyedObjectPool$ObjectDeque",
+            "datasources.PooledConnectionAndInfo",
+            "cpdsadapter.PooledConnectionImpl",
             // Lettuce's own plumbing reaches every connection, and so does Spring's record of where each came from.
             "lettuce.core.AbstractRedisClient",
             "lettuce.core.protocol.DefaultEndpoint",

@@ -4,7 +4,7 @@ use super::Words;
 use super::phrases::{agree, count, list, tally};
 use crate::diagnosis::{Finding, Verdict};
 use crate::knowledge::{ADVICE, Database};
-use crate::model::{Loan, Product, Session, Statement, Transaction};
+use crate::model::{Grade, Loan, Product, Session, Statement, Transaction};
 use crate::report::document::{Block, Fact};
 
 const IDS_SHOWN: usize = 4;
@@ -90,17 +90,18 @@ impl<'a> Words<'a> {
     pub fn idle_statement(&self, finding: &'a Finding) -> String {
         let (idle, number) = (sessions(self.loans(finding)), finding.loans.len());
         let product = idle.clone().next().map_or("database", |session| &database(session.product).name);
-        let waiting: Vec<&Session> = self.all_sessions(finding).filter(|it| it.may_wait_for_a_lock()).collect();
+        let waiting: Vec<&Session> = self.all_sessions(finding).filter(|session| session.is_running).collect();
         let statements = tally(waiting.iter().filter_map(|it| Some((statement(it.statement.as_ref()?), ()))));
         let wanted = if let [only] = &statements[..] { format!(" in {}", only.key) } else { String::new() };
         format!(
-            "{product} {} {} {} in an open transaction. {} {}{wanted}, probably for {} locks.",
+            "{product} {} {} {} in an open transaction. {} {}{wanted}, {} for {}.",
             agree(number, "session", "sessions"),
             self.list_of_ids(idle),
             agree(number, "sits", "sit"),
             count(waiting.len(), "other session"),
             agree(waiting.len(), "waits", "wait"),
-            agree(number, "its", "their"),
+            if finding.grade() == Grade::Suspected { "perhaps" } else { "probably" },
+            agree(number, "its locks", "the locks of one of them"),
         )
     }
 
@@ -113,7 +114,7 @@ impl<'a> Words<'a> {
         } else if 2 * running.iter().filter(|session| session.may_wait_for_a_lock()).count() > running.len() {
             "These statements can be waiting for another session's lock. Ask the server, with the queries below."
         } else if known == running.len() {
-            "These statements take no row locks, so they are slow or the server is silent. Ask it, with the queries below."
+            "These statements take no row locks, so they are slow, queue behind a change to their table, or get no answer. Ask the server, with the queries below."
         } else {
             "Ask the server what these sessions are doing, with the queries below."
         };
@@ -130,10 +131,14 @@ impl<'a> Words<'a> {
             Verdict::IdleInTransaction | Verdict::DatabaseDeadlock => {
                 let endings: Vec<String> = own.iter().filter_map(|session| ending(session)).collect();
                 let which = agree(endings.len(), "If that names this session", "If that names one of these sessions");
-                lines.extend(endings.first().map(|_| format!("-- {which}, end it. Its transaction is rolled back.")));
+                lines.extend(
+                    endings.first().map(|_| format!("-- {which}, end that one. Its transaction is rolled back.")),
+                );
+                let more = endings.len() > self.limit(SESSIONS_TO_END);
                 lines.extend(endings.into_iter().take(self.limit(SESSIONS_TO_END)));
+                lines.extend(more.then(|| "-- The same goes for the other idle sessions.".to_owned()));
             }
-            Verdict::HolderBlockedOnIo if self.what_calls_wait_for(finding).is_some() => {
+            Verdict::HolderBlockedOnIo | Verdict::HoldersStalled if self.what_calls_wait_for(finding).is_some() => {
                 let mut ids = ids(own.into_iter());
                 ids.truncate(self.limit(IDS_IN_A_QUERY));
                 lines.extend(ids.first().map(|_| "-- What the holders' sessions are doing".to_owned()));

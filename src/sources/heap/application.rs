@@ -60,7 +60,7 @@ fn version_of_jar_with(jvm: &Jvm<'_>, class: &str) -> Option<Text> {
 
 fn proxy(jvm: &Jvm<'_>, class: &str) -> Option<Proxy> {
     let interfaces = jvm.interfaces_of(jvm.heap.classes.named(class).next()?);
-    let interface = interfaces.into_iter().find(|interface| may_be_application(interface))?;
+    let interface = interfaces.iter().find(|interface| may_be_application(interface)).or(interfaces.first())?;
     Some(Proxy { class: Text::symbol(class), interface: Text::symbol(interface) })
 }
 

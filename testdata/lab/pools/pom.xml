@@ -130,7 +130,7 @@
     <profile>
       <id>dbcp2</id>
       <activation><property><name>dbcp2</name></property></activation>
-      <properties><dbcp2.sources>jdbc/Dbcp2</dbcp2.sources></properties>
+      <properties><dbcp2.sources>jdbc/Dbcp2*</dbcp2.sources></properties>
       <dependencies>
         <dependency>
           <groupId>org.apache.commons</groupId>
@@ -178,7 +178,7 @@
     <profile>
       <id>pool1</id>
       <activation><property><name>pool1</name></property></activation>
-      <properties><pool1.sources>jdbc/Dbcp1</pool1.sources><pool1.more>plain/*</pool1.more></properties>
+      <properties><pool1.sources>jdbc/Dbcp1*</pool1.sources><pool1.more>plain/*</pool1.more></properties>
       <dependencies>
         <dependency>
           <groupId>commons-pool</groupId>

@@ -7,7 +7,7 @@ mod transactions;
 
 use super::Words;
 use crate::diagnosis::{Finding, Reason, Verdict};
-use crate::model::{Activity, Basis, Custody, Grade, Loan, ResourceKind, Role, Text, Thread};
+use crate::model::{Activity, Address, Basis, Custody, Grade, Loan, ResourceKind, Role, Text, Thread};
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
 
@@ -108,11 +108,19 @@ impl<'a> Words<'a> {
         let now = "Confirm the blocker in the database and end its session, with the statements below.";
         let for_good = if self.loans(finding).all(|loan| matches!(loan.custody, Custody::Lost | Custody::Kept)) {
             vec![Some(self.close_them(finding)), self.find_the_place(finding)]
+        } else if finding.culprits.iter().any(|&id| self.is_in_a_statement(id)) {
+            let advice = "The holder waits for its own lock, on a second connection. Do both updates in one transaction, \
+                without REQUIRES_NEW, or end the first before the second.";
+            vec![Some(advice.into())]
         } else {
             let reader = self.threads(&finding.culprits).find(|holder| holder.is_blocked_on_io());
             [self.let_go_first(finding), vec![reader.map(|reader| self.cure_for_a_call(reader))]].concat()
         };
         [vec![Some(now.into())], for_good].concat()
+    }
+
+    fn is_in_a_statement(&self, thread: Address) -> bool {
+        self.loans_of(thread).iter().any(|&at| self.loan(at).session.as_ref().is_some_and(|it| it.is_running))
     }
 
     fn end_calls(&self, finding: &'a Finding) -> Vec<Option<String>> {
@@ -131,6 +139,9 @@ impl<'a> Words<'a> {
 
     fn end_stall(&self, finding: &'a Finding, in_general: &str) -> Vec<Option<String>> {
         let has_no_thread = self.loans(finding).all(|loan| loan.custody == Custody::Async);
+        if let Some(ask) = self.what_calls_wait_for(finding) {
+            return vec![Some(ask), self.wait_limit(finding)];
+        }
         let by_framework = self.let_go_first(finding);
         let is_enough = has_no_thread && by_framework.iter().any(Option::is_some);
         [vec![(!is_enough).then(|| in_general.into())], by_framework, vec![self.wait_limit(finding)]].concat()
@@ -212,7 +223,7 @@ pub fn restart(finding: &Finding) -> Option<String> {
             "clears it, until the same timing comes again"
         }
         Verdict::TimedDeadlock => "clears it without waiting for the time-out, but it can come back",
-        Verdict::IdleInTransaction => "clears it, but so does ending that one session",
+        Verdict::IdleInTransaction => "clears it, but so does ending the session that blocks",
         Verdict::Leak => "helps until the pool has drained again",
         Verdict::HolderBlockedOnIo => "frees the threads, and helps if the peer is back",
         Verdict::HolderSleeping | Verdict::HoldersStalled => "frees the connections, until the holders stall again",

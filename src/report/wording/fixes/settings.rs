@@ -61,6 +61,12 @@ impl<'a> Words<'a> {
 
     /// `Set socketTimeout in the JDBC URL (in seconds)`, for the client that this thread is reading in.
     pub fn limit_the_read(&self, thread: &Thread) -> String {
+        // A pool that sets the time-out on each connection overrules the URL.
+        let mut pools = self.loans_of(thread.id).iter().map(|at| (self.snapshot.pool(at.pool), self.loan(*at)));
+        let called = pools.find(|(pool, loan)| loan.session.is_some() && pool.is_in_a_call(loan, thread));
+        if let Some((pool, setting)) = called.and_then(|(pool, _)| Some((pool, pool.setting(Role::ReadTimeout)?))) {
+            return format!("Shorten the pool's {}, in milliseconds", self.named(pool, setting));
+        }
         let client = self.client_of(thread);
         let name = client.map_or("the socket's time-out with setSoTimeout", |client| &client.read_time_out);
         let unit = client.map_or("in milliseconds", |client| &client.unit);

@@ -57,12 +57,10 @@ impl OwnCode<'_> {
     fn calls_where<'f>(self, stack: &'f [Frame], is_own: impl Fn(&str) -> bool) -> Vec<OwnCall<'f>> {
         let (mut calls, mut wrappers) = (Vec::<OwnCall<'f>>::new(), Vec::<OwnCall<'f>>::new());
         for (depth, frame) in stack.iter().enumerate() {
-            if let Some(class) = self.behind_proxy(frame) {
+            if let Some(stood_for) = self.stood_for(frame) {
                 let has_got_through = calls.last().is_some_and(|inner| inner.frame.method == frame.method);
-                let stood_for = Frame { class: Text::symbol(class), file: None, line: None, ..frame.clone() };
-                calls.extend(
-                    (is_own(class) && !has_got_through).then_some(OwnCall { frame: Cow::Owned(stood_for), depth }),
-                );
+                let is_shown = is_own(&stood_for.class) && !has_got_through;
+                calls.extend(is_shown.then_some(OwnCall { frame: Cow::Owned(stood_for), depth }));
             } else if is_own(&frame.class) && !shown::is_generated(&frame.class) {
                 let hands_on = depth.checked_sub(1).is_some_and(|inner| stack[inner].is_any(&FRAMES.hands_on));
                 let helps_one =
@@ -74,12 +72,14 @@ impl OwnCode<'_> {
         if calls.is_empty() { wrappers } else { calls }
     }
 
-    fn behind_proxy<'s>(&'s self, frame: &'s Frame) -> Option<&'s str> {
+    /// For a proxy's frame, the method that it stands for.
+    fn stood_for(self, frame: &Frame) -> Option<Frame> {
         if !frame.class.contains('$') || frame.method.contains('$') || frame.method.as_str() == "invoke" {
             return None;
         }
         let listed = self.0.proxies.iter().find(|proxy| proxy.class == frame.class);
-        listed.map(|proxy| proxy.interface.as_str()).or_else(|| shown::intercepted_by(&frame.class))
+        let class = listed.map(|proxy| proxy.interface.as_str()).or_else(|| shown::intercepted_by(&frame.class))?;
+        Some(Frame { class: Text::symbol(class), method: frame.method.clone(), file: None, line: None })
     }
 
     /// `Pipelines.query(Pipelines.java:40)`. Only the user's own frames have their lines.
@@ -107,7 +107,9 @@ impl OwnCode<'_> {
         }
         let is_a_proxy = matches!(innermost.frame, Cow::Owned(_));
         let callee = at.stack[..innermost.depth].iter().rev().find(|frame| !is_lambda(&frame.class));
-        parts.extend(callee.filter(|_| !is_a_proxy).map(call));
+        parts.extend(
+            callee.filter(|_| !is_a_proxy).map(|callee| call(&self.stood_for(callee).unwrap_or(callee.clone()))),
+        );
         Some(intercepted.into_iter().chain(parts).collect::<Vec<_>>().join(" > "))
     }
 }
