@@ -190,3 +190,10 @@ fn a_holder_is_blocked_by_anything_outside_the_jvm() {
         assert_eq!(scene.with(|scene| scene.threads[0].has_run = true).verdict(), HoldersStalled);
     }
 }
+
+#[test]
+fn a_few_lost_members_come_after_the_many_that_are_held_up() {
+    let reading = (0..4).fold(Scene::new(5, &[5]), |scene, thread| scene.lends(0, &[thread]).reads(thread, 0));
+    let findings = reading.lends_as(0, lost()).waits(4, 0, true).diagnose().findings;
+    assert_eq!(findings.iter().map(|finding| finding.kind).collect::<Vec<_>>(), [HolderBlockedOnIo, Leak]);
+}
