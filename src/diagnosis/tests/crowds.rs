@@ -198,3 +198,11 @@ fn two_old_requests_at_a_monitor_are_a_stall_though_its_owner_is_unknown() {
     let blocked = |age| each(scene.clone(), |it| (it.state, it.request_age) = (State::Blocked, age));
     assert_eq!([blocked(OLD).verdict(), blocked(BRIEF).verdict()], [WorkersStalled, Healthy]);
 }
+
+#[test]
+fn a_team_that_waits_for_children_to_end_is_not_taken_for_consumers() {
+    let frames = ["java.lang.ProcessImpl.waitFor(P.java:1)", "shop.Tools.runCommand(Tools.java:9)", OWN];
+    let waiting = || in_a_thread_dump(team(Activity::AwaitingProcess, &frames));
+    assert_eq!(still(waiting()).diagnose().findings[0].kind, WorkersStalled);
+    assert_eq!(each(waiting(), |thread| thread.has_run = true).verdict(), Healthy);
+}

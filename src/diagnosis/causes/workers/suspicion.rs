@@ -31,8 +31,8 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         (_, Duty::Request, _) => holds_up_requests(case, crowd),
         (Obstacle::Sleep, ..) => false,
         (_, _, Some(executor)) => holds_up_an_executor(case, crowd, executor),
-        (_, Duty::Job, None) if case.snapshot.lacks_a_heap() => holds_up_all_workers(crowd),
-        _ => is_a_crowd_of_its_own(crowd),
+        (_, Duty::Job, None) if case.snapshot.lacks_a_heap() => holds_up_all_workers(case, crowd),
+        _ => is_a_crowd_of_its_own(case, crowd),
     }
 }
 
@@ -125,19 +125,19 @@ fn holds_up_an_executor(case: &Case<'_>, crowd: &Crowd<'_>, executor: &Executor)
         let is_far_behind = executor.is_swamped() || executor.overdue_ms >= Some(case.long_ms);
         nobody_works && (crowd.of_the_team > 1 || is_far_behind && crowd.team.size == 1)
     } else {
-        holds_up_all_workers(crowd)
+        holds_up_all_workers(case, crowd)
     }
 }
 
 /// For workers whose backlog is unknown, or who have none because their callers wait for them.
-fn holds_up_all_workers(crowd: &Crowd<'_>) -> bool {
+fn holds_up_all_workers(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     // Threads with the very same name are each the only worker of an executor.
     let names: HashSet<&str> = crowd.roots.iter().map(|root| root.name.as_str()).collect();
     let is_everyone = crowd.team.at_work == 0 && crowd.team.idle == 0 && crowd.of_the_team > 1 && names.len() > 1;
     match crowd.obstacle {
         Obstacle::Answer | Obstacle::Input => is_everyone,
-        Obstacle::Work => is_a_crowd_of_its_own(crowd),
-        _ => is_everyone && may_wait_in_vain(crowd) || is_a_crowd_of_its_own(crowd) && is_most_of_its_team(crowd),
+        Obstacle::Work => is_a_crowd_of_its_own(case, crowd),
+        _ => is_everyone && may_wait_in_vain(crowd) || is_a_crowd_of_its_own(case, crowd) && is_most_of_its_team(crowd),
     }
 }
 
@@ -147,7 +147,9 @@ fn may_wait_in_vain(crowd: &Crowd<'_>) -> bool {
     is_parked_for_good(crowd) || stands_still || !crowd.somebody_computes
 }
 
-fn is_a_crowd_of_its_own(crowd: &Crowd<'_>) -> bool {
+fn is_a_crowd_of_its_own(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    // A child's end comes once, so no consumer waits for it, whatever its method is called.
+    let awaits_an_end = |root: &&Thread| stack::has(stack::top(case.snapshot.stack(root)), &FRAMES.awaiting_a_process);
     let is_telling = match crowd.obstacle {
         Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
             let waits_in_vain = is_parked_for_good(crowd) || !crowd.seems_to_consume && may_wait_in_vain(crowd);
@@ -158,7 +160,10 @@ fn is_a_crowd_of_its_own(crowd: &Crowd<'_>) -> bool {
             waits_in_vain && !crowd.seems_to_consume && crowd.of_the_team == crowd.team.size
         }
         Obstacle::Answer => is_most_of_its_team(crowd),
-        Obstacle::Input => is_most_of_its_team(crowd) && (crowd.size >= MANY || !crowd.seems_to_consume),
+        Obstacle::Input => {
+            is_most_of_its_team(crowd)
+                && (crowd.size >= MANY || !crowd.seems_to_consume || crowd.roots.iter().all(awaits_an_end))
+        }
         _ => false,
     };
     crowd.size >= A_FEW && is_telling
