@@ -20,7 +20,12 @@ def start(folder: Path, _argument: str) -> Iterator[Service]:
     """Run a server whose sessions wait an hour for a row lock."""
     server = host.program("mariadbd", "mariadb-server")
     # A server that starts deletes the temporary tables in its `tmpdir`, another server's too.
-    common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--innodb-log-file-size=8M"]
+    common = [
+        "--no-defaults",
+        f"--datadir={folder}/data",
+        f"--tmpdir={folder}",
+        "--innodb-log-file-size=8M",
+    ]
     host.run("mariadb-install-db", *common, "--skip-test-db", "--skip-name-resolve")
     (folder / "setup.sql").write_text(SETUP)
     with host.free_port() as port:
