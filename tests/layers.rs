@@ -80,7 +80,7 @@ fn the_logic_names_no_class_and_does_not_ask_what_is_shown() {
     for module in ["model", "ownership", "sources/heap", "timeline", "diagnosis"] {
         let code = logic(module);
         assert_eq!(class_name.find(&code).map(|found| found.as_str()), None, "{module}");
-        assert!(!code.contains("shown"), "{module}");
+        assert!(!code.contains(".shown") && !code.contains("shown::"), "{module}");
     }
     assert_eq!(class_name.find(&logic("report")).map(|found| found.as_str()), None);
 }

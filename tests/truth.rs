@@ -8,8 +8,8 @@ use common::fixtures;
 use common::judge::{Grade, Source, judge};
 use rayon::prelude::*;
 
-/// These get a true answer that is vaguer than what happened. `docs/libraries.md` names each limit.
-const KNOWN_LIMITS: [&str; 1] = ["async-pools"];
+/// These get a true answer that is vaguer than what happened. The docs name each limit.
+const KNOWN_LIMITS: [&str; 2] = ["async-pools", "stuck-timer"];
 
 #[test]
 fn every_fixture_agrees_with_its_program() {

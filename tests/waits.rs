@@ -108,3 +108,16 @@ fn a_holder_that_polls_is_in_a_circle_and_not_just_asleep() {
     let kinds: Vec<String> = findings.map(|it| format!("{} {}", it["kind"], it["grade"]).replace('"', "")).collect();
     assert_eq!(kinds, ["timed-deadlock likely", "holders-stalled likely", "deadlock suspected", "deadlock suspected"]);
 }
+
+#[test]
+fn a_timer_is_an_executor_whose_tasks_can_be_overdue() {
+    assert_eq!(Answer::of("stuck-timer", false).about("refresh").as_deref(), Some("workers-stalled suspected"));
+    let with_a_series = Answer::of("stuck-timer", true);
+    assert_eq!(with_a_series.about("refresh").as_deref(), Some("workers-stalled likely"));
+    assert_eq!(with_a_series.about("nightly"), None);
+}
+
+#[test]
+fn a_healthy_report_says_where_the_applications_threads_are() {
+    inspect("boot-under-load", &[]).says(0, &["If the service hangs, look here", "Storefront.poll"]);
+}

@@ -6,6 +6,7 @@ mod wire;
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -41,8 +42,15 @@ pub enum ExportError {
 pub fn write(snapshot: &Snapshot, diagnosis: &Diagnosis) -> String {
     let export = Export::of(SCHEMA_VERSION, snapshot, diagnosis);
     let json = serde_json::to_string_pretty(&export).expect("an export has only strings as keys") + "\n";
-    // JSON lets a string hold some characters raw that a terminal would act on.
-    if json.is_ascii() && !json.contains('\x7f') {
+    escape_active(json)
+}
+
+/// JSON lets a string hold some characters raw that a terminal would act on.
+fn escape_active(json: String) -> String {
+    let is_plain = |piece: &str| piece.is_ascii() && !piece.contains('\x7f');
+    let has_active = |piece: &str| !is_plain(piece) && piece.chars().any(|c| c != '\n' && is_active(c));
+    // An export can be large, and has few characters that are not ASCII. So it is checked a list at a time.
+    if !json.par_split('[').any(has_active) {
         return json;
     }
     let escape = |piece: &'_ str| match piece.chars().next_back().filter(|&c| c != '\n' && is_active(c)) {

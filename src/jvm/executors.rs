@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
-use super::{Jvm, coroutines, fork_join};
+use super::{Jvm, Stamp, coroutines, fork_join, timers};
 use crate::heap::{Object, ObjectId, Read};
 use crate::model::{Address, Executor, Label, ResourceKind, State};
 
@@ -26,6 +26,8 @@ pub struct Scheduled<'h> {
 
 pub struct ExecutorView<'h> {
     pub facts: Executor,
+    /// When the first of its scheduled tasks is due, if no worker is free to run it.
+    pub first_due: Option<Stamp>,
     queues: Vec<Object<'h>>,
     /// Tasks that wait in a field, outside any queue.
     next_tasks: Vec<ObjectId>,
@@ -46,11 +48,16 @@ impl<'h> Executors<'h> {
             .into_iter()
             .filter_map(|executor| thread_pool(jvm, executor).ok());
         let others = scheduler(jvm).into_iter().chain(fork_join::pools(jvm)).chain(coroutines::dispatchers(jvm));
-        let mut all: Vec<_> = pools.chain(others).filter(|view| !view.facts.workers.is_empty()).collect();
+        let mut all: Vec<_> =
+            pools.chain(others).chain(timers::busy(jvm)).filter(|view| !view.facts.workers.is_empty()).collect();
+        let mut scheduled = Vec::new();
         for (index, view) in all.iter_mut().enumerate() {
             view.facts.label = Label::new(ResourceKind::Executor, index);
+            let tasks = scheduled_tasks(view);
+            let held_up = tasks.iter().filter(|task| !task.has_a_free_worker);
+            view.first_due = held_up.filter_map(|task| Stamp::nanos(task.due_ns)).chain(view.first_due).min();
+            scheduled.extend(tasks);
         }
-        let scheduled = all.iter().flat_map(scheduled_tasks).collect();
         Self { all, scheduled, queued: OnceLock::new() }
     }
 
@@ -65,9 +72,13 @@ impl<'h> Executors<'h> {
 impl<'h> ExecutorView<'h> {
     /// For one whose queues keep no count.
     pub(super) fn counted(facts: Executor, queues: Vec<Object<'h>>, next_tasks: Vec<ObjectId>) -> Self {
-        let mut view = Self { facts, queues, next_tasks };
+        let mut view = Self { facts, first_due: None, queues, next_tasks };
         view.facts.queued = Some(view.tasks().count() as u32);
         view
+    }
+
+    pub(super) fn of_a_timer(facts: Executor, first_due: Option<Stamp>) -> Self {
+        Self { facts, first_due, queues: Vec::new(), next_tasks: Vec::new() }
     }
 
     fn tasks(&self) -> impl Iterator<Item = ObjectId> {
@@ -144,6 +155,7 @@ fn thread_pool<'h>(jvm: &Jvm<'h>, executor: Object<'h>) -> Read<ExecutorView<'h>
             rejects_when_busy: hands_off,
             ..facts(executor, limit, workers)
         },
+        first_due: None,
         queues: if hands_off { Vec::new() } else { vec![queue] },
         next_tasks: Vec::new(),
     })
@@ -161,7 +173,7 @@ fn scheduler<'h>(jvm: &Jvm<'h>) -> Option<ExecutorView<'h>> {
         carries_virtual_threads: true,
         ..facts(scheduler, scheduler.count("parallelism").ok()?, mounted().map(|thread| thread.id().into()).collect())
     };
-    Some(ExecutorView { facts, queues: Vec::new(), next_tasks: Vec::new() })
+    Some(ExecutorView { facts, first_due: None, queues: Vec::new(), next_tasks: Vec::new() })
 }
 
 pub(super) fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> Executor {

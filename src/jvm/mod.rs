@@ -14,6 +14,7 @@ mod sockets;
 mod stacks;
 mod threads;
 mod throwables;
+mod timers;
 mod values;
 
 use std::sync::{Arc, Mutex, PoisonError};

@@ -18,12 +18,14 @@ impl<'h> Object<'h> {
     pub fn as_stack(self) -> Vec<Frame> {
         let elements = self.slots().flatten().take(MAX_FRAMES).filter_map(|id| self.heap.object(id));
         let frame = |element: Object<'_>| {
-            Some(Frame {
-                class: Text::symbol(element.text("declaringClass")?),
-                method: Text::symbol(element.text("methodName")?),
-                file: element.text("fileName").map(Text::symbol),
-                line: element.count("lineNumber").ok().filter(|&line| line > 0),
-            })
+            let (class, method) = (element.text("declaringClass")?, element.text("methodName")?);
+            let line = element.count("lineNumber").ok().filter(|&line| line > 0);
+            Some(Frame::new(
+                Text::symbol(class),
+                Text::symbol(method),
+                element.text("fileName").map(Text::symbol),
+                line,
+            ))
         };
         elements.filter_map(frame).collect()
     }
@@ -36,11 +38,8 @@ impl<'h> Object<'h> {
         let symbols = slot(3).and_then(|names| names.data(Type::Long)).unwrap_or_default().as_chunks::<8>().0;
         let method = |depth: usize| self.heap.outline.symbol(SymbolId(u64::from_be_bytes(*symbols.get(depth)?)));
         let classes = slot(2)?.slots().take(MAX_FRAMES).map_while(|class| self.heap.classes.get(class?));
-        let frames = classes.enumerate().map(|(depth, class)| Frame {
-            class: Text::symbol(&class.name),
-            method: method(depth).map_or("?".into(), Text::symbol),
-            file: None,
-            line: None,
+        let frames = classes.enumerate().map(|(depth, class)| {
+            Frame::without_line(Text::symbol(&class.name), method(depth).map_or("?".into(), Text::symbol))
         });
         Some(frames.collect())
     }

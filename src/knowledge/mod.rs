@@ -10,6 +10,7 @@ use hashbrown::HashSet;
 use serde::Deserialize;
 
 pub use advice::{ADVICE, Client, Database};
+pub use shown::Shown;
 
 type Names<'a> = Vec<&'a str>;
 
@@ -64,7 +65,8 @@ pub struct Frames<'a> {
     pub task_methods: Names<'a>,
     pub consumer_classes: Names<'a>,
     pub long_polls: Names<'a>,
-    pub shutting_down: Names<'a>,
+    pub starts_or_ends: Names<'a>,
+    pub main: &'a str,
     pub consuming_methods: Names<'a>,
     pub parked: Names<'a>,
     pub with_a_limit: Names<'a>,

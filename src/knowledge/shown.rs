@@ -13,13 +13,22 @@ fn any_of(parts: &[&str]) -> AhoCorasick {
     AhoCorasick::new(parts).expect("the parts are few")
 }
 
-/// A lambda's bridge or a proxy, which has no source to look at.
-pub fn is_generated(class: &str) -> bool {
-    GENERATED.is_match(class)
+/// What a report needs to know of a frame's class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Shown {
+    pub may_be_own: bool,
+    /// A lambda's bridge or a proxy, which has no source to look at.
+    pub is_generated: bool,
+}
+
+impl Shown {
+    pub fn of(class: &str) -> Self {
+        Self { may_be_own: may_be_own(class), is_generated: GENERATED.is_match(class) }
+    }
 }
 
 /// No library that we know of has this class.
-pub fn may_be_own(class: &str) -> bool {
+fn may_be_own(class: &str) -> bool {
     let is_a_librarys = || starts_with_any(class, &PACKAGES.passed_over) || RELOCATED.is_match(class);
     is_a_page(class) || may_be_application(class) && !is_a_librarys()
 }

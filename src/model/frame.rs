@@ -1,16 +1,21 @@
 //! Stack frames.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use super::Text;
-use crate::knowledge::{FRAMES, has_suffix};
+use crate::knowledge::{FRAMES, Shown, has_suffix, is_jdk, may_be_application};
 
 /// Innermost frame first. Threads with the same stack share it.
 pub type Stack = Arc<[Frame]>;
 
-/// One call on a thread's stack.
+/// One call on a thread's stack. Many stacks share it, so what its class says of it is worked out once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Frame {
+pub struct Frame(Arc<Call>);
+
+/// The fields of a [`Frame`].
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Call {
     /// With dots.
     pub class: Text,
     /// `?` where the dump does not say.
@@ -19,9 +24,37 @@ pub struct Frame {
     pub file: Option<Text>,
     /// The line in it.
     pub line: Option<u32>,
+    pub is_jdk: bool,
+    /// See [`may_be_application`].
+    pub may_be_application: bool,
+    pub shown: Shown,
+}
+
+impl Deref for Frame {
+    type Target = Call;
+
+    fn deref(&self) -> &Call {
+        &self.0
+    }
 }
 
 impl Frame {
+    pub fn new(class: Text, method: Text, file: Option<Text>, line: Option<u32>) -> Self {
+        Self(Arc::new(Call {
+            is_jdk: is_jdk(&class),
+            may_be_application: may_be_application(&class),
+            shown: Shown::of(&class),
+            class,
+            method,
+            file,
+            line,
+        }))
+    }
+
+    pub fn without_line(class: Text, method: Text) -> Self {
+        Self::new(class, method, None, None)
+    }
+
     /// Whether this is `Class.method`, where the class may be `*` or lack the start of its package.
     #[inline]
     pub fn is(&self, pattern: &str) -> bool {
@@ -61,5 +94,5 @@ pub fn parse_frame(line: &str) -> Option<Frame> {
     let (file, line) = place.rsplit('/').next()?.split_once(':').unzip();
     let line = line.and_then(|line| line.parse().ok());
     let file = file.filter(|_| line.is_some()).and_then(Text::class_name);
-    Some(Frame { class: Text::class_name(class)?, method: Text::class_name(method)?, file, line })
+    Some(Frame::new(Text::class_name(class)?, Text::class_name(method)?, file, line))
 }

@@ -1,7 +1,7 @@
 //! What a stack says of its thread. It says the same in a heap dump and in a thread dump.
 
 use super::{Activity, Frame, State};
-use crate::knowledge::{FRAMES, has_suffix, is_jdk, may_be_application};
+use crate::knowledge::{FRAMES, has_suffix};
 
 /// A pool waits in its own code, or in a helper that it calls.
 const CALLERS_OF_A_WAIT: usize = 4;
@@ -42,9 +42,8 @@ pub fn has(stack: &[Frame], patterns: &[&str]) -> bool {
 
 /// The JDK's frames on top, and the one that called them.
 pub fn top(stack: &[Frame]) -> &[Frame] {
-    let is_plumbing = |frame: &&Frame| {
-        is_jdk(&frame.class) || FRAMES.worker_queues.iter().any(|queue| has_suffix(&frame.class, queue))
-    };
+    let is_plumbing =
+        |frame: &&Frame| frame.is_jdk || FRAMES.worker_queues.iter().any(|queue| has_suffix(&frame.class, queue));
     &stack[..stack.len().min(stack.iter().take_while(is_plumbing).count() + 1)]
 }
 
@@ -105,12 +104,12 @@ pub fn awaited(stack: &[Frame]) -> Awaited {
 
 /// The innermost frame that may be the application's.
 pub fn caller(stack: &[Frame]) -> Option<&Frame> {
-    stack.iter().find(|frame| may_be_application(&frame.class))
+    stack.iter().find(|frame| frame.may_be_application)
 }
 
 /// For the stack of a thread that waits: the pool that it waits in.
 pub fn pool_wait(stack: &[Frame]) -> Option<PoolWait<'_>> {
-    let callers = || stack.iter().filter(|frame| !is_jdk(&frame.class)).take(CALLERS_OF_A_WAIT);
+    let callers = || stack.iter().filter(|frame| !frame.is_jdk).take(CALLERS_OF_A_WAIT);
     let of_a_library = callers().find_map(|frame| {
         let (library, _) = FRAMES.pool_waits.iter().find(|(_, waits)| frame.is_any(waits))?;
         Some(PoolWait { frame, library: Some(library) })
@@ -137,10 +136,10 @@ pub fn seems_to_consume(stack: &[Frame]) -> bool {
     let Some(innermost) = caller(stack) else { return true };
     let is_a_consumer = |frame: &Frame| {
         let class = frame.class.rsplit('.').next().unwrap_or_default();
-        may_be_application(&frame.class) && FRAMES.consumer_classes.iter().any(|part| class.contains(part))
+        frame.may_be_application && FRAMES.consumer_classes.iter().any(|part| class.contains(part))
     };
     let asks_for_the_next = is_named(innermost, &FRAMES.consuming_methods);
-    stack.iter().filter(|frame| may_be_application(&frame.class)).nth(1).is_none()
+    stack.iter().filter(|frame| frame.may_be_application).nth(1).is_none()
         || is_a_task(innermost)
         || asks_for_the_next && (duty(stack) == Duty::Other || stack.iter().any(is_a_consumer))
         || is_a_long_poll(stack)
@@ -151,8 +150,7 @@ pub fn is_a_task(frame: &Frame) -> bool {
 }
 
 fn is_a_long_poll(stack: &[Frame]) -> bool {
-    has(stack, &FRAMES.http_calls)
-        && stack.iter().any(|it| may_be_application(&it.class) && is_named(it, &FRAMES.long_polls))
+    has(stack, &FRAMES.http_calls) && stack.iter().any(|it| it.may_be_application && is_named(it, &FRAMES.long_polls))
 }
 
 /// A pattern may start or end with `*`.

@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 use hashbrown::{HashMap, HashSet};
 
 use super::settle;
-use crate::knowledge::may_be_application;
 use crate::model::{
     Activity, Address, BRIEF_MS, Basis, Claimant, Custody, DEFAULT_LONG_MS, Frame, Label, Loan, Pool, Snapshot, Thread,
 };
@@ -102,7 +101,7 @@ fn crowds<'s>(snapshot: &'s Snapshot, pools: &[Pool]) -> Vec<Crowd<'s>> {
 }
 
 fn own_frames(stack: &[Frame]) -> impl Iterator<Item = &Frame> {
-    stack.iter().filter(|frame| may_be_application(&frame.class))
+    stack.iter().filter(|frame| frame.may_be_application)
 }
 
 /// The crowds that could have one pool's loans.

@@ -4,7 +4,6 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Proof, SafeSize};
-use crate::knowledge::may_be_application;
 use crate::model::{Address, Basis, Custody, Frame, Loan, Origin, Path, Pool, Thread};
 
 /// An executor with a higher limit has none in earnest.
@@ -36,7 +35,7 @@ fn has_a_first_place(case: &Case<'_>, pool: &Pool, holder: &Thread, path: &Path)
     let own = case.snapshot.stack(holder);
     let own = &own[..own.len().min(depth as usize + 1)];
     let is_another_line = |frame: &Frame| {
-        may_be_application(&frame.class) && own.iter().any(|it| it.is_in_the_method_of(frame)) && !own.contains(frame)
+        frame.may_be_application && own.iter().any(|it| it.is_in_the_method_of(frame)) && !own.contains(frame)
     };
     case.stacks_of_waiters(pool).any(|stack| stack.iter().any(is_another_line))
 }
@@ -66,7 +65,7 @@ pub fn safe_size(case: &Case<'_>, proof: &Proof) -> Option<SafeSize> {
 fn may_want_any_number(case: &Case<'_>, loan: &Loan, holder: Address) -> bool {
     let Some(path @ Path { origin: Origin::Local { .. }, .. }) = loan.path_of(holder) else { return false };
     let stack = case.snapshot.stack(case.snapshot.thread(holder));
-    let place = case.snapshot.place_of(path).filter(|place| may_be_application(&place.class));
+    let place = case.snapshot.place_of(path).filter(|place| place.may_be_application);
     let is_recursive =
         place.is_some_and(|place| stack.iter().filter(|&other| other.is_in_the_method_of(place)).count() > 1);
     !case.snapshot.is_suspended(path) && (path.has_collection() || is_recursive)

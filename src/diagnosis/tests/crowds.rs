@@ -206,3 +206,32 @@ fn a_team_that_waits_for_children_to_end_is_not_taken_for_consumers() {
     assert_eq!(still(waiting()).diagnose().findings[0].kind, WorkersStalled);
     assert_eq!(each(waiting(), |thread| thread.has_run = true).verdict(), Healthy);
 }
+
+#[test]
+fn a_method_that_runs_something_is_no_consumers_loop() {
+    let reading = |method| still(in_a_thread_dump(team(Activity::Reading, &[READ, method, OWN])));
+    assert_eq!(reading("shop.Legacy.runQuery(Legacy.java:9)").diagnose().findings[0].kind, WorkersStalled);
+    assert_eq!(reading("shop.Feed.runLoop(Feed.java:9)").verdict(), Healthy);
+}
+
+#[test]
+fn a_server_whose_workers_all_run_at_one_line_may_spin_or_work() {
+    let running = || in_a_thread_dump(team(Activity::Working, &[OWN, REQUEST]));
+    assert_eq!(running().verdict(), Inconclusive);
+    assert_eq!(running().does(0, Activity::Idle).verdict(), Healthy);
+    assert_eq!(each(running(), |thread| thread.has_run = true).verdict(), Healthy);
+    assert_eq!(each(running(), |thread| thread.request_age = BRIEF).verdict(), Healthy);
+}
+
+#[test]
+fn nobody_else_does_the_work_of_the_main_thread() {
+    const MAIN: &str = "shop.Shop.main(Shop.java:3)";
+    const START: &str = "org.springframework.context.support.AbstractApplicationContext.refresh(A.java:1)";
+    const LATCH: &str = "java.util.concurrent.CountDownLatch.await(C.java:1)";
+    let alone = |activity, frames: &[&str]| team(activity, frames).with(|scene| scene.threads.truncate(1));
+    let in_a_query = || alone(Activity::Reading, &[READ, QUERY, OWN, MAIN]);
+    assert_eq!(in_a_query().verdict(), Inconclusive);
+    assert_eq!(each(in_a_query(), |thread| thread.has_run = true).verdict(), Healthy);
+    assert_eq!(alone(Activity::Waiting, &[LATCH, OWN, START, MAIN]).verdict(), Inconclusive);
+    assert_eq!(alone(Activity::Waiting, &[LATCH, MAIN]).verdict(), Healthy);
+}

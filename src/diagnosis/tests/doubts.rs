@@ -121,7 +121,8 @@ fn a_waiter_is_not_past_its_own_borrow_because_of_an_overload() {
     let lost = Scene::new(3, &[2]).lends_as(0, hideable()).lends_as(0, hideable()).another_pool(1).compiled();
     let scene = lost.waits(0, 0, false).waits(1, 1, false).waits(2, 1, false).at(0..3, "borrow", 28);
     let with_a_bridge = scene.with(|scene| {
-        let bridge = Frame { line: Some(12), ..scene.stacks[0][0].clone() };
+        let first = &scene.stacks[0][0];
+        let bridge = Frame::new(first.class.clone(), first.method.clone(), None, Some(12));
         scene.stacks[0] = [scene.stacks[0][0].clone(), bridge].into();
     });
     assert_eq!(with_a_bridge.finding(), (Leak, Grade::Proved));

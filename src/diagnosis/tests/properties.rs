@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 
 use super::scene::{BRIEF, LONG_MS, OLD, Scene, YOUNG, claimed, id, in_a_map};
 use crate::diagnosis::{Verdict, check};
-use crate::model::{Activity, Age, Basis, Claimant, Gap, Grade, Label, Loan, Pool, Snapshot, Text};
+use crate::model::{Activity, Age, Basis, Claimant, Frame, Gap, Grade, Label, Loan, Pool, Snapshot, Text};
 
 const THREADS: usize = 5;
 const POOLS: usize = 3;
@@ -181,7 +181,9 @@ proptest! {
     #[test]
     fn renaming_a_package_changes_nothing(scene in any_scene(), package in "shop.kotlin|org.apache.fineract|scala.shop|x.pool2") {
         let rename = |snapshot: &mut Snapshot| {
-            snapshot.stacks.iter_mut().flat_map(std::sync::Arc::make_mut).for_each(|frame| frame.class = Text::symbol(format!("{package}.Orders")));
+            for frame in snapshot.stacks.iter_mut().flat_map(std::sync::Arc::make_mut) {
+                *frame = Frame::new(Text::symbol(format!("{package}.Orders")), frame.method.clone(), None, frame.line);
+            }
         };
         prop_assert_eq!(scene.clone().with(rename).diagnose(), scene.diagnose());
     }

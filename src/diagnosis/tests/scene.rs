@@ -127,7 +127,7 @@ impl Scene {
 
     /// Puts threads at one line of one of the application's methods.
     pub fn at(mut self, threads: impl IntoIterator<Item = usize>, method: &'static str, line: u32) -> Self {
-        let frame = Frame { class: "shop.Orders".into(), method: method.into(), file: None, line: Some(line) };
+        let frame = Frame::new("shop.Orders".into(), method.into(), None, Some(line));
         self.snapshot.stacks.push([frame].into());
         let stack = Some(self.snapshot.stacks.len() as u32 - 1);
         threads.into_iter().for_each(|thread| self.snapshot.threads[thread].stack = stack);

@@ -169,17 +169,29 @@ mirrored! {
     }
 }
 
-mirrored! {
-    /// One call on a thread's stack.
-    struct Frame for model::Frame {
-        /// With dots.
-        class: Symbol,
-        /// `?` where the dump does not say.
-        method: Symbol,
-        /// The source file.
-        file: Option<Symbol>,
-        /// The line in it.
-        line: Option<u32>,
+/// One call on a thread's stack.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Frame {
+    /// With dots.
+    pub class: Symbol,
+    /// `?` where the dump does not say.
+    pub method: Symbol,
+    /// The source file.
+    pub file: Option<Symbol>,
+    /// The line in it.
+    pub line: Option<u32>,
+}
+
+impl Mirror for Frame {
+    type Model = model::Frame;
+
+    fn of(frame: &model::Frame) -> Self {
+        let (class, method) = (Mirror::of(&frame.class), Mirror::of(&frame.method));
+        Self { class, method, file: Mirror::of(&frame.file), line: frame.line }
+    }
+
+    fn into_model(self) -> model::Frame {
+        model::Frame::new(self.class.into_model(), self.method.into_model(), self.file.into_model(), self.line)
     }
 }
 

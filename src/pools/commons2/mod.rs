@@ -9,7 +9,6 @@ use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::{Jvm, Stamp};
-use crate::knowledge::is_jdk;
 use crate::model::{Counters, Frame, Purpose, Role, Text};
 
 pub struct CommonsPool2;
@@ -175,7 +174,7 @@ fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
 fn add_waiters_for_creation<'h>(jvm: &Jvm<'h>, store: Object<'h>, facts: &mut PoolFacts) {
     // A creator has the factory's frames on top of `create`. A waiter has only the JDK's and the pool's own.
     let waits_in_create = |frames: &[Frame]| {
-        let mut top = frames.iter().take_while(|frame| is_jdk(&frame.class) || frame.class.ends_with("ObjectPool"));
+        let mut top = frames.iter().take_while(|frame| frame.is_jdk || frame.class.ends_with("ObjectPool"));
         top.any(|frame| frame.is_any(CommonsPool2.creation_frames()))
     };
     facts.add_waiters(jvm.threads.with_local(store.id()).filter(|thread| waits_in_create(jvm.threads.frames(thread))));
@@ -186,9 +185,7 @@ fn borrow_stack(pooled: Object<'_>) -> Vec<Frame> {
     let Ok(record) = pooled.get("borrowedBy.snapshot").or_else(|_| pooled.get("borrowedBy")) else { return Vec::new() };
     let Ok(classes) = record.get("stack").and_then(Object::elements) else { return record.recorded_stack() };
     let classes = classes.into_iter().filter_map(|weak| pooled.heap.classes.get(weak.id_of("referent").ok()??));
-    classes
-        .map(|class| Frame { class: Text::symbol(&class.name), method: "?".into(), file: None, line: None })
-        .collect()
+    classes.map(|class| Frame::without_line(Text::symbol(&class.name), "?".into())).collect()
 }
 
 /// The name under which the pool is registered, unless it is the default `pool`, `pool2` and so on.

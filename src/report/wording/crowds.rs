@@ -10,6 +10,7 @@ use crate::model::stack::{self, Awaited};
 use crate::model::{Activity, Address, Basis, Executor, Grade, Lock, LockKind, State, Thread};
 use crate::report::document::Fact;
 
+const PLACES_AT_WORK: usize = 3;
 pub const HEAP_DUMP: &str = "`jcmd PID GC.heap_dump /tmp/heap.hprof`";
 
 impl<'a> Words<'a> {
@@ -89,6 +90,28 @@ impl<'a> Words<'a> {
         let doings = || self.threads(&finding.culprits).map(|thread| self.doing(thread));
         let first = doings().next()?;
         doings().any(|doing| doing != first).then(|| breakdown(doings()))
+    }
+
+    /// A service that is called healthy may hang in a way that looks like work. This says where to look then.
+    pub fn threads_at_work(&self) -> Fact {
+        let is_healthy = self.diagnosis.verdict == Verdict::Healthy;
+        let is_in_own_code = |thread: &&Thread| {
+            thread.activity != Activity::Idle && self.snapshot.stack(thread).iter().any(|frame| self.code.has(frame))
+        };
+        let threads = self.snapshot.threads.iter().filter(|thread| is_healthy && !thread.has_run);
+        let mut groups = tally(threads.filter(is_in_own_code).map(|thread| ((thread.stack, thread.activity), thread)));
+        groups.sort_by_key(|group| !group.first.is_blocked_on_io());
+        let line = |thread: &'a Thread, size| {
+            let others = if size > 1 { format!(" and {} more", size - 1) } else { String::new() };
+            let site = self.site(thread).unwrap_or_default();
+            format!("{}{others}: {}, at {site}", thread.name, self.doing(thread))
+        };
+        let shown = groups.iter().take(self.limit(PLACES_AT_WORK)).map(|group| line(group.first, group.size));
+        let rest = groups.len().saturating_sub(self.limit(PLACES_AT_WORK));
+        let rest = (rest > 0).then(|| format!("and {} (--all)", count(rest, "more place")));
+        let first =
+            groups.first().map(|_| "these threads may work or wait by design. If the service hangs, look here:");
+        Fact::new("Your code", first.map(String::from).into_iter().chain(shown).chain(rest))
     }
 
     pub fn crowd_fixes(&self, finding: &'a Finding) -> Vec<Option<String>> {

@@ -107,10 +107,17 @@ impl<'a> Words<'a> {
             document.blocks.extend(self.pool_table(&[]));
         }
         document.facts(
-            [self.executors(), self.other_waits(), self.remarks(), self.listeners(), self.changes()]
-                .into_iter()
-                .chain((!gaps_come_first).then(|| self.gaps()))
-                .chain([self.notes()]),
+            [
+                self.threads_at_work(),
+                self.executors(),
+                self.other_waits(),
+                self.remarks(),
+                self.listeners(),
+                self.changes(),
+            ]
+            .into_iter()
+            .chain((!gaps_come_first).then(|| self.gaps()))
+            .chain([self.notes()]),
         );
         document.blocks.pop_if(|last| matches!(last, Block::Heading(_)));
         document.push(self.footer());

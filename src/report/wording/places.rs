@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Words;
 use super::own_code::{Whereabouts, call};
 use super::phrases::{count, duration, pool_title, simple_name, tally};
-use crate::knowledge::{is_jdk, is_lambda, shown};
+use crate::knowledge::{is_jdk, is_lambda};
 use crate::model::stack::{self, Awaited, PoolWait};
 use crate::model::{Activity, Address, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread};
 
@@ -122,7 +122,7 @@ impl<'a> Words<'a> {
         let Origin::Local { thread, frame: Some(depth) } = path.origin else { return String::new() };
         let frame = self.snapshot.stack(self.snapshot.thread(thread)).get(depth as usize);
         frame
-            .filter(|frame| !shown::is_generated(&frame.class) && !is_jdk(&frame.class))
+            .filter(|frame| !frame.shown.is_generated && !frame.is_jdk)
             .map_or(String::new(), |frame| format!(", in {}", self.code.call(frame)))
     }
 
@@ -167,7 +167,7 @@ impl<'a> Words<'a> {
                 Awaited::Lock => "waiting for a lock".into(),
                 Awaited::Work if thread.state == State::Blocked => "blocked on a monitor".into(),
                 Awaited::Permit | Awaited::Work => {
-                    let is_the_jdks = |frame: &&Frame| is_jdk(&frame.class);
+                    let is_the_jdks = |frame: &&Frame| frame.is_jdk;
                     let has_a_caller = !frames.iter().all(|frame| is_the_jdks(&frame));
                     let called = frames.iter().take_while(is_the_jdks).last().filter(|_| has_a_caller);
                     called.map_or("waiting".into(), |called| format!("waiting in {}", call(called)))

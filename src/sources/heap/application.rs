@@ -68,5 +68,5 @@ fn proxy(jvm: &Jvm<'_>, class: &str) -> Option<Proxy> {
 pub fn intercepted<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Option<Box<Frame>> {
     let locals = jvm.threads.locals_in(thread, &FRAMES.intercepts);
     let (class, method) = locals.into_iter().rev().find_map(|invocation| invocation.get("method").ok()?.as_method())?;
-    Some(Box::new(Frame { class: Text::symbol(class), method: Text::class_name(&method)?, file: None, line: None }))
+    Some(Box::new(Frame::without_line(Text::symbol(class), Text::class_name(&method)?)))
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Executors, JavaThread, Jvm};
-use crate::knowledge::{CLASSES, is_jdk, is_lambda, may_be_application};
+use crate::knowledge::{CLASSES, is_lambda, may_be_application};
 use crate::model::{Activity, Address, Helpers, Label, LockKind, ResourceKind, Snapshot, Thread};
 
 /// From a local: a field or a captured variable, and the synchronizer inside that.
@@ -70,12 +70,12 @@ fn threads_at_hand<'h>(jvm: &Jvm<'h>, snapshot: &Snapshot, awaited: &Awaited) ->
     let of_thread = |(java, thread): (&JavaThread<'h>, &Thread)| {
         let frames = jvm.threads.frames(java);
         let mut labels = Vec::new();
-        for local in jvm.threads.locals_where(java, |frame| may_be_application(&frame.class)) {
+        for local in jvm.threads.locals_where(java, |frame| frame.may_be_application) {
             reach(jvm, unwrapped(jvm, local.id()), STEPS_FROM_A_LOCAL, awaited, &mut labels);
         }
         // A rate limiter has its semaphore in a static, and a thread that refills it between naps.
-        if thread.activity == Activity::Sleeping && frames.last().is_some_and(|outermost| is_jdk(&outermost.class)) {
-            let own = frames.iter().filter(|frame| may_be_application(&frame.class));
+        if thread.activity == Activity::Sleeping && frames.last().is_some_and(|outermost| outermost.is_jdk) {
+            let own = frames.iter().filter(|frame| frame.may_be_application);
             own.for_each(|frame| reach_from_statics(jvm, &frame.class, awaited, &mut labels));
         }
         labels.into_iter().filter(|&label| !thread.waits_for(label)).map(|label| (label, thread.id)).collect::<Vec<_>>()

@@ -17,9 +17,11 @@ mod waits;
 
 use rayon::prelude::*;
 
-use crate::jvm::{Executors, JavaThread, Jvm, Stamp};
+use crate::jvm::{Executors, JavaThread, Jvm};
 use crate::knowledge::{FRAMES, is_jdk};
-use crate::model::{Address, Dump, Fingerprint, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait, stack};
+use crate::model::{
+    Address, Dump, Executor, Fingerprint, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait, stack,
+};
 use crate::ownership::{Hiding, add_hidden_holders, weaken_seeming_holds};
 use crate::pools::{PoolFacts, READERS};
 use crate::progress::Progress;
@@ -62,11 +64,10 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     add_pools(jvm, found.pools, &mut snapshot);
     waits::add_locks_and_futures(jvm, &executors, &mut snapshot);
     monitors::add_guesses(jvm, &mut snapshot);
-    snapshot.executors = executors.all.iter().map(|view| view.facts.clone()).collect();
-    for task in executors.scheduled.iter().filter(|task| !task.has_a_free_worker) {
-        let overdue_ms = &mut snapshot.executors[task.executor.index()].overdue_ms;
-        *overdue_ms = clock.since(Stamp::nanos(task.due_ns)).at_least_ms.filter(|&ms| ms > 0).max(*overdue_ms);
-    }
+    let overdue_ms = |due| clock.since(due).at_least_ms.filter(|&ms| ms > 0);
+    let views = executors.all.iter();
+    snapshot.executors =
+        views.map(|view| Executor { overdue_ms: overdue_ms(view.first_due), ..view.facts.clone() }).collect();
     helpers::add(jvm, &executors, &mut snapshot);
     rescuers::add(jvm, &executors, &mut snapshot);
     add_hidden_holders(&mut snapshot, &hiding);

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Completers, Executors, JavaThread, Jvm};
-use crate::knowledge::{CLASSES, is_collection, may_be_application};
+use crate::knowledge::{CLASSES, is_collection};
 use crate::model::{Activity, Address, Frame, Future, Helpers, Label, Pool, ResourceKind, Snapshot, Wait};
 
 const ELEMENTS_LOOKED_AT: usize = 64;
@@ -58,7 +58,7 @@ fn sleeping_holders(snapshot: &Snapshot) -> Vec<usize> {
 
 /// The locals of the application's frames, and what is in those that are collections.
 fn variables<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Vec<Object<'h>> {
-    let mut variables = jvm.threads.locals_where(thread, |frame| may_be_application(&frame.class));
+    let mut variables = jvm.threads.locals_where(thread, |frame| frame.may_be_application);
     let collections = variables.iter().filter(|local| local.is_array() || is_collection(local.class_name()));
     let elements: Vec<ObjectId> = collections.flat_map(|it| it.element_ids(ELEMENTS_LOOKED_AT)).flatten().collect();
     variables.extend(elements.into_iter().filter_map(|id| jvm.heap.object(id)));

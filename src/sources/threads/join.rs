@@ -12,7 +12,7 @@ use super::locks::{self, Known};
 use super::parse::JSTACK;
 use super::series::Series;
 use super::{ThreadDumpError, by_unique_key};
-use crate::knowledge::{is_jdk, is_lambda};
+use crate::knowledge::is_lambda;
 use crate::model::{
     Activity, Address, Fingerprint, Frame, Gap, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Text,
     Thread, Wait, stack,
@@ -126,7 +126,7 @@ fn time_until(local_time_ms: i64, heap_dump_ms: u64) -> u64 {
 
 /// Each tool leaves out different frames of the JDK's, so only the others are compared.
 fn visible(frames: &[Frame]) -> impl Iterator<Item = (&str, &str, Option<u32>)> {
-    let shown = frames.iter().filter(|frame| !is_jdk(&frame.class) && !is_lambda(&frame.class));
+    let shown = frames.iter().filter(|frame| !frame.is_jdk && !is_lambda(&frame.class));
     shown.map(|frame| (frame.class.as_str(), frame.method.as_str(), frame.line))
 }
 

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::diagnosis::case::Case;
-use crate::knowledge::{FRAMES, is_jdk, may_be_application};
+use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Awaited, Duty};
 use crate::model::{
     Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, STILL_MS, State, Thread, family,
@@ -186,7 +186,7 @@ impl<'c, 'a> Census<'c, 'a> {
         let reading = self.reading(thread);
         let awaits_work =
             thread.activity == Activity::Waiting && thread.wait.is_none() && reading.awaited == Awaited::Work;
-        let is_in_a_library = reading.place.is_none_or(|frame| !may_be_application(&frame.class));
+        let is_in_a_library = reading.place.is_none_or(|frame| !frame.may_be_application);
         thread.activity == Activity::Idle || awaits_work && is_in_a_library && reading.duty != Duty::Request
     }
 
@@ -290,7 +290,7 @@ impl<'a> Reading<'a> {
             pool: stack::pool_wait(frames).map(|wait| (wait.frame, wait.library.is_some())),
             is_a_connector: stack::has(frames, &FRAMES.connectors),
             awaits_an_answer: stack::has(stack::top(frames), &FRAMES.reading) && stack::awaits_an_answer(frames),
-            place: stack::caller(frames).or_else(|| frames.iter().find(|frame| !is_jdk(&frame.class))),
+            place: stack::caller(frames).or_else(|| frames.iter().find(|frame| !frame.is_jdk)),
         }
     }
 }

@@ -59,7 +59,9 @@ fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         case.long_ms
     };
     let still = crowd.roots.iter().filter(|root| root.still_ms >= Some(enough_ms)).count();
-    matches!(crowd.obstacle, Obstacle::Nothing | Obstacle::Forgotten)
+    let never_lets_go = crowd.obstacle == Obstacle::Nothing && crowd.roots.iter().all(|root| root.has_run);
+    crowd.obstacle == Obstacle::Forgotten
+        || never_lets_go
         || 10 * still >= 9 * crowd.roots.len()
         || most(crowd, |root| root.still_ms >= Some(case.long_ms) || has_an_old_request(case, crowd, root))
 }

@@ -7,7 +7,7 @@ use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Duty};
-use crate::model::{Activity, Executor, LockKind, STILL_MS, State, Thread};
+use crate::model::{Activity, Age, Executor, LockKind, STILL_MS, State, Thread};
 
 /// Fewer threads than this are no crowd.
 pub const A_FEW: usize = 3;
@@ -25,6 +25,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         return true;
     }
     match (crowd.obstacle, crowd.duty, crowd.team.executor) {
+        (Obstacle::Nothing, Duty::Request, _) => may_all_spin(crowd),
         (Obstacle::Nothing, ..) => false,
         (Obstacle::Lock, ..) if wants_a_read_write_lock(case, crowd) => true,
         (Obstacle::Lock, Duty::Other, _) if is_a_librarys_own_contention(case, crowd) => false,
@@ -34,6 +35,12 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         (_, Duty::Job, None) if case.snapshot.lacks_a_heap() => holds_up_all_workers(case, crowd),
         _ => is_a_crowd_of_its_own(case, crowd),
     }
+}
+
+/// Every worker of a server runs at one line, and nothing says how long its request has taken.
+fn may_all_spin(crowd: &Crowd<'_>) -> bool {
+    let is_unjudged = |root: &&Thread| !root.has_run && root.request_age == Age::default();
+    crowd.roots.len() >= A_FEW && crowd.of_the_team == crowd.team.size && crowd.roots.iter().all(is_unjudged)
 }
 
 /// Threads queue for a lock whose owner is held up.
@@ -58,14 +65,18 @@ fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     places.all(|place| owner.iter().any(|frame| frame.is_in_the_method_of(place)))
 }
 
-/// One thread is enough if its call has had no answer between two dumps, or if it keeps a class or the JVM's exit waiting.
+/// One thread is enough if its call has had no answer between two dumps, or if others cannot do its work: it is the main
+/// thread, or it keeps a class, the service's start or the JVM's exit waiting.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_a_call = crowd.obstacle == Obstacle::Answer || crowd.obstacle == Obstacle::Input && !crowd.seems_to_consume;
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
-        let has_no_answer = is_a_call && root.still_ms >= Some(STILL_MS) && stack::caller(frames).is_some();
-        let must_go_on = || stack::initialisers(frames).next().is_some() || stack::has(frames, &FRAMES.shutting_down);
-        has_no_answer || root.is_parked_for_good() && must_go_on()
+        let is_main = frames.last().is_some_and(|outermost| outermost.is(FRAMES.main));
+        if is_a_call && (root.still_ms >= Some(STILL_MS) || is_main) && stack::caller(frames).is_some() {
+            return true;
+        }
+        let must_go_on = || stack::initialisers(frames).next().is_some() || stack::has(frames, &FRAMES.starts_or_ends);
+        (is_a_call || root.is_parked_for_good()) && must_go_on()
     })
 }
 

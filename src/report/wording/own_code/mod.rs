@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::phrases::simple_name;
-use crate::knowledge::{FRAMES, is_jdk, is_lambda, root_package, shown};
+use crate::knowledge::{FRAMES, is_lambda, root_package, shown};
 use crate::model::{Application, Frame, Text, stack};
 
 const OWN_FRAMES_SHOWN: usize = 3;
@@ -31,37 +31,38 @@ pub struct Whereabouts<'f> {
 
 impl OwnCode<'_> {
     pub fn has(self, frame: &Frame) -> bool {
-        self.has_class(&frame.class) && !shown::is_generated(&frame.class)
+        self.has_the_class_of(frame) && !frame.shown.is_generated
     }
 
-    pub fn has_class(self, class: &str) -> bool {
+    fn has_the_class_of(self, frame: &Frame) -> bool {
+        let class = frame.class.as_str();
         let Application { packages, packages_are_given, .. } = self.0;
         let is_in = |package: &Text| class.strip_prefix(package.as_str()).is_some_and(|rest| rest.starts_with('.'));
         if *packages_are_given {
             return packages.iter().any(is_in);
         }
         let is_listed = || packages.binary_search_by_key(&root_package(class), Text::as_str).is_ok();
-        shown::may_be_own(class) && (packages.is_empty() || shown::is_a_page(class) || is_listed())
+        frame.shown.may_be_own && (packages.is_empty() || shown::is_a_page(class) || is_listed())
     }
 
     /// Innermost first. Where none is surely the user's, any that is of no known library will do.
     pub fn calls<'f>(self, stack: &'f [Frame]) -> Vec<OwnCall<'f>> {
-        let calls = self.calls_where(stack, |class| self.has_class(class));
-        if calls.is_empty() { self.calls_where(stack, shown::may_be_own) } else { calls }
+        let calls = self.calls_where(stack, |frame| self.has_the_class_of(frame));
+        if calls.is_empty() { self.calls_where(stack, |frame| frame.shown.may_be_own) } else { calls }
     }
 
     pub fn innermost(self, stack: &[Frame]) -> Option<Cow<'_, Frame>> {
         self.calls(stack).into_iter().next().map(|call| call.frame)
     }
 
-    fn calls_where<'f>(self, stack: &'f [Frame], is_own: impl Fn(&str) -> bool) -> Vec<OwnCall<'f>> {
+    fn calls_where<'f>(self, stack: &'f [Frame], is_own: impl Fn(&Frame) -> bool) -> Vec<OwnCall<'f>> {
         let (mut calls, mut wrappers) = (Vec::<OwnCall<'f>>::new(), Vec::<OwnCall<'f>>::new());
         for (depth, frame) in stack.iter().enumerate() {
             if let Some(stood_for) = self.stood_for(frame) {
                 let has_got_through = calls.last().is_some_and(|inner| inner.frame.method == frame.method);
-                let is_shown = is_own(&stood_for.class) && !has_got_through;
+                let is_shown = is_own(&stood_for) && !has_got_through;
                 calls.extend(is_shown.then_some(OwnCall { frame: Cow::Owned(stood_for), depth }));
-            } else if is_own(&frame.class) && !shown::is_generated(&frame.class) {
+            } else if is_own(frame) && !frame.shown.is_generated {
                 let hands_on = depth.checked_sub(1).is_some_and(|inner| stack[inner].is_any(&FRAMES.hands_on));
                 let helps_one =
                     wrappers.last().is_some_and(|it| it.depth + 1 == depth && it.frame.class == frame.class);
@@ -74,12 +75,12 @@ impl OwnCode<'_> {
 
     /// For a proxy's frame, the method that it stands for.
     fn stood_for(self, frame: &Frame) -> Option<Frame> {
-        if !frame.class.contains('$') || frame.method.contains('$') || frame.method.as_str() == "invoke" {
+        if !frame.shown.is_generated || frame.method.contains('$') || frame.method.as_str() == "invoke" {
             return None;
         }
         let listed = self.0.proxies.iter().find(|proxy| proxy.class == frame.class);
         let class = listed.map(|proxy| proxy.interface.as_str()).or_else(|| shown::intercepted_by(&frame.class))?;
-        Some(Frame { class: Text::symbol(class), method: frame.method.clone(), file: None, line: None })
+        Some(Frame::without_line(Text::symbol(class), frame.method.clone()))
     }
 
     /// `Pipelines.query(Pipelines.java:40)`. Only the user's own frames have their lines.
@@ -94,7 +95,7 @@ impl OwnCode<'_> {
         let is_on_the_stack = |frame: &&Frame| calls.iter().any(|call| call.frame.method == frame.method);
         let intercepted = at.intercepted.filter(|frame| !is_on_the_stack(frame)).map(call);
         let Some(innermost) = calls.first() else {
-            let outside = at.stack.iter().filter(|frame| !is_jdk(&frame.class)).take(OTHER_FRAMES_SHOWN);
+            let outside = at.stack.iter().filter(|frame| !frame.is_jdk).take(OTHER_FRAMES_SHOWN);
             let mut parts: Vec<String> = outside.map(call).collect();
             parts.reverse();
             return intercepted.or_else(|| Some(parts.join(" > ")).filter(|site| !site.is_empty()));
@@ -122,7 +123,8 @@ fn choose(calls: &[OwnCall<'_>], holding_depth: Option<usize>, others: &[Vec<Own
     // A task's `run` or lambda is worth no third place.
     let says_more = |&index: &usize| index < 2 || !stack::is_a_task(&calls[index].frame);
     let mut chosen = Vec::new();
-    for index in [0].into_iter().chain(parting).chain(holding).chain((1..calls.len()).take_while(says_more)) {
+    let next_outward = (1..calls.len().min(OWN_FRAMES_SHOWN)).take_while(says_more);
+    for index in [0].into_iter().chain(parting).chain(holding).chain(next_outward) {
         if chosen.len() < OWN_FRAMES_SHOWN && !chosen.contains(&index) {
             chosen.push(index);
         }

@@ -136,7 +136,7 @@ impl<'a> Actors<'a> {
     fn is_receiver(&self, object: Object<'_>, local: &Local) -> bool {
         let stack = self.threads[local.thread as usize].stack.map(|stack| &self.stacks[stack as usize]);
         let frame = stack.zip(local.frame).and_then(|(stack, depth)| stack.get(depth as usize));
-        frame.is_some_and(|frame| !is_jdk(&frame.class) && object.is_a(&frame.class))
+        frame.is_some_and(|frame| !frame.is_jdk && object.is_a(&frame.class))
     }
 
     fn locals_of(&self, id: ObjectId) -> &[Local] {
@@ -154,7 +154,7 @@ impl<'a> Actors<'a> {
 
     /// The locals of the application's frames in busy threads.
     pub fn locals_of_the_application(&self) -> HashSet<ObjectId> {
-        let of_application = |stack: &Stack| stack.iter().map(|frame| may_be_application(&frame.class)).collect();
+        let of_application = |stack: &Stack| stack.iter().map(|frame| frame.may_be_application).collect();
         let frames: Vec<Vec<bool>> = self.stacks.iter().map(of_application).collect();
         let is_wanted = |local: &&Local| {
             let place = self.threads[local.thread as usize].stack.zip(local.frame);

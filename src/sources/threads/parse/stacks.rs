@@ -50,5 +50,6 @@ fn read_frame(text: &str) -> Option<Frame> {
     let frame = parse_frame(call)?;
     let line = place.split_once("line=").and_then(|(_, line)| super::leading_number(line)?.try_into().ok());
     let outermost = frame.class.rsplit('.').next()?.split('$').next()?;
-    Some(Frame { file: line.map(|_| Text::symbol(format!("{outermost}.java"))), line, ..frame })
+    let file = line.map(|_| Text::symbol(format!("{outermost}.java")));
+    Some(Frame::new(frame.class.clone(), frame.method.clone(), file, line))
 }
