@@ -12,7 +12,7 @@ const LAYERS: [(&str, &str); 18] = [
     ("input", "progress"),
     ("hprof", "input"),
     ("heap", "hprof knowledge progress"),
-    ("jvm", "heap hprof model"),
+    ("jvm", "heap hprof knowledge model"),
     ("pools", "jvm heap hprof knowledge model"),
     ("drivers", "jvm heap hprof model"),
     ("ownership", "knowledge model"),

@@ -2,6 +2,7 @@
 
 use super::Jvm;
 use crate::heap::{Class, Object, ObjectId};
+use crate::knowledge::CLASSES;
 
 impl<'h> Jvm<'h> {
     /// The path of the jar or the folder that a protection domain's classes came from. It is not safe to print.
@@ -26,7 +27,7 @@ impl<'h> Jvm<'h> {
         let methods = proxy.statics.iter().filter_map(|(_, value)| self.heap.object(value.reference()?));
         let declaring = methods.filter_map(|method| method.id_of("clazz").ok()?);
         let classes = listed.into_iter().flatten().chain(declaring).filter_map(|id| self.heap.classes.get(id));
-        let says_nothing = |name: &str| name.starts_with("java.lang.") || name == "java.sql.Wrapper";
+        let says_nothing = |name: &str| CLASSES.common_interfaces.iter().any(|start| name.starts_with(start));
         classes.map(|class| class.name.as_str()).filter(|name| !says_nothing(name)).collect()
     }
 }

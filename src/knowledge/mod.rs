@@ -106,6 +106,7 @@ pub struct Classes<'a> {
     pub suspended_transactions: Names<'a>,
     pub open_in_view: Names<'a>,
     pub bound_for_one_task: Names<'a>,
+    pub common_interfaces: Names<'a>,
     pub handed_out: Names<'a>,
     pub redis_transactions: Names<'a>,
     pub spring_boot: &'a str,

@@ -13,14 +13,17 @@ use crate::model::{Basis, Custody, Evidence, Label, Loan, Path, Pool, came_one_b
 const MOST_KEPT_ON_PURPOSE: usize = 100;
 
 pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
-    let is_lost = |loan: &Loan| loan.custody == Custody::Lost || holds_others_up(case, pool, loan);
+    let starves_someone = case.starves_someone(pool);
+    // A transaction is never kept open on purpose by a worker between its tasks.
+    let holds_others_up = |loan: &Loan| starves_someone && loan.is_a_forgotten_transaction() && case.is_long(loan);
+    let is_lost = |loan: &Loan| loan.custody == Custody::Lost || holds_others_up(loan);
     let mut loans = loans_where(pool, is_lost);
     let mut kept = kept_loans(case, pool);
     kept.retain(|at| loans.binary_search(at).is_err());
     let have_grown = are_piling_up(pool, &kept) || are_too_many(case, pool, &kept);
     let mut evidence = Evidence::NONE;
     if kept.len() >= loans.len() && (have_grown || fill_the_pool(case, pool, &kept, loans.len())) {
-        if loans.is_empty() && !have_grown && !case.starves_someone(pool) && may_be_set_up_so(pool, &kept) {
+        if loans.is_empty() && !have_grown && !starves_someone && may_be_set_up_so(pool, &kept) {
             evidence.add(Basis::NoHarmShown);
         }
         loans.extend(kept);
@@ -28,11 +31,6 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     }
     evidence.add(loans.iter().map(|at| case.evidence_of(&pool.loans[at.index as usize])).collect::<Evidence>());
     (!loans.is_empty()).then(|| Finding { loans, ..Finding::new(Verdict::Leak, evidence) })
-}
-
-/// A transaction is never kept open on purpose by a worker between its tasks.
-fn holds_others_up<'a>(case: &Case<'a>, pool: &'a Pool, loan: &Loan) -> bool {
-    loan.is_a_forgotten_transaction() && case.is_long(loan) && case.starves_someone(pool)
 }
 
 /// Where idle workers have some in a thread-local, the same goes for the workers that are busy again.
@@ -87,4 +85,9 @@ pub fn causes_deadlock(case: &Case<'_>, leak: &Finding, deadlocked: &HashSet<Lab
         let pool = case.snapshot.pool(leaked[0].pool);
         2 * leaked.len() >= pool.loans.len() || pool.waiters.len() < pool.loans.len()
     })
+}
+
+/// A few lost members are not why a pool hangs, if many more are held up.
+pub fn is_minor(leak: &Finding, stalls: &[Finding]) -> bool {
+    stalls.iter().any(|stall| stall.pools == leak.pools && stall.loans.len() > 2 * leak.loans.len())
 }

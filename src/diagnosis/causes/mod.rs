@@ -57,13 +57,7 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
     findings.extend(guessed.into_iter().chain(guessed_locks));
 
     let stalls = findings.iter().filter(|it| it.kind != Verdict::Leak && it.kind < Verdict::Inconclusive);
-    let stalls: Vec<_> =
-        stalls.filter(|it| it.grade() != Grade::Suspected).map(|it| (it.pools.clone(), it.loans.len())).collect();
-    // A few lost members are not why a pool hangs, if many more are held up.
-    let is_a_minor_leak = |it: &Finding| {
-        it.kind == Verdict::Leak
-            && stalls.iter().any(|(pools, loans)| *pools == it.pools && *loans > 2 * it.loans.len())
-    };
+    let stalls: Vec<Finding> = stalls.filter(|it| it.grade() != Grade::Suspected).cloned().collect();
     let deadlocked = pools_of(findings.iter().filter(|finding| finding.proof.is_some()));
     for finding in &mut findings {
         finding.ruled_out = ruled_out::find(case, finding);
@@ -75,7 +69,7 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
         (
             urgency(case, finding),
             !is_root_of_deadlock,
-            is_a_minor_leak(finding),
+            finding.kind == Verdict::Leak && leak::is_minor(finding, &stalls),
             finding.kind,
             finding.grade(),
             Reverse(size),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, LoanRef, Verdict};
-use crate::model::{Address, BRIEF_MS, Basis, Custody, Evidence, Loan, Pool, Session, Statement, Text};
+use crate::model::{Activity, Address, BRIEF_MS, Basis, Custody, Evidence, Loan, Pool, Session, Statement, Text};
 
 #[derive(Clone, Copy)]
 struct Member<'a> {
@@ -15,6 +15,12 @@ struct Member<'a> {
     pool: &'a Pool,
     loan: &'a Loan,
     session: &'a Session,
+}
+
+#[derive(Clone, Copy)]
+struct Suspect<'a> {
+    member: Member<'a>,
+    is_abandoned: bool,
 }
 
 pub fn find(case: &Case<'_>) -> Vec<Finding> {
@@ -36,15 +42,16 @@ pub fn find(case: &Case<'_>) -> Vec<Finding> {
 fn of_one_server<'a>(case: &Case<'a>, members: &[Member<'a>]) -> Option<Finding> {
     let waiting = waiting_for_locks(case, members)?;
     let idle: Vec<Member<'a>> = members.iter().copied().filter(|member| has_been_idle(case, member)).collect();
-    let on_their_table: Vec<Member<'a>> = idle
+    let suspects: Vec<Suspect<'a>> = idle
         .iter()
-        .copied()
-        .filter(|idle| may_block(idle, &waiting, is_abandoned(case, idle.loan, &waiting)))
+        .map(|&member| Suspect { member, is_abandoned: is_abandoned(case, member.loan, &waiting) })
         .collect();
-    let suspects = if on_their_table.is_empty() { &idle } else { &on_their_table };
+    let on_their_table: Vec<Suspect<'a>> =
+        suspects.iter().copied().filter(|it| may_block(case, it, &waiting)).collect();
+    let suspects = if on_their_table.is_empty() { &suspects } else { &on_their_table };
 
     // A batch that pauses between its statements is idle too. With a lock time-out, those who wait come and go.
-    let is_abandoned = suspects.iter().any(|suspect| is_abandoned(case, suspect.loan, &waiting));
+    let is_abandoned = suspects.iter().any(|suspect| suspect.is_abandoned);
     let long_waits = waiting.iter().filter(|waiter| case.is_long(waiter.loan)).count();
     let counted = if is_abandoned { waiting.len() } else { long_waits };
     let fills_a_pool = counted > suspects.len() && waiting.iter().any(|waiter| case.starves_someone(waiter.pool));
@@ -80,16 +87,25 @@ fn has_been_idle(case: &Case<'_>, member: &Member<'_>) -> bool {
     member.session.is_idle_in_a_transaction() && case.is_long(loan) && !is_at_work && !asks_again
 }
 
-/// Another pool may be of another database on that server, with tables of the same names. Inserts wait for each other
-/// only on the same key, so an import that is still going on is no likely cause of slow ones.
-fn may_block(idle: &Member<'_>, waiting: &[Member<'_>], is_abandoned: bool) -> bool {
+/// Another pool may be of another database on that server, with tables of the same names.
+fn may_block(case: &Case<'_>, suspect: &Suspect<'_>, waiting: &[Member<'_>]) -> bool {
+    let idle = suspect.member;
     let Some(last) = &idle.session.statement else { return false };
-    let of_its_pool = waiting.iter().filter(|waiter| waiter.at.pool == idle.at.pool);
+    // New rows are in hardly anyone's way, and a batch that is seen to work is no more to blame than a slow server.
+    let is_at_work = |&id: &Address| {
+        let holder = case.snapshot.thread(id);
+        holder.activity == Activity::Working || holder.has_run && !holder.unmoved
+    };
+    let is_harmless = !suspect.is_abandoned && (last.adds_rows() || idle.loan.holders.iter().any(is_at_work));
+    let of_its_pool = waiting.iter().filter(|waiter| waiter.at.pool == idle.at.pool && !waited_before(waiter, &idle));
     of_its_pool.filter_map(|waiter| waiter.session.statement.as_ref()).any(|wanted| {
-        (last.takes_locks || wanted.locks_whole_tables())
-            && last.shares_a_table_with(wanted)
-            && (is_abandoned || !(last.adds_rows() && wanted.adds_rows()))
+        last.shares_a_table_with(wanted) && (wanted.locks_whole_tables() || last.takes_locks && !is_harmless)
     })
+}
+
+/// Its statement was sent before the idle one's loan began, so something else has held it up.
+fn waited_before(waiter: &Member<'_>, idle: &Member<'_>) -> bool {
+    idle.loan.age.at_most_ms.is_some_and(|age| waiter.loan.unused.is_at_least(age.saturating_add(BRIEF_MS)))
 }
 
 /// Nobody will end it: no thread has it, or its holder is parked for good or is itself one of those who wait.

@@ -73,6 +73,9 @@ impl<'c, 'a> Stall<'c, 'a> {
         let counts = |loan: &Loan| can_return(loan) || all_listen && listens(loan);
 
         let long = loans_where(pool, |loan| counts(loan) && loan.custody != Custody::Kept && case.is_long(loan));
+        if long.is_empty() {
+            return None;
+        }
         let counted = pool.loans.iter().filter(|loan| counts(loan)).count();
         let kept = pool.loans.iter().filter(|loan| loan.custody == Custody::Kept && case.is_long(loan)).count();
         let (still, others_turn) =
@@ -89,7 +92,7 @@ impl<'c, 'a> Stall<'c, 'a> {
             doing => doing,
         };
         let long: Vec<_> = long.into_iter().map(|at| (at, doing(&pool.loans[at.index as usize]))).collect();
-        (!long.is_empty()).then_some(Self { case, pool, long, fills_the_pool })
+        Some(Self { case, pool, long, fills_the_pool })
     }
 
     fn loan(&self, at: LoanRef) -> &'a Loan {

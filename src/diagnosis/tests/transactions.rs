@@ -1,6 +1,6 @@
 //! Sessions that wait for an idle transaction, and the slow servers and batches that look like them.
 
-use super::scene::{BRIEF, Scene, YOUNG};
+use super::scene::{BRIEF, Scene, YOUNG, exactly};
 use crate::diagnosis::Verdict::*;
 use crate::model::{Activity, Loan, Product, Session, State, Statement, Text, Transaction};
 
@@ -96,9 +96,29 @@ fn an_importer_does_not_block_writers_that_come_and_go() {
 }
 
 #[test]
-fn inserts_are_only_suspected_to_wait_for_an_import_that_goes_on() {
-    let import = scene("insert into stock values (1)", "insert into stock values (2)");
-    assert_eq!(import.verdict(), HoldersStalled);
-    let parked = import.does(0, Activity::Waiting).with(|scene| scene.threads[0].state = State::Waiting);
-    assert_eq!(parked.verdict(), IdleInTransaction);
+fn writers_are_only_suspected_to_wait_for_an_import_that_goes_on() {
+    for theirs in ["insert into stock values (2)", "update stock set n = 2"] {
+        let import = scene("insert into stock values (1)", theirs);
+        assert_eq!(import.verdict(), HoldersStalled);
+        let parked = import.does(0, Activity::Waiting).with(|scene| scene.threads[0].state = State::Waiting);
+        assert_eq!(parked.verdict(), IdleInTransaction);
+    }
+}
+
+#[test]
+fn a_batch_that_is_seen_to_work_is_only_suspected() {
+    let batch = || behind_a_transaction("update stock set n = 1");
+    assert_eq!(batch().does(0, Activity::Working).verdict(), HoldersStalled);
+    assert_eq!(batch().with(|scene| scene.threads[0].has_run = true).verdict(), HoldersStalled);
+}
+
+#[test]
+fn a_transaction_is_not_the_cause_of_waits_that_began_before_it() {
+    let waiting_for = |ms| {
+        behind_a_transaction("update stock set n = 1").with(|scene| {
+            scene.pools[0].loans[0].age = exactly(30_000);
+            scene.pools[0].loans[1..].iter_mut().for_each(|loan| loan.unused = exactly(ms));
+        })
+    };
+    assert_eq!([waiting_for(20_000).verdict(), waiting_for(50_000).verdict()], [IdleInTransaction, HoldersStalled]);
 }

@@ -46,7 +46,9 @@ impl<'a> Words<'a> {
                 "no reference shows who has the connections. Either they are leaked, or these threads have them unseen"
             }
             Basis::OneOfTheInitialisers => "the dump does not say which of these threads is initialising each class",
-            Basis::LocksOfAStatement => "a heap dump does not show the database's locks",
+            Basis::LocksOfAStatement => {
+                "a heap dump does not show the database's locks, so another client may have them"
+            }
             Basis::GuessedLocks => {
                 "the last statement in that transaction does not show that it has the locks they want"
             }

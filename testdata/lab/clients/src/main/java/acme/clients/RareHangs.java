@@ -1,5 +1,6 @@
 package acme.clients;
 
+import com.alibaba.druid.pool.DruidDataSource;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.nio.NioEventLoopGroup;
 import java.net.InetAddress;
@@ -41,6 +42,12 @@ public final class RareHangs implements Scenario {
         switch (hang) {
             case "row-lock-and-borrow":
                 return borrowWithARowLock();
+            case "own-row-lock":
+                return updateOneRowTwice();
+            case "saturated":
+                return queueForTooFew();
+            case "druid-read":
+                return queryThroughDruid();
             case "silent-login":
                 return logInToASilentServer();
             case "failing-checks":
@@ -62,13 +69,60 @@ public final class RareHangs implements Scenario {
         }
     }
 
-    private static Task borrowWithARowLock() throws SQLException {
+    private static BasicDataSource sourceWithOneRow(int capacity) throws SQLException {
         BasicDataSource source = Beans.put("source", new BasicDataSource());
         source.setUrl(Urls.jdbc("postgresql"));
-        source.setMaxTotal(Parts.CAPACITY);
+        source.setMaxTotal(capacity);
         try (Connection connection = source.getConnection()) {
             execute(connection, "create table stock as select 0 as n");
         }
+        return source;
+    }
+
+    private static Task updateOneRowTwice() throws SQLException {
+        BasicDataSource source = sourceWithOneRow(2 * CLIENTS);
+        return () -> {
+            try (Connection first = source.getConnection();
+                    Connection second = source.getConnection()) {
+                first.setAutoCommit(false);
+                execute(first, "update stock set n = n + 1");
+                execute(MENDED ? first : second, "update stock set n = n - 1");
+                first.commit();
+            }
+        };
+    }
+
+    /** Only a request that has not had to queue counts. */
+    private static Task queueForTooFew() {
+        GenericObjectPool<StringBuilder> pool = Beans.put("pool", Parts.plainPool());
+        pool.setMaxTotal(Lab.number("capacity"));
+        return () -> {
+            long start = System.nanoTime();
+            StringBuilder member = pool.borrowObject();
+            long waited = Duration.ofNanos(System.nanoTime() - start).toMillis();
+            Lab.pause(MENDED ? 0 : 500);
+            pool.returnObject(member);
+            Lab.pause(MENDED ? 500 : 0);
+            Lab.check(waited < 200, "the request has had to queue");
+        };
+    }
+
+    /** Druid puts its own time-out on each connection, whatever the URL says. A request that fails has ended too. */
+    private static Task queryThroughDruid() {
+        DruidDataSource source = Beans.put("source", new DruidDataSource());
+        source.setUrl(Urls.jdbc("mysql"));
+        source.setDriverClassName(Urls.driverClass("mysql"));
+        source.setMaxActive(Parts.CAPACITY);
+        source.setSocketTimeout(MENDED ? 1000 : 3_600_000);
+        return () -> Traffic.succeeds(() -> {
+            try (Connection connection = source.getConnection()) {
+                execute(connection, "select sleep(3600)");
+            }
+        });
+    }
+
+    private static Task borrowWithARowLock() throws SQLException {
+        BasicDataSource source = sourceWithOneRow(Parts.CAPACITY);
         return () -> {
             try (Connection connection = source.getConnection()) {
                 connection.setAutoCommit(false);
