@@ -18,7 +18,12 @@ from pathlib import Path
 from labkit import host, judge, recipes, record
 
 MATRIX = host.SOURCES / "pools/matrix.toml"
-COLUMNS = {"leak": "leak", "nested": "nested borrow", "load": "healthy under load"}
+COLUMNS = {
+    "leak": "leak",
+    "nested": "nested borrow",
+    "silent-peer": "silent peer",
+    "load": "healthy under load",
+}
 MARKS = {"right": "yes", "weak": "**limit**", "wrong": "**no**"}
 
 
@@ -40,22 +45,23 @@ class Case:
 
 def all_cases() -> Iterator[Case]:
     """Every case of the matrix, in the order of its rows."""
-    fixtures = recipes.fixtures()
+    known = recipes.scenarios() | recipes.fixtures()
     for row in tomllib.loads(MATRIX.read_text())["rows"]:
         for release in row.pop("releases"):
             fields = {"services": [], **row, **release}
-            base = recipes.pick(fixtures, fields.pop("from"))
+            base = recipes.pick(known, fields.pop("from"))
             library, shown = fields.pop("library"), fields.pop("version")
             adapter = fields.pop("adapter", None)
             incidents = {shape: f"{adapter}:{shape}" for shape in fields.pop("shapes", COLUMNS)}
             incidents |= fields.pop("scenarios", {})
+            changes = fields.pop("only", {})
             stack = base.varied(fields)
             version = stack.versions[shown].removesuffix(".RELEASE")
             for incident, pools in incidents.items():
                 # Load takes a whole processor, and has no loans that need to grow old.
                 age = 1 if incident == "load" else stack.age
                 recipe = stack.varied({"options": {"pools": pools}, "age": age})
-                yield Case(library, version, incident, recipe)
+                yield Case(library, version, incident, recipe.varied(changes.get(incident, {})))
 
 
 def recorded(case: Case, folder: Path, *, again: bool) -> bool:

@@ -51,6 +51,9 @@
             <include>acme/pools/${redisson.sources}.java</include>
             <include>acme/pools/${reactor-netty.sources}.java</include>
             <include>acme/pools/${r2dbc.sources}.java</include>
+            <include>acme/pools/${agroal.sources}.java</include>
+            <include>acme/pools/${ucp.sources}.java</include>
+            <include>acme/pools/${httpclient3.sources}.java</include>
           </includes>
         </configuration>
       </plugin>
@@ -302,6 +305,47 @@
           <groupId>org.postgresql</groupId>
           <artifactId>r2dbc-postgresql</artifactId>
           <version>1.1.3.RELEASE</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>agroal</id>
+      <activation><property><name>agroal</name></property></activation>
+      <properties><agroal.sources>jdbc/Agroal</agroal.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.agroal</groupId>
+          <artifactId>agroal-pool</artifactId>
+          <version>${agroal}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>ucp</id>
+      <activation><property><name>ucp</name></property></activation>
+      <properties><ucp.sources>jdbc/Ucp</ucp.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.oracle.database.jdbc</groupId>
+          <artifactId>ucp</artifactId>
+          <version>${ucp}</version>
+        </dependency>
+        <dependency>
+          <groupId>com.oracle.database.jdbc</groupId>
+          <artifactId>ojdbc8</artifactId>
+          <version>${ucp}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>httpclient3</id>
+      <activation><property><name>httpclient3</name></property></activation>
+      <properties><httpclient3.sources>http/HttpClient3</httpclient3.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>commons-httpclient</groupId>
+          <artifactId>commons-httpclient</artifactId>
+          <version>${httpclient3}</version>
         </dependency>
       </dependencies>
     </profile>

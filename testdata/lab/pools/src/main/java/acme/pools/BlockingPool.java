@@ -1,5 +1,7 @@
 package acme.pools;
 
+import java.net.URL;
+import lab.Lab;
 import lab.Task;
 
 /** A pool that makes threads wait, and lends them a C. */
@@ -12,11 +14,6 @@ public abstract class BlockingPool<C> extends Pool {
     protected abstract C borrow() throws Exception;
 
     protected abstract void giveBack(C connection) throws Exception;
-
-    /** Whether neither a time limit nor reclaiming ever ends a wait. */
-    public boolean waitsForever() {
-        return true;
-    }
 
     /** How many loans make the next borrower wait. */
     public int room() {
@@ -43,9 +40,17 @@ public abstract class BlockingPool<C> extends Pool {
 
     /** A request that forgets to give its connection back. */
     public final void leak() throws Exception {
-        borrow();
+        forget(borrow());
         ledger().got();
         ledger().letGo();
+    }
+
+    /** What becomes of a leaked connection. */
+    protected void forget(C connection) {}
+
+    /** A request that holds a connection while it waits for an answer that never comes. */
+    public void callSilentPeer() throws Exception {
+        use(() -> new URL("http://" + endpoint("web") + "/slow?token=" + Lab.PASSWORD).openStream().close());
     }
 
     /** Opens a second pool that shares an overall limit with this one. */

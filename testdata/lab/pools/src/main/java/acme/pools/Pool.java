@@ -40,6 +40,11 @@ public abstract class Pool {
         return null;
     }
 
+    /** Whether neither a time limit nor reclaiming ever ends a wait. */
+    public boolean waitsForever() {
+        return true;
+    }
+
     /** Where a service of the recipe listens. */
     public static String endpoint(String service) {
         return Lab.HOST + ":" + Lab.number(service + ".port");

@@ -31,6 +31,8 @@ public final class Shapes {
                 return nested(pool, pool);
             case "nested-total":
                 return nested(pool, pool.sibling());
+            case "silent-peer":
+                return silentPeer(pool);
             case "frozen":
                 return outage(pool, "postgres.freeze");
             case "down":
@@ -106,6 +108,19 @@ public final class Shapes {
             Lab.meet(dry);
             inner.query();
         }));
+    }
+
+    /** Every holder waits for a server that does not answer, and later requests queue behind. */
+    private static String silentPeer(BlockingPool<?> pool) throws Exception {
+        pool.query();
+        Threads.start(pool.name, pool.room(), () -> {
+            pool.callSilentPeer();
+            throw new IllegalStateException("the silent peer has answered");
+        });
+        pool.ledger().await(pool.room(), 0);
+        Threads.start(pool.name + "-late", WORKERS - pool.room(), pool::query);
+        pool.ledger().await(pool.room(), WORKERS - pool.room());
+        return "holder-blocked-on-io";
     }
 
     /** The server fails while the pool is still empty. */

@@ -53,7 +53,7 @@ public final class HttpClient4 extends Route<CloseableHttpResponse> {
     }
 
     @Override
-    protected CloseableHttpResponse borrow() throws IOException {
+    CloseableHttpResponse get(String uri) throws IOException {
         HttpGet request = new HttpGet(uri);
         request.setHeader("Authorization", AUTHORIZATION);
         return client.execute(request);

@@ -39,7 +39,7 @@ public class HttpClient5 extends Route<CloseableHttpResponse> {
         manager.setDefaultMaxPerRoute(CAPACITY);
     }
 
-    @SuppressWarnings("this-escape") // Its one subclass adds no state.
+    @SuppressWarnings("this-escape") // Its subclasses add no state.
     private HttpClient5(String name, String server, PoolingHttpClientConnectionManager manager) {
         super(name, server);
         this.manager = manager;
@@ -68,11 +68,11 @@ public class HttpClient5 extends Route<CloseableHttpResponse> {
 
     @Override
     @SuppressWarnings("deprecation") // It was deprecated for being easy to leak with.
-    protected CloseableHttpResponse borrow() throws IOException {
+    CloseableHttpResponse get(String uri) throws IOException {
         HttpGet request = new HttpGet(uri);
         request.setHeader("Authorization", AUTHORIZATION);
         Timeout limit = Timeout.ofMilliseconds(HOUR_MILLIS);
-        request.setConfig(RequestConfig.custom().setConnectionRequestTimeout(limit).build());
+        request.setConfig(RequestConfig.custom().setConnectionRequestTimeout(limit).setResponseTimeout(limit).build());
         return client.execute(request);
     }
 

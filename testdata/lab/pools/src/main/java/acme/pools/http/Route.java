@@ -1,6 +1,7 @@
 package acme.pools.http;
 
 import acme.pools.BlockingPool;
+import java.io.IOException;
 import java.lang.reflect.Field;
 import lab.Lab;
 
@@ -13,12 +14,12 @@ abstract class Route<R> extends BlockingPool<R> {
     static final int TIGHT_TOTAL = CAPACITY - 1;
 
     final int port;
-    final String uri;
+    private final String site;
 
     Route(String name, String server) {
         super(name);
         port = Lab.number(server + ".port");
-        uri = "http://" + endpoint(server) + "/accounts/" + Lab.PASSWORD + "?token=" + Lab.PASSWORD;
+        site = "http://" + endpoint(server);
     }
 
     /** Gives the library an empty list of public suffixes, since the real one would double the dump. */
@@ -33,6 +34,21 @@ abstract class Route<R> extends BlockingPool<R> {
     }
 
     abstract int total();
+
+    /** Returns once the head of the response is there. */
+    abstract R get(String uri) throws IOException;
+
+    @Override
+    protected final R borrow() throws IOException {
+        return get(site + "/accounts/" + Lab.PASSWORD + "?token=" + Lab.PASSWORD);
+    }
+
+    /** The client borrows inside a call that never returns, so the ledger is told beforehand. */
+    @Override
+    public final void callSilentPeer() throws Exception {
+        ledger().got();
+        giveBack(get(site + "/slow?token=" + Lab.PASSWORD));
+    }
 
     @Override
     public final int room() {

@@ -1,7 +1,7 @@
 package acme.pools.jdbc;
 
+import acme.pools.Peek;
 import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.HikariPoolMXBean;
 import java.sql.SQLException;
 import lab.Lab;
 
@@ -19,8 +19,11 @@ public final class Hikari extends JdbcPool<HikariDataSource> {
         source.setConnectionTimeout(HOUR_MILLIS);
         // Start the pool, and leave it empty.
         source.evictConnection(source.getConnection());
-        HikariPoolMXBean pool = source.getHikariPoolMXBean();
-        track(pool::getIdleConnections, pool::getActiveConnections, pool::getThreadsAwaitingConnection);
+        // Old versions offer these through JMX only.
+        track(
+                Peek.counter(source, "pool.getIdleConnections()"),
+                Peek.counter(source, "pool.getActiveConnections()"),
+                Peek.counter(source, "pool.getThreadsAwaitingConnection()"));
     }
 
     @Override

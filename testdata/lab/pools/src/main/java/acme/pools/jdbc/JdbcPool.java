@@ -35,6 +35,14 @@ abstract class JdbcPool<S extends DataSource> extends BlockingPool<Connection> {
         connection.close();
     }
 
+    /** PostgreSQL only. */
+    @Override
+    public final void callSilentPeer() throws SQLException {
+        try (Connection connection = connection()) {
+            execute(connection, Database.SLOW_QUERY);
+        }
+    }
+
     /** Like {@link #borrow}, but in the ledger, for a scenario that needs the connection itself. */
     final Connection connection() throws SQLException {
         ledger().asking();

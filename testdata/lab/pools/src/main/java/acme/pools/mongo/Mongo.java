@@ -66,6 +66,13 @@ public final class Mongo extends BlockingPool<Object> {
         });
     }
 
+    /** The driver borrows inside a call that never returns, so the ledger is told beforehand. */
+    @Override
+    public void callSilentPeer() {
+        ledger().got();
+        orders.find(new Document("token", Lab.PASSWORD).append("$where", "sleep(" + HOUR_MILLIS + ")")).first();
+    }
+
     /** Checked-out connections, plus those that are being opened or wait to be. */
     int permitsTaken() {
         return Peek.counter(pool, "pool.getInUseCount()").getAsInt();

@@ -4,6 +4,7 @@ import acme.pools.BlockingPool;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.support.ConnectionPoolSupport;
+import java.time.Duration;
 import lab.Lab;
 import org.apache.commons.pool2.impl.GenericObjectPool;
 
@@ -24,6 +25,16 @@ public final class Lettuce extends BlockingPool<StatefulRedisConnection<String, 
         StatefulRedisConnection<String, String> connection = pool.borrowObject();
         connection.sync().get(Lab.PASSWORD);
         return connection;
+    }
+
+    /** WAIT never returns, since the server has no replica. */
+    @Override
+    public void callSilentPeer() throws Exception {
+        try (StatefulRedisConnection<String, String> connection = borrow()) {
+            ledger().got();
+            connection.setTimeout(Duration.ofMillis(HOUR_MILLIS));
+            connection.sync().waitForReplication(1, 0);
+        }
     }
 
     @Override
