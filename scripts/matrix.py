@@ -56,7 +56,7 @@ def all_cases() -> Iterator[Case]:
             incidents |= fields.pop("scenarios", {})
             changes = fields.pop("only", {})
             stack = base.varied(fields)
-            version = stack.versions[shown].removesuffix(".RELEASE")
+            version = stack.versions[shown].removesuffix(".RELEASE").removesuffix(".Final")
             for incident, pools in incidents.items():
                 # Load takes a whole processor, and has no loans that need to grow old.
                 age = 1 if incident == "load" else stack.age

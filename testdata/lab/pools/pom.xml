@@ -15,6 +15,11 @@
   <properties>
     <!-- Up to 0.9.1.2 the group is c3p0. -->
     <c3p0-group>com.mchange</c3p0-group>
+    <!-- From 5.0 on the artifact is okhttp-jvm. -->
+    <okhttp-artifact>okhttp</okhttp-artifact>
+    <!-- The driver must fit the pool. Up to 0.8 its group is io.r2dbc. -->
+    <r2dbc-driver>1.1.3.RELEASE</r2dbc-driver>
+    <r2dbc-driver-group>org.postgresql</r2dbc-driver-group>
   </properties>
 
   <dependencies>
@@ -54,6 +59,11 @@
             <include>acme/pools/${agroal.sources}.java</include>
             <include>acme/pools/${ucp.sources}.java</include>
             <include>acme/pools/${httpclient3.sources}.java</include>
+            <include>acme/pools/${httpasyncclient.sources}.java</include>
+            <include>acme/pools/${okhttp.sources}.java</include>
+            <include>acme/pools/${lettuce-async.sources}.java</include>
+            <include>acme/pools/${vertx.sources}.java</include>
+            <include>acme/pools/${netty.sources}.java</include>
           </includes>
         </configuration>
       </plugin>
@@ -210,7 +220,7 @@
     <profile>
       <id>httpclient5</id>
       <activation><property><name>httpclient5</name></property></activation>
-      <properties><httpclient5.sources>http/*HttpClient5</httpclient5.sources></properties>
+      <properties><httpclient5.sources>*/*HttpClient5</httpclient5.sources></properties>
       <dependencies>
         <dependency>
           <groupId>org.apache.httpcomponents.client5</groupId>
@@ -302,9 +312,9 @@
           <version>${r2dbc}</version>
         </dependency>
         <dependency>
-          <groupId>org.postgresql</groupId>
+          <groupId>${r2dbc-driver-group}</groupId>
           <artifactId>r2dbc-postgresql</artifactId>
-          <version>1.1.3.RELEASE</version>
+          <version>${r2dbc-driver}</version>
         </dependency>
       </dependencies>
     </profile>
@@ -346,6 +356,86 @@
           <groupId>commons-httpclient</groupId>
           <artifactId>commons-httpclient</artifactId>
           <version>${httpclient3}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>httpasyncclient</id>
+      <activation><property><name>httpasyncclient</name></property></activation>
+      <properties><httpasyncclient.sources>async/AsyncHttpClient4</httpasyncclient.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.httpcomponents</groupId>
+          <artifactId>httpasyncclient</artifactId>
+          <version>${httpasyncclient}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>okhttp</id>
+      <activation><property><name>okhttp</name></property></activation>
+      <properties><okhttp.sources>async/OkHttp</okhttp.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.squareup.okhttp3</groupId>
+          <artifactId>${okhttp-artifact}</artifactId>
+          <version>${okhttp}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>lettuce-async</id>
+      <activation><property><name>lettuce-async</name></property></activation>
+      <properties><lettuce-async.sources>async/LettuceBounded</lettuce-async.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.lettuce</groupId>
+          <artifactId>lettuce-core</artifactId>
+          <version>${lettuce-async}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>vertx</id>
+      <activation><property><name>vertx</name></property></activation>
+      <properties><vertx.sources>async/VertxSql</vertx.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.vertx</groupId>
+          <artifactId>vertx-pg-client</artifactId>
+          <version>${vertx}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>netty</id>
+      <activation><property><name>netty</name></property></activation>
+      <properties><netty.sources>async/NettyChannels</netty.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-common</artifactId>
+          <version>${netty}</version>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-buffer</artifactId>
+          <version>${netty}</version>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-transport</artifactId>
+          <version>${netty}</version>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-handler</artifactId>
+          <version>${netty}</version>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-codec-http</artifactId>
+          <version>${netty}</version>
         </dependency>
       </dependencies>
     </profile>

@@ -1,5 +1,6 @@
 package acme.pools;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /** A pool that queues callbacks, so that no thread holds a connection or waits for one. */
@@ -18,5 +19,28 @@ public abstract class AsyncPool extends Pool {
     protected abstract int pending() throws Exception;
 
     /** Takes a connection and drops it. */
-    protected abstract void leak();
+    protected void leak() throws Exception {
+        throw new UnsupportedOperationException(name + " cannot leak");
+    }
+
+    /** Takes a connection, asks for a second once the pool is dry, and gives back the first only after that. */
+    protected void nested(CompletableFuture<Void> dry) {
+        throw new UnsupportedOperationException(name + " lends no connection to the application");
+    }
+
+    /** Whether a request waits when the pool is dry. If not, it fails. */
+    protected boolean queues() {
+        return true;
+    }
+
+    /** Whether each loan has a thread after all. The adapter then tells the ledger of it. */
+    protected boolean lendsToThreads() {
+        return false;
+    }
+
+    /** Returns once a request has been answered and its connection is back. */
+    protected final void useOnce() throws Exception {
+        quick().toCompletableFuture().get();
+        ledger().await(0, 0);
+    }
 }

@@ -1,7 +1,9 @@
 package acme.pools;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import lab.Lab;
+import lab.Task;
 import lab.Threads;
 import lab.Truth;
 
@@ -12,8 +14,7 @@ final class AsyncShapes {
     private AsyncShapes() {}
 
     static String stage(String shape, AsyncPool pool) throws Exception {
-        pool.quick().toCompletableFuture().get();
-        pool.ledger().await(0, 0);
+        pool.useOnce();
         switch (shape) {
             case "idle":
                 return "none";
@@ -25,15 +26,18 @@ final class AsyncShapes {
             case "leak":
                 backlog(pool, pool::leak);
                 return "leak";
+            case "nested":
+                return nested(pool);
             default:
                 throw new IllegalArgumentException("no shape named " + shape);
         }
     }
 
-    /** More chains of requests than connections, each sending its next when the last is answered. */
+    /** As many chains of requests as the pool admits, each sending its next when the last is answered. */
     private static String load(AsyncPool pool) {
         AtomicInteger served = new AtomicInteger();
-        for (int chain = 0; chain < Pool.CAPACITY + PENDING; chain++) {
+        int chains = Pool.CAPACITY + (pool.queues() ? PENDING : 0);
+        for (int chain = 0; chain < chains; chain++) {
             keepAsking(pool, served);
         }
         Lab.await("the load is under way", () -> served.get() > 100);
@@ -49,18 +53,52 @@ final class AsyncShapes {
         }).run());
     }
 
-    /** Every connection is taken and callbacks queue up. */
-    private static void backlog(AsyncPool pool, Runnable take) {
-        for (int loan = 0; loan < Pool.CAPACITY; loan++) {
-            take.run();
-            pool.ledger().got();
-            pool.ledger().letGo();
-            pool.ledger().await(0, 0);
+    /** Every connection is taken, and later requests queue up or are refused. */
+    private static void backlog(AsyncPool pool, Task take) throws Exception {
+        drain(pool, take);
+        if (pool.queues()) {
+            queueUp(pool);
+        } else {
+            Lab.check(pool.quick().toCompletableFuture().isCompletedExceptionally(), "a dry pool took a request");
         }
-        for (int request = 0; request < PENDING; request++) {
+    }
+
+    /** Every holder asks for a second connection, and later requests queue behind. */
+    private static String nested(AsyncPool pool) throws Exception {
+        CompletableFuture<Void> dry = new CompletableFuture<>();
+        drain(pool, () -> pool.nested(dry));
+        dry.complete(null);
+        awaitPending(pool, Pool.CAPACITY);
+        queueUp(pool);
+        if (!pool.waitsForever()) {
+            return "timed-deadlock";
+        }
+        Truth.stuck(pool.ledger().holders());
+        return "deadlock";
+    }
+
+    private static void drain(AsyncPool pool, Task take) throws Exception {
+        for (int loans = 1; loans <= Pool.CAPACITY; loans++) {
+            take.run();
+            if (pool.lendsToThreads()) {
+                pool.ledger().await(loans, 0);
+            } else {
+                pool.ledger().got();
+                pool.ledger().letGo();
+                pool.ledger().await(0, 0);
+            }
+        }
+    }
+
+    private static void queueUp(AsyncPool pool) throws Exception {
+        for (int request = pool.pending(); request < PENDING; request++) {
             pool.quick();
         }
+        awaitPending(pool, PENDING);
+    }
+
+    private static void awaitPending(AsyncPool pool, int count) {
         Counter pending = pool::pending;
-        Lab.await("callbacks queue up", () -> pending.getAsInt() == PENDING);
+        Lab.await(count + " callbacks queue up", () -> pending.getAsInt() == count);
     }
 }

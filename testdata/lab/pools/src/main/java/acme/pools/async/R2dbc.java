@@ -7,9 +7,12 @@ import io.r2dbc.pool.PoolMetrics;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactories;
 import io.r2dbc.spi.Result;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import lab.Lab;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** r2dbc-pool, which is reactor-pool, in front of PostgreSQL. */
 public final class R2dbc extends AsyncPool {
@@ -45,14 +48,24 @@ public final class R2dbc extends AsyncPool {
         pool.create().block();
     }
 
+    @Override
+    protected void nested(CompletableFuture<Void> dry) {
+        withConnection(first -> run(first, QUERY)
+                        .then(Mono.fromFuture(dry))
+                        .then(withConnection(second -> run(second, QUERY))))
+                .subscribe();
+    }
+
     private CompletionStage<Void> execute(String sql) {
-        return Flux.usingWhen(
-                        pool.create(),
-                        connection -> Flux.from(connection.createStatement(sql).execute())
-                                .flatMap(Result::getRowsUpdated),
-                        Connection::close)
-                .then()
-                .toFuture();
+        return withConnection(connection -> run(connection, sql)).toFuture();
+    }
+
+    private Mono<Void> withConnection(Function<Connection, Mono<Void>> work) {
+        return Flux.usingWhen(pool.create(), work, Connection::close).then();
+    }
+
+    private static Mono<Void> run(Connection connection, String sql) {
+        return Flux.from(connection.createStatement(sql).execute()).flatMap(Result::getRowsUpdated).then();
     }
 
     @Override

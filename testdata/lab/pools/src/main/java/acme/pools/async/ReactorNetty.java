@@ -1,31 +1,37 @@
 package acme.pools.async;
 
 import acme.pools.AsyncPool;
+import acme.pools.Peek;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import lab.Lab;
 import reactor.core.publisher.Mono;
 import reactor.netty.http.client.HttpClient;
-import reactor.netty.resources.ConnectionPoolMetrics;
 import reactor.netty.resources.ConnectionProvider;
 
 /** Reactor Netty's HTTP client, on its shaded copy of reactor-pool. */
 public final class ReactorNetty extends AsyncPool {
     private final HttpClient client;
-    private volatile ConnectionPoolMetrics metrics;
+    private final ConnectionProvider provider;
 
     public ReactorNetty(String name) {
         super(name);
-        ConnectionProvider provider = ConnectionProvider.builder(name + "-pool")
+        provider = ConnectionProvider.builder(name + "-pool")
                 .maxConnections(CAPACITY)
                 .pendingAcquireMaxCount(100)
                 .pendingAcquireTimeout(Duration.ofMillis(HOUR_MILLIS))
-                .metrics(true, () -> (pool, id, address, offered) -> metrics = offered)
                 .build();
         client = HttpClient.create(provider)
                 .baseUrl("http://" + endpoint("web"))
                 .headers(headers -> headers.set("Authorization", "Bearer " + Lab.PASSWORD));
-        track(endpoint("web"), CAPACITY, () -> metrics.idleSize(), () -> metrics.acquiredSize());
+        track(endpoint("web"), CAPACITY, () -> count("idleSize()"), () -> count("acquiredSize()"));
+    }
+
+    /** Early versions publish their counts through Micrometer only. */
+    private int count(String metric) throws Exception {
+        Object pool = ((Map<?, ?>) Peek.at(provider, "channelPools")).values().iterator().next();
+        return Peek.counter(pool, "metrics()." + metric).read();
     }
 
     @Override
@@ -49,7 +55,7 @@ public final class ReactorNetty extends AsyncPool {
     }
 
     @Override
-    protected int pending() {
-        return metrics.pendingAcquireSize();
+    protected int pending() throws Exception {
+        return count("pendingAcquireSize()");
     }
 }

@@ -11,7 +11,7 @@ import org.redisson.api.BatchOptions;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
-import org.redisson.config.ConstantDelay;
+import org.redisson.config.SingleServerConfig;
 
 /** Redisson, where each blocking take keeps a connection until an item arrives. */
 public final class RedissonQueue extends AsyncPool {
@@ -22,18 +22,30 @@ public final class RedissonQueue extends AsyncPool {
     public RedissonQueue(String name) throws ReflectiveOperationException {
         super(name);
         Config config = new Config().setCodec(StringCodec.INSTANCE).setNettyThreads(2).setThreads(2);
-        config.useSingleServer()
+        SingleServerConfig server = config.useSingleServer()
                 .setAddress("redis://" + endpoint("redis"))
                 .setPassword(Lab.PASSWORD)
                 .setConnectionPoolSize(CAPACITY)
                 .setConnectionMinimumIdleSize(CAPACITY)
-                .setTimeout(HOUR_MILLIS)
-                .setRetryDelay(new ConstantDelay(Duration.ofMillis(HOUR_MILLIS)));
+                .setTimeout(HOUR_MILLIS);
+        retryAfterAnHour(server);
         client = Redisson.create(config);
-        holder = Peek.at(client, "connectionManager.masterSlaveEntry.masterEntry.connectionsHolder");
+        holder = Peek.at(client, "connectionManager.masterSlaveEntry.masterEntry.connectionsHolder?");
         Counter all = Peek.counter(holder, "allConnections");
         Counter idle = Peek.counter(holder, "freeConnections");
         track(endpoint("redis"), CAPACITY, idle, () -> all.read() - idle.read());
+    }
+
+    /** The delay was a number before it became a strategy. */
+    private static void retryAfterAnHour(SingleServerConfig server) throws ReflectiveOperationException {
+        try {
+            Class<?> constant = Class.forName("org.redisson.config.ConstantDelay");
+            Object delay = constant.getConstructor(Duration.class).newInstance(Duration.ofMillis(HOUR_MILLIS));
+            Class<?> strategy = Class.forName("org.redisson.config.DelayStrategy");
+            SingleServerConfig.class.getMethod("setRetryDelay", strategy).invoke(server, delay);
+        } catch (ClassNotFoundException old) {
+            SingleServerConfig.class.getMethod("setRetryInterval", int.class).invoke(server, HOUR_MILLIS);
+        }
     }
 
     @Override

@@ -1,6 +1,7 @@
 package acme.pools.async;
 
 import acme.pools.AsyncPool;
+import acme.pools.Counter;
 import acme.pools.Peek;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -32,9 +33,10 @@ public final class VertxSql extends AsyncPool {
                 .put("maxSize", CAPACITY)
                 .put("connectionTimeout", HOUR_MILLIS / 1000);
         pool = Pool.pool(vertx, server, new PoolOptions(settings));
-        inner = Peek.at(pool, "delegate?.pool.pool?");
+        inner = Peek.at(pool, "delegate?.get()?.pool.pool?");
         onCorePool = inner.getClass().getSimpleName().equals("SimpleConnectionPool");
-        track(endpoint("postgres"), CAPACITY, () -> pool.size() - lent(), this::lent);
+        Counter all = Peek.counter(inner, "size");
+        track(endpoint("postgres"), CAPACITY, () -> all.read() - lent(), this::lent);
     }
 
     private int lent() throws Exception {

@@ -19,7 +19,7 @@ import org.apache.http.util.EntityUtils;
 /** Apache HttpClient 4, which waits without a limit unless told otherwise. */
 public final class HttpClient4 extends Route<CloseableHttpResponse> {
     static {
-        preset(PublicSuffixMatcherLoader.class, new PublicSuffixMatcher(Collections.emptyList(), null));
+        Suffixes.preset(PublicSuffixMatcherLoader.class, new PublicSuffixMatcher(Collections.emptyList(), null));
     }
 
     private final PoolingHttpClientConnectionManager manager;

@@ -23,7 +23,7 @@ import org.apache.hc.core5.util.Timeout;
 /** Apache HttpClient 5 with its default, strict pool. Its waits always have a limit. */
 public class HttpClient5 extends Route<CloseableHttpResponse> {
     static {
-        preset(PublicSuffixMatcherLoader.class, new PublicSuffixMatcher(Collections.emptyList(), null));
+        Suffixes.preset(PublicSuffixMatcherLoader.class, new PublicSuffixMatcher(Collections.emptyList(), null));
     }
 
     private final PoolingHttpClientConnectionManager manager;

@@ -2,7 +2,6 @@ package acme.pools.http;
 
 import acme.pools.BlockingPool;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import lab.Lab;
 
 /** One route of an HTTP client. A response keeps its connection until its body has been read. */
@@ -20,17 +19,6 @@ abstract class Route<R> extends BlockingPool<R> {
         super(name);
         port = Lab.number(server + ".port");
         site = "http://" + endpoint(server);
-    }
-
-    /** Gives the library an empty list of public suffixes, since the real one would double the dump. */
-    static void preset(Class<?> loader, Object matcher) {
-        try {
-            Field instance = loader.getDeclaredField("DEFAULT_INSTANCE");
-            instance.setAccessible(true);
-            instance.set(null, matcher);
-        } catch (ReflectiveOperationException error) {
-            throw new IllegalStateException(error);
-        }
     }
 
     abstract int total();

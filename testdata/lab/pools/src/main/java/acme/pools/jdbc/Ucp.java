@@ -18,6 +18,8 @@ public final class Ucp extends JdbcPool<PoolDataSource> {
         source.setPassword(Lab.PASSWORD);
         source.setConnectionFactoryProperty("sslPassword", Lab.PASSWORD);
         source.setMaxPoolSize(CAPACITY);
+        // In 19.3, borrowers that arrive together can go on waiting although the pool has room to grow.
+        source.setInitialPoolSize(CAPACITY);
         source.setConnectionWaitTimeout(HOUR_MILLIS / 1000);
         source.getConnection().close();
         track(
