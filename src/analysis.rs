@@ -1,5 +1,7 @@
 //! Joins the two halves: reading a dump, and reasoning about it.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,10 +9,12 @@ use crate::export;
 use crate::heap::Heap;
 use crate::input::{Bytes, Content, InputError, Spool, Unpacker};
 use crate::jvm::Jvm;
+use crate::knowledge::{RuleError, Rules};
 use crate::model::{DEFAULT_LONG_MS, Snapshot, Text};
+use crate::ownership::mark_held_by_design;
 use crate::progress::Progress;
 use crate::report::Report;
-use crate::sources::heap::capture;
+use crate::sources::heap::{capture, check_rules};
 use crate::sources::threads::{Series, ThreadDumpError, join_thread_dump, snapshot_of_threads};
 use crate::timeline::compare_with_earlier;
 
@@ -44,6 +48,8 @@ pub struct Options {
     pub sql: bool,
     /// The packages of the application's own code. By default they are inferred from the dump.
     pub app: Vec<String>,
+    /// A file of rules that describe the application's own pools, and the loans that it keeps by design.
+    pub rules: Option<PathBuf>,
 }
 
 /// Diagnoses a heap dump, a thread dump or a saved export: plain, compressed or archived, or `-` for standard input.
@@ -60,10 +66,13 @@ pub fn analyse_with(path: impl AsRef<Path>, options: &Options, progress: &dyn Pr
     files.push(path);
     // The small file first, so that a mistake in its name does not cost a long read.
     let mut inputs = Inputs::default();
+    if let Some(path) = &options.rules {
+        (inputs.rules, inputs.rules_file) = (read_rules(path).map_err(about(path))?, Some(path.as_path()));
+    }
     if let Some(path) = &options.threads {
         inputs.add_thread_dump(&Unpacker { entry: None, ..unpacker }, path).map_err(about(path))?;
     }
-    files.into_iter().try_for_each(|path| inputs.add(&unpacker, path).map_err(about(path)))?;
+    files.into_iter().try_for_each(|path| inputs.add(&unpacker, path))?;
     let (mut snapshot, saved_long_ms) = inputs.into_snapshot()?;
     if !options.sql {
         snapshot.drop_sql_text();
@@ -81,6 +90,16 @@ fn about(path: &Path) -> impl FnOnce(Cause) -> Error {
     |cause| Error { path: path.to_owned(), cause }
 }
 
+fn read_rules(path: &Path) -> Result<Rules, Cause> {
+    const MAX_BYTES: u64 = 1 << 20;
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|cause| format!("cannot be read: {cause}"))? as u64 > MAX_BYTES {
+        return Err("is over 1 MiB, which is too large for a file of rules".into());
+    }
+    Ok(Rules::parse(&encoding_rs::UTF_8.decode(&bytes).0)?)
+}
+
 /// What the files have held so far.
 #[derive(Default)]
 struct Inputs<'p> {
@@ -88,11 +107,21 @@ struct Inputs<'p> {
     snapshots: Vec<(&'p Path, Snapshot, u64)>,
     threads: Series,
     last_thread_dump: Option<&'p Path>,
+    rules: Rules,
+    rules_file: Option<&'p Path>,
 }
 
 impl<'p> Inputs<'p> {
-    fn add(&mut self, unpacker: &Unpacker<'_>, path: &'p Path) -> Result<(), Cause> {
-        let (snapshot, long_ms) = match unpacker.open(path)? {
+    /// A rule that does not fit the dump is a fault in the file of rules.
+    fn add(&mut self, unpacker: &Unpacker<'_>, path: &'p Path) -> Result<(), Error> {
+        self.read(unpacker, path).map_err(|cause| {
+            let file = self.rules_file.filter(|_| cause.is::<RuleError>()).unwrap_or(path);
+            about(file)(cause)
+        })
+    }
+
+    fn read(&mut self, unpacker: &Unpacker<'_>, path: &'p Path) -> Result<(), Cause> {
+        let (mut snapshot, long_ms) = match unpacker.open(path)? {
             Content::Text(text) => match self.add_text(&text, path) {
                 // An export whose keys have been reordered, or a server's error.
                 Err(ThreadDumpError::NoThreadDump) if export::may_be_one(&text) => export::read(&text)?,
@@ -100,8 +129,9 @@ impl<'p> Inputs<'p> {
             },
             _ if self.snapshots.len() == 2 => return Err("is a third heap dump, and only two can be compared".into()),
             Content::Export(json) => export::read(&json)?,
-            Content::HeapDump(bytes) => (read_heap(unpacker, &bytes)?, DEFAULT_LONG_MS),
+            Content::HeapDump(bytes) => (read_heap(unpacker, &bytes, &self.rules)?, DEFAULT_LONG_MS),
         };
+        mark_held_by_design(&mut snapshot, &self.rules.held_by_design);
         self.snapshots.push((path, snapshot, long_ms));
         Ok(())
     }
@@ -133,16 +163,16 @@ impl<'p> Inputs<'p> {
     }
 }
 
-fn read_heap(unpacker: &Unpacker<'_>, bytes: &[u8]) -> Result<Snapshot, Cause> {
+fn read_heap(unpacker: &Unpacker<'_>, bytes: &[u8], rules: &Rules) -> Result<Snapshot, Cause> {
     let heap = Heap::parse(bytes, unpacker.progress)?;
     if heap.may_straddle() {
         let stitched = stitch(unpacker, &heap)?;
         let whole = Heap::parse(&stitched, unpacker.progress)?;
         if whole.objects > heap.objects || whole.losses.is_empty() {
-            return snapshot_of(&whole, unpacker.progress);
+            return snapshot_of(&whole, rules, unpacker.progress);
         }
     }
-    snapshot_of(&heap, unpacker.progress)
+    snapshot_of(&heap, rules, unpacker.progress)
 }
 
 fn stitch(unpacker: &Unpacker<'_>, heap: &Heap<'_>) -> Result<Bytes, InputError> {
@@ -155,7 +185,9 @@ fn stitch(unpacker: &Unpacker<'_>, heap: &Heap<'_>) -> Result<Bytes, InputError>
     spool.finish(length)
 }
 
-pub fn snapshot_of(heap: &Heap<'_>, progress: &dyn Progress) -> Result<Snapshot, Cause> {
+pub fn snapshot_of(heap: &Heap<'_>, rules: &Rules, progress: &dyn Progress) -> Result<Snapshot, Cause> {
     progress.begin("threads", None);
-    Ok(capture(&Jvm::new(heap)?, progress))
+    let jvm = Jvm::new(heap)?;
+    check_rules(&jvm, rules)?;
+    Ok(capture(&jvm, rules, progress))
 }

@@ -21,7 +21,7 @@ impl<'a> Parsed<'a> {
 
     /// Everything after the first pass.
     pub fn report(&self) -> Result<Report, Cause> {
-        Ok(Report::new(snapshot_of(&self.0, &())?, DEFAULT_LONG_MS))
+        Ok(Report::new(snapshot_of(&self.0, &Default::default(), &())?, DEFAULT_LONG_MS))
     }
 
     /// Every byte of the heap was parsed.

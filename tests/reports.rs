@@ -64,7 +64,7 @@ fn each_cause_has_its_evidence_and_its_fix() {
     inspect("ways-out", &[]).says(1, &["a scheduled task", "Set maxWait (now -1)"]);
     inspect("scan-leak", &["--long", "3600"]).says(1, &["LEAK (likely)"]);
     inspect("leak-into-static-map", &["--long", "3600"]).says(3, &["too young to call leaked"]);
-    inspect("async-pools", &[]).says(1, &["asynchronous requests wait", "does not show whether any come back"]);
+    inspect("async-pools", &[]).says(1, &["4 asynchronous requests have no answer from", "requests wait"]);
     inspect("owned-though-listed", &[]).says(1, &["DEADLOCK (likely)", "other code can reach these connections too"]);
     inspect("discarded-pool", &[]).says(0, &["1 pool that nothing refers to any more was left out"]);
 }

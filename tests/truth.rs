@@ -9,13 +9,13 @@ use common::judge::{Grade, Source, judge};
 use rayon::prelude::*;
 
 /// These get a true answer that is vaguer than what happened. The docs name each limit.
-const KNOWN_LIMITS: [&str; 2] = ["async-pools", "stuck-timer"];
+const KNOWN_LIMITS: [&str; 1] = ["stuck-timer"];
 
 #[test]
 fn every_fixture_agrees_with_its_program() {
     let names: Vec<String> =
         fixtures().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    assert!(names.len() >= 78, "fixtures are missing");
+    assert!(names.len() >= 80, "fixtures are missing");
     let fault = |name: &String| {
         let judgement = judge(Path::new(env!("CARGO_BIN_EXE_poolproof")), &fixtures().join(name), Source::Heap);
         let expected = if KNOWN_LIMITS.contains(&name.as_str()) { Grade::Weak } else { Grade::Right };

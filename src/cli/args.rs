@@ -86,6 +86,10 @@ pub struct Input {
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     pub app: Vec<String>,
 
+    /// A TOML file that describes your own pools, and the loans that are kept by design
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+
     /// Write to this file, whole or not at all
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,

@@ -62,11 +62,12 @@ fn analyse(input: &Input, mut options: Options) -> Result<(ManuallyDrop<Report>,
         from_stdin == 0 || !std::io::stdin().is_terminal(),
         "standard input is a terminal. Pipe the dump in, or name its file"
     );
-    let output = Output::open(input.output.as_deref(), inputs())?;
+    let output = Output::open(input.output.as_deref(), inputs().chain(&input.rules))?;
     options.threads = input.threads.clone();
     let (last, others) = input.dumps.split_last().expect("one dump is required");
     options.others = others.to_vec();
     (options.sql, options.app) = (input.sql, input.app.clone());
+    options.rules = input.rules.clone();
     options.entry = input.entry.clone();
     options.long = input.long.map(|seconds| Duration::from_secs(seconds.into()));
     let report = poolproof::analyse_with(last, &options, &progress::Bar::new())?;

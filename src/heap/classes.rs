@@ -97,6 +97,11 @@ impl<'a> Classes<'a> {
         std::iter::successors(Some(class), |class| self.get(class.superclass?)).take(MAX_ANCESTORS)
     }
 
+    /// Those of its instances, with the ones that it inherits.
+    pub fn field_names<'s>(&'s self, class: &'s Class<'a>) -> impl Iterator<Item = &'s str> {
+        self.layout(class).fields.iter().map(|field| &*field.name)
+    }
+
     pub(super) fn layout<'s>(&'s self, class: &'s Class<'a>) -> &'s Layout {
         class.layout.get_or_init(|| {
             let mut layout = Layout { fields: Vec::new(), strong: Vec::new() };

@@ -99,6 +99,10 @@ impl<'h> Object<'h> {
         self.class().map_or(&[], |class| &self.heap.classes.layout(class).fields)
     }
 
+    pub fn field_names(self) -> impl Iterator<Item = &'h str> {
+        self.fields().iter().map(|field| &*field.name)
+    }
+
     fn decode(self, field: &Field) -> Option<Value> {
         let Body::Instance { fields, .. } = self.raw.body else { return None };
         Value::decode(field.kind, fields.get(field.offset as usize..)?, self.heap.outline.ids)

@@ -4,7 +4,7 @@
 
 use super::{JavaThread, Jvm};
 use crate::heap::{Object, ObjectId, Read};
-use crate::model::LockKind;
+use crate::model::{LockKind, State};
 
 impl Object<'_> {
     /// The synchronizer that a thread parked on this is queued for. One that was signalled on a condition now
@@ -60,6 +60,29 @@ impl<'h> Jvm<'h> {
         }
         queue.reverse();
         Ok(queue)
+    }
+
+    /// The threads that wait to be handed an item: in a synchronizer's queue, a `SynchronousQueue` or a transfer queue.
+    pub fn takers(&self, queue: Object<'h>) -> Read<Vec<&JavaThread<'h>>> {
+        if queue.as_synchronizer().is_some() {
+            return Ok(self.lock_queue(queue)?.into_iter().map(|queued| queued.thread).collect());
+        }
+        let mut takers = Vec::new();
+        for node in queue.get("transferer").unwrap_or(queue).chain("head", "next") {
+            let node = node?;
+            if !node.flag("isData")? && node.id_of("item")?.is_none() {
+                takers.extend(self.parked_thread(node)?);
+            }
+        }
+        Ok(takers)
+    }
+
+    /// The threads that want to enter a synchronized method of `object`, named as `Class.method`.
+    pub fn blocked_in(&self, object: Object<'h>, method: &str) -> impl Iterator<Item = &JavaThread<'h>> {
+        let is_entering = move |thread: &&JavaThread<'h>| {
+            thread.state == State::Blocked && self.threads.frames(thread).first().is_some_and(|top| top.is(method))
+        };
+        self.threads.with_local(object.id()).filter(is_entering)
     }
 
     /// The waiting thread that a node of any of the JDK's queues names.

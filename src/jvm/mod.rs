@@ -8,6 +8,7 @@ mod fork_join;
 mod futures;
 mod guava;
 mod locks;
+mod netty;
 mod origins;
 mod redaction;
 mod sockets;
@@ -62,6 +63,15 @@ impl<'h> Jvm<'h> {
             cache().entry((class, path)).or_insert(Arc::new(by_target)).clone()
         });
         by_target.get(&target.id()).into_iter().flatten().filter_map(|&id| self.heap.object(id)).collect()
+    }
+
+    /// Some thread has it in a variable, as one that is checking or returning a member does.
+    pub fn is_in_hand(&self, object: Object<'h>) -> bool {
+        self.threads.with_local(object.id()).next().is_some()
+    }
+
+    pub fn part(&self, part: &Part) -> Option<Object<'h>> {
+        self.heap.object(ObjectId::new(part.address.0)?)
     }
 
     pub fn static_object(&self, class: &str, field: &str) -> Option<Object<'h>> {

@@ -16,8 +16,10 @@ pub fn socket_of_thread<'h>(jvm: &Jvm<'h>, thread: &JavaThread<'h>) -> Socket {
         return socket;
     }
     let locals = thread.locals.iter().filter(|local| local.depth.is_some_and(|depth| depth < FRAMES_TO_SEARCH));
-    let mut socket =
-        locals.filter_map(|local| jvm.heap.object(local.object)).find_map(socket_state).unwrap_or_default();
+    let sockets: Vec<Socket> = locals.filter_map(|local| socket_state(jvm.heap.object(local.object)?)).collect();
+    // A bare channel has no time-out, and a wrapper further out may.
+    let first = sockets.first().cloned().unwrap_or_default();
+    let mut socket = sockets.into_iter().find(|it| it.peer == first.peer && it.timeout_ms.is_some()).unwrap_or(first);
     // Where the socket's time-out cannot be read, the frames may show that it has none.
     let is_in = |method| jvm.threads.frames(thread).iter().any(|frame| frame.is(method));
     if is_in("NioSocketImpl.implRead") && is_in("NioSocketImpl.park") && !is_in("NioSocketImpl.timedRead") {
@@ -54,6 +56,9 @@ pub fn socket_state(mut object: Object<'_>) -> Option<Socket> {
     if object.is_a("oracle.net.nt.SocketChannelWrapper") {
         return channel_of_oracle(object);
     }
+    if object.is_a("sun.nio.ch.SocketAdaptor") || object.is_a("sun.nio.ch.SocketChannelImpl") {
+        return channel(object);
+    }
     let layers = [
         "java.net.Socket",
         "java.net.DelegatingSocketImpl",
@@ -76,6 +81,13 @@ pub fn socket_state(mut object: Object<'_>) -> Option<Socket> {
             .and_then(|(host, port)| Text::endpoint(&host, port)),
         timeout_ms: object.count("timeout").ok(),
     })
+}
+
+/// A channel, or the socket that stands for it. Only that socket has a time-out.
+fn channel(object: Object<'_>) -> Option<Socket> {
+    let channel = object.get("sc").unwrap_or(object);
+    let peer = channel.get("remoteAddress").ok().and_then(Object::as_socket_address);
+    Some(Socket { peer, timeout_ms: channel.count("socket.timeout").ok() })
 }
 
 /// Oracle's driver reads from a channel, through wrappers of which one has the time-out.

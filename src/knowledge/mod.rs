@@ -1,6 +1,7 @@
 //! What is known of the JDK and of frameworks, as data. The files beside this one say what each list means.
 
 mod advice;
+mod rules;
 pub mod shown;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use hashbrown::HashSet;
 use serde::Deserialize;
 
 pub use advice::{ADVICE, Client, Database};
+pub use rules::{Amount, BUILT_IN_RULES, FieldPath, HeldByDesign, PoolRule, RuleError, RulePurpose, Rules};
 pub use shown::Shown;
 
 type Names<'a> = Vec<&'a str>;
@@ -37,6 +39,7 @@ pub struct Frames<'a> {
     pub connecting: Names<'a>,
     pub reading: Names<'a>,
     pub writing: Names<'a>,
+    pub validates: Names<'a>,
     pub reads_a_body: Names<'a>,
     pub idle: Names<'a>,
     pub worker_queues: Names<'a>,
@@ -100,9 +103,11 @@ pub struct Classes<'a> {
     pub threads: Names<'a>,
     pub weak_references: Names<'a>,
     pub thread_local_fields: Names<'a>,
+    pub labels: Names<'a>,
+    pub semaphore: &'a str,
+    pub words_in_fields: WordsInFields<'a>,
     pub keys: Names<'a>,
     pub short_lived: Names<'a>,
-    pub unread_pools: Names<'a>,
     pub suspended_transactions: Names<'a>,
     pub open_in_view: Names<'a>,
     pub bound_for_one_task: Names<'a>,
@@ -133,6 +138,17 @@ pub struct RequestStamp<'a> {
     /// By `System.nanoTime()`, and not the wall clock.
     #[serde(default)]
     pub nanos: bool,
+}
+
+/// What the names of a pool's fields have in them, the likeliest first.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WordsInFields<'a> {
+    #[serde(borrow)]
+    pub limit: Names<'a>,
+    pub idle: Names<'a>,
+    pub lent: Names<'a>,
+    pub all: Names<'a>,
 }
 
 /// How the names of each sort of lock's classes start.

@@ -52,6 +52,8 @@ pub enum Gap {
         class: Text,
         /// Threads that wait inside it.
         waiters: u32,
+        /// The lines of a rule that may describe it.
+        draft_rule: Vec<Text>,
     },
     /// An object of a known class that does not have the known layout.
     Unreadable {

@@ -44,6 +44,8 @@ pub struct Loan {
     pub session: Option<Box<Session>>,
     /// The application closed it, but a race in the library kept it from going back.
     pub closed_but_not_returned: bool,
+    /// No thread has it, and a request that was sent on it has not been answered.
+    pub awaits_its_peer: bool,
     /// It was already out in the earlier dump.
     pub unmoved: bool,
 }

@@ -167,6 +167,8 @@ pub enum Role {
     MinIdle,
     /// How long a read may take.
     ReadTimeout,
+    /// How many members may be created at once. Listed only where that is what stops the pool.
+    Creations,
 }
 
 impl Pool {

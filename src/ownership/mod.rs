@@ -8,6 +8,7 @@
 //! 3. [`hidden`], [`hoards`] and [`leftover`] add what the stacks say: who may have a member unseen, or only seem to.
 //! 4. [`table`] decides what a member's claims amount to.
 
+mod by_design;
 mod claims;
 mod graph;
 mod hidden;
@@ -19,6 +20,7 @@ mod table;
 mod tests;
 mod walk;
 
+pub use by_design::mark_held_by_design;
 pub use claims::{Party, Reach, claims_on};
 pub use graph::{Actor, Anchor, Graph, Node, Object, Root, Search, Shape, Tie};
 pub use hidden::{Hiding, add_hidden_holders, excuse_loans_in_transit};

@@ -1,35 +1,35 @@
 //! c3p0. Helper threads create connections and check them in, so one that the application closed can still look lent.
 
-use super::{Member, PoolFacts, PoolReader, jdbc};
+use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
 use crate::heap::{Object, Read};
-use crate::jvm::{Jvm, Stamp};
+use crate::jvm::{JavaThread, Jvm, Stamp};
 use crate::model::{Basis, Claimant, Purpose, Role};
 
 pub struct C3p0;
 
 impl PoolReader for C3p0 {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "c3p0"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &["impl.C3P0PooledConnectionPool"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["impl.C3P0PooledConnectionPool"]
     }
 
-    fn bookkeeping(&self) -> &'static [&'static str] {
-        &["c3p0.impl.NewPooledConnection"]
+    fn bookkeeping(&self) -> Vec<&str> {
+        vec!["c3p0.impl.NewPooledConnection"]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &[
+    fn transit_frames(&self) -> Vec<&str> {
+        vec![
             "BasicResourcePool.checkoutResource",
             "AbstractPoolBackedDataSource.getConnection",
             "NewProxyConnection.close",
         ]
     }
 
-    fn creation_frames(&self) -> &'static [&'static str] {
-        &["BasicResourcePool.doAcquire"]
+    fn creation_frames(&self) -> Vec<&str> {
+        vec!["BasicResourcePool.doAcquire"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, outer: Object<'h>) -> Read<Vec<PoolFacts>> {
@@ -54,13 +54,22 @@ impl PoolReader for C3p0 {
             pool.flag("debug_store_checkout_exceptions")?,
         );
 
-        facts.set_idle(pool.get("unused")?.element_ids(usize::MAX)?);
+        let unused = pool.get("unused")?.element_ids(usize::MAX)?;
+        // A borrower takes only the first unused member. If that is being tested, it waits, and no time-out ends that.
+        let behind_a_test = waiters(jvm, pool, "otherWaiters")?;
+        let in_a_test = pool.get("idleCheckResources")?.element_ids(usize::MAX)?;
+        let is_held_up = !behind_a_test.is_empty() && unused.first().is_some_and(|first| in_a_test.contains(first));
         let (mut members, mut latest) = (Vec::new(), 0);
         for (connection, card) in pool.get("managed")?.pairs()? {
             latest = latest.max(card.int("checkout_time")?).max(card.int("last_checkin_time")?);
-            if !facts.idle_members.contains(&connection.id()) {
+            if !unused.contains(&connection.id()) || is_held_up && in_a_test.contains(&connection.id()) {
                 members.push(member(pool, connection, card)?);
             }
+        }
+        if is_held_up {
+            facts.add_waiters(behind_a_test.into_iter().map(|thread| Waiter { thread: thread.id(), timed: false }));
+        } else {
+            facts.set_idle(unused);
         }
         facts.set_members(members);
         facts.last_moved = Stamp::wall(latest);
@@ -68,17 +77,24 @@ impl PoolReader for C3p0 {
         facts.pool.failure =
             pool.nullable("lastAcquisitionFailiure")?.filter(|_| facts.pool.changing > 0).map(Object::as_failure);
 
-        let waiters = pool.get("acquireWaiters")?.element_ids(usize::MAX)?;
-        facts
-            .add_waiters(waiters.into_iter().filter_map(|id| jvm.threads.get(id)).filter(|thread| thread.is_waiting()));
+        facts.add_waiters(waiters(jvm, pool, "acquireWaiters")?);
         Ok(vec![facts])
     }
+}
+
+fn waiters<'j, 'h>(jvm: &'j Jvm<'h>, pool: Object<'h>, list: &str) -> Read<Vec<&'j JavaThread<'h>>> {
+    let threads = pool.get(list)?.element_ids(usize::MAX)?.into_iter().filter_map(|id| jvm.threads.get(id));
+    Ok(threads.filter(|thread| thread.is_waiting()).collect())
 }
 
 fn member<'h>(pool: Object<'h>, connection: Object<'h>, card: Object<'h>) -> Read<Member> {
     let proxy = connection.nullable("exposedProxy")?;
     let mut member = Member::behind(connection, proxy.as_slice());
-    member.set_borrowed(card.int("checkout_time")?);
+    // The time of a borrow is set only after the member has passed its test.
+    match card.int("checkout_time")? {
+        borrowed @ 1.. => member.set_borrowed(borrowed),
+        _ => member.set_noted(card.int("last_checkin_time")?),
+    }
     member.loan.reclaimable = pool.int("destroy_unreturned_resc_time")? > 0;
     member.loan.borrow_stack = card.get("checkoutStackTraceException").map(Object::recorded_stack).unwrap_or_default();
     // With no proxy it has been closed, and its check-in waits for a helper thread.

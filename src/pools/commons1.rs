@@ -19,24 +19,24 @@ const WHEN_EXHAUSTED_GROW: i64 = 2;
 pub struct CommonsPool1;
 
 impl PoolReader for CommonsPool1 {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "commons-pool 1.x (DBCP 1.4)"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &[PLAIN, KEYED]
+    fn anchors(&self) -> Vec<&str> {
+        vec![PLAIN, KEYED]
     }
 
-    fn bookkeeping(&self) -> &'static [&'static str] {
-        &["GenericKeyedObjectPool$ObjectTimestampPair"]
+    fn bookkeeping(&self) -> Vec<&str> {
+        vec!["GenericKeyedObjectPool$ObjectTimestampPair"]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
+    fn transit_frames(&self) -> Vec<&str> {
         super::commons2::CommonsPool2.transit_frames()
     }
 
-    fn creation_frames(&self) -> &'static [&'static str] {
-        &["*.makeObject"]
+    fn creation_frames(&self) -> Vec<&str> {
+        vec!["*.makeObject"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {

@@ -2,30 +2,30 @@
 
 use super::{Member, PoolFacts, PoolReader, jdbc};
 use crate::heap::{Object, Read};
-use crate::jvm::{Jvm, Stamp};
-use crate::model::{Purpose, Role, Text};
+use crate::jvm::{JavaThread, Jvm, Stamp};
+use crate::model::{Purpose, Role, Text, stack};
 
 pub struct Druid;
 
 impl PoolReader for Druid {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "Druid"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &["pool.DruidDataSource"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["pool.DruidDataSource"]
     }
 
-    fn bookkeeping(&self) -> &'static [&'static str] {
-        &["pool.DruidConnectionHolder"]
+    fn bookkeeping(&self) -> Vec<&str> {
+        vec!["pool.DruidConnectionHolder"]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &["DruidDataSource.getConnectionInternal", "DruidDataSource.getConnectionDirect", "DruidDataSource.recycle"]
+    fn transit_frames(&self) -> Vec<&str> {
+        vec!["DruidDataSource.getConnectionInternal", "DruidDataSource.getConnectionDirect", "DruidDataSource.recycle"]
     }
 
-    fn creation_frames(&self) -> &'static [&'static str] {
-        &["DruidAbstractDataSource.createPhysicalConnection"]
+    fn creation_frames(&self) -> Vec<&str> {
+        vec!["DruidAbstractDataSource.createPhysicalConnection"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
@@ -45,6 +45,11 @@ impl PoolReader for Druid {
             facts.set(Role::ReadTimeout, "socketTimeout", ms);
         }
         facts.add_waiters(jvm.condition_waiters(not_empty)?);
+        // The first borrower starts the pool under its lock, and `maxWait` does not limit the others.
+        let is_starting =
+            |thread: &&JavaThread<'h>| stack::has(stack::top(jvm.threads.frames(thread)), &["DruidDataSource.init"]);
+        let queue = jvm.lock_queue(pool.get("lock.sync")?)?;
+        facts.add_waiters(queue.into_iter().map(|queued| queued.thread).filter(is_starting));
         read_creator(jvm, pool, &mut facts)?;
 
         let mut latest = 0;
@@ -77,8 +82,7 @@ fn read_creator<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> R
     // `lastCreateError` stays for good, but a success clears `createError`.
     facts.pool.failure = pool.nullable("createError")?.map(Object::as_failure);
     let Some(creator) = pool.id_of("createConnectionThread")? else {
-        facts.pool.changing = facts.pool.changing.max(pool.count("createTaskCount")?);
-        return Ok(());
+        return read_creation_tasks(jvm, pool, facts);
     };
     if jvm.threads.get(creator).is_none() {
         facts.pool.creator_gone = !facts.pool.closed;
@@ -86,6 +90,18 @@ fn read_creator<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> R
         && !facts.pool.at_capacity()
     {
         facts.pool.changing = facts.pool.changing.max(1);
+    }
+    Ok(())
+}
+
+/// A race can leave the count of tasks at its cap with no task left (1.1.20), and then no other is ever scheduled.
+fn read_creation_tasks<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
+    let (counted, cap) = (pool.count("createTaskCount")?, pool.count("maxCreateTaskCount")?);
+    let tasks = jvm.pointing_at("DruidDataSource$CreateConnectionTask", "this$0", pool).len() as u32;
+    facts.pool.changing = facts.pool.changing.max(counted.min(tasks));
+    if counted >= cap && tasks == 0 {
+        facts.pool.creator_gone = !facts.pool.closed;
+        facts.set(Role::Creations, "maxCreateTaskCount", i64::from(cap));
     }
     Ok(())
 }

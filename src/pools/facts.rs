@@ -52,7 +52,7 @@ pub struct Waiter {
 impl From<&JavaThread<'_>> for Waiter {
     /// The thread's state says whether the wait is timed. The pool's setting does not: a caller can pass its own.
     fn from(thread: &JavaThread<'_>) -> Self {
-        Self { thread: thread.id(), timed: thread.state != State::Waiting }
+        Self { thread: thread.id(), timed: !matches!(thread.state, State::Waiting | State::Blocked) }
     }
 }
 
@@ -84,6 +84,17 @@ impl Member {
         Self { is_wrapped: true, ..self }
     }
 
+    /// For a pool whose borrowers are callbacks: a request on this member has been sent, and not answered.
+    pub fn awaits_its_peer(&mut self) {
+        self.loan.awaits_its_peer = true;
+        self.loan.claims.push(Claimant::Callback.on(Basis::Recorded));
+    }
+
+    /// For a member that its own channel refers to, so that no search could tell a borrower from none.
+    pub fn is_with_a_callback(&mut self) {
+        self.loan.claims.push(Claimant::Callback.on(Basis::OnlyCounted));
+    }
+
     /// Sets the age and the stamp from the wall-clock time of the borrow.
     pub fn set_borrowed(&mut self, millis: i64) {
         self.borrowed_at = Stamp::wall(millis);
@@ -98,9 +109,9 @@ impl Member {
 }
 
 impl PoolFacts {
-    pub fn new(library: &'static str, purpose: Purpose, pool: Object<'_>) -> Self {
+    pub fn new(library: &str, purpose: Purpose, pool: Object<'_>) -> Self {
         let mut facts = Self {
-            pool: Pool { library: library.into(), purpose, ..Pool::default() },
+            pool: Pool { library: Text::symbol(library), purpose, ..Pool::default() },
             members: Vec::new(),
             missing: Claimant::Nobody.on(Basis::Unreferenced),
             waiters: Vec::new(),

@@ -6,7 +6,7 @@
 use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
 use crate::heap::{Object, Read};
 use crate::jvm::{Jvm, Stamp};
-use crate::model::{Purpose, Role, State, Text};
+use crate::model::{Purpose, Role, Text};
 
 const NOT_IN_USE: i64 = 0;
 const IN_USE: i64 = 1;
@@ -18,34 +18,42 @@ const NO_TIME_OUT: i64 = i32::MAX as i64;
 pub struct Hikari;
 
 impl PoolReader for Hikari {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "HikariCP"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &["pool.HikariPool"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["pool.HikariPool"]
     }
 
-    fn bookkeeping(&self) -> &'static [&'static str] {
-        &["hikari.pool.PoolEntry"]
+    fn bookkeeping(&self) -> Vec<&str> {
+        vec!["hikari.pool.PoolEntry", "hikari.pool.PoolBagEntry"]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &["ConcurrentBag.borrow", "HikariPool.getConnection", "pool.ProxyConnection.close"]
+    fn transit_frames(&self) -> Vec<&str> {
+        vec![
+            "ConcurrentBag.borrow",
+            "HikariPool.getConnection",
+            "BaseHikariPool.getConnection",
+            "pool.ProxyConnection.close",
+            "proxy.ConnectionProxy.close",
+        ]
     }
 
-    fn creation_frames(&self) -> &'static [&'static str] {
-        &["HikariPool.createPoolEntry", "HikariPool$PoolEntryCreator.call"]
+    fn creation_frames(&self) -> Vec<&str> {
+        vec!["HikariPool.createPoolEntry", "BaseHikariPool.addConnection", "HikariPool$PoolEntryCreator.call"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
         let mut facts = PoolFacts::new(self.name(), Purpose::Database, pool);
-        let (config, bag) = (pool.get("config")?, pool.get("connectionBag")?);
-        let handoff = bag.get("handoffQueue")?;
-        facts.add_parts([bag, handoff, handoff.get("transferer")?]);
+        let (config, bag) = (pool.get("config|configuration")?, pool.get("connectionBag")?);
+        // Before 2.6 borrowers wait on a synchronizer, which 2.4 wrapped.
+        let queue = bag.get("handoffQueue|synchronizer")?;
+        let queue = queue.get("synchronizer").unwrap_or(queue);
+        facts.add_parts([bag, queue].into_iter().chain(queue.get("transferer")));
         jvm.pointing_at("HikariDataSource", "pool", pool).into_iter().for_each(|source| facts.known_as(source));
         jdbc::describe(&mut facts, config.text("jdbcUrl"));
-        facts.set_name(pool.text("poolName"));
+        facts.set_name(pool.text("poolName").or_else(|| config.text("poolName")));
         facts.pool.closed = pool.int("poolState")? == SHUT_DOWN;
         facts.pool.suspended = pool.int("poolState")? == SUSPENDED;
         facts.pool.failure = pool.nullable("lastConnectionFailure.value")?.map(Object::as_failure);
@@ -54,10 +62,10 @@ impl PoolReader for Hikari {
         facts.set(Role::WaitLimit, "connectionTimeout", if timed { pool.int("connectionTimeout")? } else { 0 });
         facts.set(Role::TrackBorrows, "leakDetectionThreshold", config.int("leakDetectionThreshold")?);
 
-        let stamp = clock(jvm);
+        let stamp = clock(jvm, pool);
         let (mut members, mut idle, mut latest) = (Vec::new(), Vec::new(), None);
         for entry in bag.get("sharedList")?.elements()? {
-            latest = latest.max(Some(entry.int("lastAccessed")?));
+            latest = latest.max(Some(entry.int("lastAccessed|lastAccess")?));
             match entry.int("state")? {
                 IN_USE => members.push(member(jvm, stamp, entry)?),
                 NOT_IN_USE => idle.push(entry.id()),
@@ -70,22 +78,13 @@ impl PoolReader for Hikari {
         let housekeeper = jvm.pointing_at("HikariPool$HouseKeeper", "this$0", pool).pop();
         facts.last_housekeeping = housekeeper.and_then(|housekeeper| stamp(housekeeper.int("previous").ok()?));
 
-        for node in handoff.chain("transferer.head", "next") {
-            let node = node?;
-            if !node.flag("isData")? && node.id_of("item")?.is_none() {
-                let waiter = jvm.parked_thread(node)?;
-                facts.add_waiters(waiter.map(|thread| Waiter { thread: thread.id(), timed }));
-            }
-        }
+        facts.add_waiters(jvm.takers(queue)?.into_iter().map(|thread| Waiter { thread: thread.id(), timed }));
         if facts.pool.suspended {
             let queue = jvm.lock_queue(pool.get("suspendResumeLock.acquisitionSemaphore.sync")?)?;
             facts.add_waiters(queue.into_iter().map(|queued| queued.thread));
         }
         // A data source that starts lazily holds its own monitor until the first connection is open.
-        let blocked = jvm.threads.with_local(config.id()).filter(|thread| thread.state == State::Blocked);
-        facts.add_waiters(blocked.filter(|thread| {
-            jvm.threads.frames(thread).first().is_some_and(|top| top.is("HikariDataSource.getConnection"))
-        }));
+        facts.add_waiters(jvm.blocked_in(config, "HikariDataSource.getConnection"));
         Ok(vec![facts])
     }
 }
@@ -94,14 +93,19 @@ fn member<'h>(jvm: &Jvm<'h>, stamp: fn(i64) -> Option<Stamp>, entry: Object<'h>)
     // A closed proxy keeps its entry, but its delegate is replaced.
     let connection = entry.id_of("connection")?;
     let mut proxies = jvm.pointing_at("pool.ProxyConnection", "poolEntry", entry);
+    proxies.extend(jvm.pointing_at("proxy.ConnectionProxy", "poolEntry|bagEntry", entry));
     proxies.retain(|proxy| proxy.id_of("delegate") == Ok(connection));
     let mut member = Member::behind(entry, &proxies).wrapped();
 
-    let returned_at = entry.int("lastAccessed")?;
+    let returned_at = entry.int("lastAccessed|lastAccess")?;
     member.loan.stamp = Some(returned_at);
     member.noted_at = stamp(returned_at);
     // `lastBorrowed` is set only when metrics are on.
-    member.borrowed_at = stamp(entry.int("lastBorrowed")?).filter(|&borrowed| Some(borrowed) >= member.noted_at);
+    member.borrowed_at = entry
+        .int("lastBorrowed|lastOpenTime")
+        .ok()
+        .and_then(stamp)
+        .filter(|&borrowed| Some(borrowed) >= member.noted_at);
     let Some(&proxy) = proxies.first() else { return Ok(member) };
     // Up to 4.0.3 the proxy has the time of the borrow, or of a later commit.
     member.borrowed_at = member.borrowed_at.or_else(|| stamp(proxy.int("lastAccess").ok()?));
@@ -112,10 +116,10 @@ fn member<'h>(jvm: &Jvm<'h>, stamp: fn(i64) -> Option<Stamp>, entry: Object<'h>)
     Ok(member)
 }
 
-/// Hikari's clock is `nanoTime`, except on macOS.
-fn clock(jvm: &Jvm<'_>) -> fn(i64) -> Option<Stamp> {
-    let source = jvm.static_object("util.ClockSource", "CLOCK");
-    if source.is_some_and(|source| source.is_a("ClockSource$MillisecondClockSource")) {
+/// Hikari's clock is `nanoTime`, except on macOS and before 2.4.
+fn clock(jvm: &Jvm<'_>, pool: Object<'_>) -> fn(i64) -> Option<Stamp> {
+    let source = ["CLOCK", "INSTANCE"].into_iter().find_map(|field| jvm.static_object("util.ClockSource", field));
+    if source.is_some_and(|source| source.is_a("ClockSource$MillisecondClockSource")) || !pool.has("config") {
         Stamp::wall
     } else {
         Stamp::nanos

@@ -6,24 +6,29 @@ use crate::jvm::Stamp;
 use crate::model::{Purpose, Role, Text};
 
 /// `store` has one route's `leased` and `available` entries.
-pub fn read_route<'h>(
-    library: &'static str,
-    pool: Object<'h>,
-    store: Object<'h>,
-    route: Object<'h>,
-) -> Read<PoolFacts> {
-    let mut facts = PoolFacts::new(library, Purpose::Http, pool);
-    facts.add_parts([store]);
-    facts.pool.endpoint = endpoint(route);
-    facts.pool.closed = pool.flag("isShutDown")?;
-    facts.name_setting(Role::WaitLimit, "connectionRequestTimeout");
-
+pub fn read_route<'h>(library: &str, pool: Object<'h>, store: Object<'h>, route: Object<'h>) -> Read<PoolFacts> {
     let leased = store.get("leased")?;
     let leased = if leased.has("table") {
         leased.pairs()?.into_iter().map(|(entry, _)| entry).collect()
     } else {
         leased.elements()?
     };
+    route_with_entries(library, pool, store, route, &leased)
+}
+
+pub fn route_with_entries<'h>(
+    library: &str,
+    pool: Object<'h>,
+    store: Object<'h>,
+    route: Object<'h>,
+    leased: &[Object<'h>],
+) -> Read<PoolFacts> {
+    let mut facts = PoolFacts::new(library, Purpose::Http, pool);
+    facts.add_parts([store]);
+    facts.pool.endpoint = endpoint(route);
+    facts.pool.closed = pool.flag("isShutDown|closed")?;
+    facts.name_setting(Role::WaitLimit, "connectionRequestTimeout");
+
     let available = store.get("available")?.elements()?;
     facts.set_idle(available.iter().map(Object::id).collect());
     // There is no borrow time. An entry knows when it was made and when it was last released.
@@ -33,10 +38,23 @@ pub fn read_route<'h>(
     let lent = |entry: &Object<'h>| {
         let mut member = Member::new(*entry).wrapped();
         member.set_noted(last_change(entry)?);
+        if has_an_unanswered_request(*entry) == Ok(true) {
+            member.awaits_its_peer();
+        }
         Ok(member)
     };
     facts.set_members(leased.iter().map(lent).collect::<Read<_>>()?);
     Ok(facts)
+}
+
+/// Only an asynchronous connection has a session. A blocking one has a thread, which says more.
+fn has_an_unanswered_request(entry: Object<'_>) -> Read<bool> {
+    if entry.has("conn.session") {
+        return Ok(entry.int("conn.connMetrics.requestCount")? > entry.int("conn.connMetrics.responseCount")?);
+    }
+    // Version 5 counts responses as requests. An exchange is in `pipeline` until its response begins.
+    let exchanges = entry.get("connRef.value.ioSession.ioSession.handlerRef.value.streamDuplexer")?;
+    Ok(exchanges.get("pipeline")?.size()? > 0 && exchanges.id_of("outgoing")?.is_none())
 }
 
 pub fn endpoint(route: Object<'_>) -> Option<Text> {

@@ -9,16 +9,16 @@ use crate::jvm::Jvm;
 pub struct HttpClient4;
 
 impl PoolReader for HttpClient4 {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "HttpClient 4"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &["http.pool.AbstractConnPool"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["http.pool.AbstractConnPool"]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &[
+    fn transit_frames(&self) -> Vec<&str> {
+        vec![
             "AbstractConnPool.getPoolEntryBlocking",
             "PoolingHttpClientConnectionManager.leaseConnection",
             "*.releaseConnection",

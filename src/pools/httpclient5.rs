@@ -1,54 +1,100 @@
-//! Apache HttpClient 5: the strict pool, with a total limit, and the lax one without.
+//! Apache HttpClient 5: the strict pool and the segmented one, with a total limit, and the lax one without.
+//! The pool of HttpAsyncClient 4 is the strict one's ancestor, and has the same layout.
 
 use super::facts::share_limit;
-use super::http_route::{endpoint, read_route, route_limit};
+use super::http_route::{endpoint, read_route, route_limit, route_with_entries};
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
-use crate::jvm::Jvm;
+use crate::jvm::{JavaThread, Jvm};
 
 const LAX: &str = "pool.LaxConnPool";
 
+const SEGMENTED: &str = "pool.RouteSegmentedConnPool";
+
 pub struct HttpClient5;
+pub struct HttpAsyncClient4;
 
-impl PoolReader for HttpClient5 {
-    fn name(&self) -> &'static str {
-        "HttpClient 5"
+impl PoolReader for HttpAsyncClient4 {
+    fn name(&self) -> &str {
+        "HttpAsyncClient 4"
     }
 
-    /// The segmented pool of core 5.4 lists no loans. It is here so that it is reported as unread.
-    fn anchors(&self) -> &'static [&'static str] {
-        &["pool.StrictConnPool", LAX, "pool.RouteSegmentedConnPool"]
-    }
-
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &["InternalExecRuntime.acquireEndpoint", "PoolingHttpClientConnectionManager.release"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["http.nio.pool.AbstractNIOConnPool"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
-        let is_lax = pool.is_a(LAX);
-        let requests = if is_lax { Vec::new() } else { pool.get("pendingRequests|leasingRequests")?.elements()? };
-        let mut routes = Vec::new();
-        for (route, store) in pool.get("routeToPool")?.pairs()? {
-            let mut facts = read_route(self.name(), pool, store, route)?;
-            facts.set_capacity("maxPerRoute", if is_lax { store.int("max")? } else { route_limit(pool, route)? });
-            let for_this_route = |request: &&Object<'h>| {
-                request.get("route").is_ok_and(|wanted| endpoint(wanted) == facts.pool.endpoint)
-            };
-            let pending = if is_lax {
-                store.get("pending")?.elements()?
-            } else {
-                requests.iter().filter(for_this_route).copied().collect()
-            };
-            for request in pending {
-                add_request(jvm, request, &mut facts)?;
-            }
-            routes.push(facts);
-        }
-        if !is_lax {
-            share_limit(&mut routes, pool, "maxTotal", pool.int("maxTotal")?);
-        }
-        Ok(routes)
+        read_routes(self.name(), jvm, pool)
     }
+}
+
+impl PoolReader for HttpClient5 {
+    fn name(&self) -> &str {
+        "HttpClient 5"
+    }
+
+    fn anchors(&self) -> Vec<&str> {
+        vec!["pool.StrictConnPool", LAX, SEGMENTED]
+    }
+
+    fn transit_frames(&self) -> Vec<&str> {
+        vec!["InternalExecRuntime.acquireEndpoint", "PoolingHttpClientConnectionManager.release"]
+    }
+
+    fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+        if pool.is_a(SEGMENTED) { read_segments(self.name(), jvm, pool) } else { read_routes(self.name(), jvm, pool) }
+    }
+}
+
+fn read_routes<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+    let is_lax = pool.is_a(LAX);
+    let requests = if is_lax { Vec::new() } else { pool.get("pendingRequests|leasingRequests")?.elements()? };
+    let mut routes = Vec::new();
+    for (route, store) in pool.get("routeToPool")?.pairs()? {
+        let mut facts = read_route(library, pool, store, route)?;
+        // HttpAsyncClient 4 makes an entry only once its connection is open.
+        let connecting = store.get("pending").ok().filter(|pending| pending.has("table"));
+        facts.pool.changing = connecting.map_or(Ok(0), Object::size)?;
+        facts.set_capacity("maxPerRoute", if is_lax { store.int("max")? } else { route_limit(pool, route)? });
+        let for_this_route =
+            |request: &&Object<'h>| request.get("route").is_ok_and(|wanted| endpoint(wanted) == facts.pool.endpoint);
+        let pending = if is_lax {
+            store.get("pending")?.elements()?
+        } else {
+            requests.iter().filter(for_this_route).copied().collect()
+        };
+        for request in pending {
+            add_request(jvm, request, &mut facts)?;
+        }
+        routes.push(facts);
+    }
+    if !is_lax {
+        share_limit(&mut routes, pool, "maxTotal", pool.int("maxTotal")?);
+    }
+    Ok(routes)
+}
+
+/// This pool only counts its loans. Its entries are those that share its callback for disposal.
+fn read_segments<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+    let entries = jvm.pointing_at("core5.pool.PoolEntry", "disposalCallback", pool.get("disposal")?);
+    let mut routes = Vec::new();
+    for (route, segment) in pool.get("segments")?.pairs()? {
+        let available = segment.get("available")?.elements()?;
+        let is_of_the_route = |entry: &Object<'h>| entry.get("route").is_ok_and(|own| endpoint(own) == endpoint(route));
+        let leased: Vec<_> =
+            entries.iter().copied().filter(|it| is_of_the_route(it) && !available.contains(it)).collect();
+        let mut facts = route_with_entries(library, pool, segment, route, &leased)?;
+        facts.pool.borrowed = segment.count("allocated")?.saturating_sub(facts.pool.idle);
+        facts.set_capacity("maxPerRoute", route_limit(pool, route)?);
+        for request in segment.get("waiters")?.elements()? {
+            if request.id_of("result")?.is_none() {
+                add_waiters(jvm.threads.with_local(request.id()).filter(|it| it.is_waiting()).collect(), &mut facts);
+            }
+        }
+        routes.push(facts);
+    }
+    share_limit(&mut routes, pool, "maxTotal", pool.int("maxTotal")?);
+    Ok(routes)
 }
 
 /// A thread waits on the future's monitor up to core 5.2, and later on its condition. An async client has none.
@@ -64,7 +110,12 @@ fn add_request<'h>(jvm: &Jvm<'h>, request: Object<'h>, facts: &mut PoolFacts) ->
         Ok(condition) => jvm.condition_waiters(condition)?,
         Err(_) => jvm.threads.with_local(future.id()).filter(|thread| thread.is_waiting()).collect(),
     };
+    add_waiters(waiters, facts);
+    Ok(())
+}
+
+/// Those of one request. If it has none, it is a callback's.
+fn add_waiters(waiters: Vec<&JavaThread<'_>>, facts: &mut PoolFacts) {
     facts.pool.callbacks += u32::from(waiters.is_empty());
     facts.add_waiters(waiters);
-    Ok(())
 }

@@ -8,20 +8,20 @@ use crate::model::{Purpose, Role};
 pub struct MongoDb;
 
 impl PoolReader for MongoDb {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "MongoDB"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &["mongodb.internal.connection.DefaultConnectionPool"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["mongodb.internal.connection.DefaultConnectionPool"]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &["DefaultConnectionPool.get", "DefaultConnectionPool$PooledConnection.close"]
+    fn transit_frames(&self) -> Vec<&str> {
+        vec!["DefaultConnectionPool.get", "DefaultConnectionPool$PooledConnection.close"]
     }
 
-    fn creation_frames(&self) -> &'static [&'static str] {
-        &["UsageTrackingInternalConnection.open"]
+    fn creation_frames(&self) -> Vec<&str> {
+        vec!["UsageTrackingInternalConnection.open"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, outer: Object<'h>) -> Read<Vec<PoolFacts>> {
@@ -31,6 +31,8 @@ impl PoolReader for MongoDb {
         facts.pool.endpoint = address.as_endpoint();
         facts.set_idle(idle_members(pool.get("available")?)?);
         facts.set_capacity("maxPoolSize", pool.int("maxSize")?);
+        // A `maxPoolSize` of 0 is stored as the largest int.
+        facts.pool.capacity = facts.pool.capacity.filter(|&capacity| capacity < i32::MAX as u32);
         facts.set(Role::WaitLimit, "waitQueueTimeoutMS", outer.int("settings.maxWaitTimeMS")?);
 
         // The first wait is for a permit: a semaphore up to 4.3, then a counter with a condition.

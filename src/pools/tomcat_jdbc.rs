@@ -8,24 +8,24 @@ use crate::model::{Purpose, Role, parse_frame};
 pub struct TomcatJdbc;
 
 impl PoolReader for TomcatJdbc {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "Tomcat JDBC"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &["tomcat.jdbc.pool.ConnectionPool"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["tomcat.jdbc.pool.ConnectionPool"]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &[
+    fn transit_frames(&self) -> Vec<&str> {
+        vec![
             "pool.ConnectionPool.borrowConnection",
             "pool.ConnectionPool.getConnection",
             "pool.ConnectionPool.returnConnection",
         ]
     }
 
-    fn creation_frames(&self) -> &'static [&'static str] {
-        &["pool.ConnectionPool.createConnection"]
+    fn creation_frames(&self) -> Vec<&str> {
+        vec!["pool.ConnectionPool.createConnection"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
@@ -41,7 +41,9 @@ impl PoolReader for TomcatJdbc {
         facts.set(Role::Reclaim, "removeAbandoned", properties.flag("removeAbandoned")?);
         facts.set(Role::TrackBorrows, "logAbandoned", properties.flag("logAbandoned")?);
 
-        let reclaims = properties.flag("removeAbandoned")? && pool.id_of("poolCleaner")?.is_some();
+        let reclaims = properties.flag("removeAbandoned")?
+            && properties.int("removeAbandonedTimeout")? > 0
+            && pool.id_of("poolCleaner")?.is_some();
         let lent = |connection: Object<'h>| {
             let mut member = Member::new(connection).wrapped();
             // The pool reads this time before the borrower queues.
@@ -54,16 +56,34 @@ impl PoolReader for TomcatJdbc {
                 .collect();
             Ok(member)
         };
-        facts.set_members(busy.elements()?.into_iter().map(lent).collect::<Read<_>>()?);
         facts.set_idle(if idle.has("waiters") { idle.get("items")? } else { idle }.element_ids(usize::MAX)?);
+        let mut out = busy.elements()?;
+        // One that is being checked or rolled back is in neither queue, and one that is being made has no connection yet.
+        for connection in jvm.pointing_at("jdbc.pool.PooledConnection", "parent", pool) {
+            let is_listed = out.contains(&connection) || facts.idle_members.contains(&connection.id());
+            let is_open = connection.id_of("connection")?.is_some() && !connection.flag("released")?;
+            out.extend(
+                (!is_listed && is_open && !is_new(connection)? && jvm.is_in_hand(connection)).then_some(connection),
+            );
+        }
+        facts.set_members(out.into_iter().map(lent).collect::<Read<_>>()?);
         facts.borrows = pool.int("borrowedCount").ok().map(|count| count as u64);
         facts.pool.changing = pool.count("size")?.saturating_sub(facts.pool.idle + facts.pool.borrowed);
 
         // An unlimited wait is a park for nearly `Long.MAX_VALUE`, so here the setting decides, not the state.
         let timed = properties.int("maxWait")? > 0;
         facts.add_waiters(waiters(jvm, idle)?.into_iter().map(|thread| Waiter { thread: thread.id(), timed }));
+        // A data source starts its pool under its own monitor, when the first borrower comes.
+        for source in jvm.pointing_at("pool.DataSourceProxy", "poolProperties", properties) {
+            let is_starting = source.id_of("pool")?.is_none() && jvm.is_in_hand(pool);
+            facts.add_waiters(jvm.blocked_in(source, "DataSourceProxy.pCreatePool").filter(|_| is_starting));
+        }
         Ok(vec![facts])
     }
+}
+
+fn is_new(connection: Object<'_>) -> Read<bool> {
+    Ok(connection.int("timestamp")? == 0)
 }
 
 fn waiters<'j, 'h>(jvm: &'j Jvm<'h>, idle: Object<'h>) -> Read<Vec<&'j JavaThread<'h>>> {

@@ -32,10 +32,11 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if self.path.startswith("/after/"):
             time.sleep(int(self.path.removeprefix("/after/")) / 1000)
+        body = BODY * 10_000 if self.path.startswith("/large") else BODY
         self.send_response(200)
-        self.send_header("Content-Length", str(len(BODY)))
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(BODY)
+        self.wfile.write(body)
 
     def log_message(self, *_: object) -> None:
         """Log nothing."""

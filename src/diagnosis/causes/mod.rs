@@ -3,6 +3,7 @@
 mod creator;
 mod database;
 mod deadlock;
+mod dedicated;
 mod event_loop;
 mod leak;
 mod nesting;
@@ -50,7 +51,7 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
         transactions.into_iter().partition(|finding| finding.grade() == Grade::Suspected);
     findings.extend(probable);
     // What is vaguer is said only of the pools that nothing so far explains.
-    for vaguer in [stall::find_at_the_root, stall::find, remainder::find] {
+    for vaguer in [dedicated::find, stall::find_at_the_root, stall::find, remainder::find] {
         findings.extend(in_pools(case, &findings, &[vaguer]));
     }
     findings.extend(workers::find(case, &findings));

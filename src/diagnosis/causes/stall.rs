@@ -173,7 +173,7 @@ impl<'c, 'a> Stall<'c, 'a> {
             let stack = self.case.snapshot.stack(self.case.snapshot.thread(id));
             stack.iter().any(|frame| frame.is_any(&FRAMES.reads_a_body))
         };
-        finding.culprits.iter().all(reads_a_body)
+        !finding.culprits.is_empty() && finding.culprits.iter().all(reads_a_body)
     }
 
     /// Since the earlier dump more loans are out, and these have not moved.
@@ -226,7 +226,7 @@ impl<'c, 'a> Stall<'c, 'a> {
 
 fn doing(case: &Case<'_>, pool: &Pool, loan: &Loan) -> Doing {
     if loan.custody == Custody::Async {
-        return Doing::IsParked;
+        return if loan.awaits_its_peer { Doing::AwaitsAPeer } else { Doing::IsParked };
     }
     let threads = case.threads_behind(loan);
     let mut all = threads.iter().map(|thread| doing_of(thread, pool, loan));

@@ -140,7 +140,7 @@ fn failed_checks_condemn_a_pool_only_if_nothing_else_emptied_it() {
 
 #[test]
 fn healthy_needs_every_pool_read_and_no_frozen_executor() {
-    let unknown = Gap::UnknownPool { class: "app.SftpPool".into(), waiters: 0 };
+    let unknown = Gap::UnknownPool { class: "app.SftpPool".into(), waiters: 0, draft_rule: Vec::new() };
     assert_eq!(Scene::new(1, &[4]).with(|scene| scene.gaps.push(unknown)).verdict(), Inconclusive);
     let backlog = || Scene::new(2, &[4]).executor(&[0, 1], 500);
     assert_eq!(backlog().verdict(), Healthy);

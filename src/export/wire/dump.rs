@@ -77,6 +77,9 @@ mirrored! {
             class: Symbol,
             /// Threads that wait inside it.
             waiters: u32,
+            /// The lines of a rule for `--rules` that may describe it, guessed from the names of its fields.
+            #[serde(default)]
+            draft_rule: Vec<Symbol>,
         },
         /// An object of a known class that does not have the known layout.
         Unreadable {

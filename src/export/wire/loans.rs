@@ -35,6 +35,9 @@ pub struct Loan {
     /// A call on it began at most this long ago, where the library notes that.
     #[serde(default)]
     pub unused_at_most_ms: Option<u64>,
+    /// The lower bound on the same time.
+    #[serde(default)]
+    pub unused_ms: Option<u64>,
     /// A number that stays the same for as long as this loan lasts.
     pub stamp: Option<Stamp>,
     /// Everyone who may have it, and how each is known. Absent in an export of release 0.1.0.
@@ -63,6 +66,9 @@ pub struct Loan {
     pub session: Option<Session>,
     /// The application closed it, but a race in the library kept it from going back.
     pub closed_but_not_returned: bool,
+    /// No thread has it, and a request that was sent on it has not been answered.
+    #[serde(default)]
+    pub awaits_its_peer: bool,
     /// It was already out in the earlier dump.
     pub unmoved: bool,
 }
@@ -93,6 +99,8 @@ impl Mirror for Loan {
             last_command: Mirror::of(&loan.last_command),
             session: Mirror::of(&loan.session),
             closed_but_not_returned: Mirror::of(&loan.closed_but_not_returned),
+            awaits_its_peer: loan.awaits_its_peer,
+            unused_ms: loan.unused.at_least_ms,
             unmoved: Mirror::of(&loan.unmoved),
         }
     }
@@ -110,10 +118,11 @@ impl Mirror for Loan {
             last_command: self.last_command.into_model(),
             session: self.session.into_model(),
             closed_but_not_returned: self.closed_but_not_returned.into_model(),
+            awaits_its_peer: self.awaits_its_peer,
             unmoved: self.unmoved.into_model(),
             age: Age { at_least_ms: self.age_ms, at_most_ms: self.age_at_most_ms },
             unreturned: Age { at_least_ms: self.unreturned_ms, at_most_ms: self.unreturned_at_most_ms },
-            unused: Age { at_least_ms: None, at_most_ms: self.unused_at_most_ms },
+            unused: Age { at_least_ms: self.unused_ms, at_most_ms: self.unused_at_most_ms },
             claims: self.claims.unwrap_or_default().into_model(),
             ..model::Loan::default()
         };

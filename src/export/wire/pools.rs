@@ -279,5 +279,7 @@ mirrored! {
         MinIdle,
         /// How long a read may take.
         ReadTimeout,
+    /// How many members may be created at once. Listed only where that is what stops the pool.
+    Creations,
     }
 }

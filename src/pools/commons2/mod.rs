@@ -25,16 +25,16 @@ trait Client: Sync {
 const CLIENTS: [&dyn Client; 4] = [&jedis::Jedis, &dbcp::Dbcp2, &dbcp_by_user::Dbcp2ByUser, &lettuce::Lettuce];
 
 impl PoolReader for CommonsPool2 {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "commons-pool2 (Jedis, Lettuce, DBCP2, Carmine)"
     }
 
-    fn anchors(&self) -> &'static [&'static str] {
-        &["impl.BaseGenericObjectPool"]
+    fn anchors(&self) -> Vec<&str> {
+        vec!["impl.BaseGenericObjectPool"]
     }
 
-    fn bookkeeping(&self) -> &'static [&'static str] {
-        &[
+    fn bookkeeping(&self) -> Vec<&str> {
+        vec![
             "impl.DefaultPooledObject",
             "impl.BaseGenericObjectPool$IdentityWrapper",
             "impl.GenericKeyedObjectPool$ObjectDeque",
@@ -51,8 +51,8 @@ impl PoolReader for CommonsPool2 {
         ]
     }
 
-    fn transit_frames(&self) -> &'static [&'static str] {
-        &[
+    fn transit_frames(&self) -> Vec<&str> {
+        vec![
             "GenericObjectPool.borrowObject",
             "GenericObjectPool.returnObject",
             "GenericObjectPool.invalidateObject",
@@ -62,8 +62,8 @@ impl PoolReader for CommonsPool2 {
         ]
     }
 
-    fn creation_frames(&self) -> &'static [&'static str] {
-        &["GenericObjectPool.create", "GenericKeyedObjectPool.create"]
+    fn creation_frames(&self) -> Vec<&str> {
+        vec!["GenericObjectPool.create", "GenericKeyedObjectPool.create"]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
@@ -98,12 +98,20 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     let (mut members, mut latest, mut all_are_new) = (Vec::new(), 0, true);
     for pooled in all.values()? {
         let borrowed_at = pooled.millis("lastBorrowInstant|lastBorrowTimeMillis|lastBorrowTime")?;
-        latest = latest.max(borrowed_at).max(pooled.millis("lastReturnInstant|lastReturnTimeMillis|lastReturnTime")?);
-        if pooled.constant("state")? != "ALLOCATED" {
+        let returned_at = pooled.millis("lastReturnInstant|lastReturnTimeMillis|lastReturnTime")?;
+        latest = latest.max(borrowed_at).max(returned_at);
+        let state = pooled.constant("state")?;
+        // One that is being returned, or that a borrower has found the evictor testing, is not in the deque.
+        let is_out = state == "RETURNING" || state.ends_with("_RETURN_TO_HEAD") || state == "VALIDATION";
+        if state != "ALLOCATED" && !(is_out && jvm.is_in_hand(pooled)) {
             facts.idle_members.extend(pooled.id_of("object")?);
         } else {
             let mut member = Member::new(pooled.get("object")?);
-            member.set_borrowed(borrowed_at);
+            if returned_at > borrowed_at && state != "ALLOCATED" {
+                member.set_noted(returned_at);
+            } else {
+                member.set_borrowed(borrowed_at);
+            }
             all_are_new &= pooled.int("borrowedCount").is_ok_and(|loans| loans == 1);
             member.parts.push(pooled.id());
             member.loan.reclaimable = reclaims;
@@ -175,7 +183,7 @@ fn add_waiters_for_creation<'h>(jvm: &Jvm<'h>, store: Object<'h>, facts: &mut Po
     // A creator has the factory's frames on top of `create`. A waiter has only the JDK's and the pool's own.
     let waits_in_create = |frames: &[Frame]| {
         let mut top = frames.iter().take_while(|frame| frame.is_jdk || frame.class.ends_with("ObjectPool"));
-        top.any(|frame| frame.is_any(CommonsPool2.creation_frames()))
+        top.any(|frame| frame.is_any(&CommonsPool2.creation_frames()))
     };
     facts.add_waiters(jvm.threads.with_local(store.id()).filter(|thread| waits_in_create(jvm.threads.frames(thread))));
 }

@@ -195,6 +195,18 @@ impl<'a> Words<'a> {
         Fact::new("Not read", self.cut(lines.chain(to_add).collect(), 4, "gaps"))
     }
 
+    /// For a pool of the user's own, in which threads wait.
+    pub fn draft_rule(&self) -> Option<Block> {
+        let lines = self.snapshot.gaps.iter().find_map(|gap| match gap {
+            Gap::UnknownPool { draft_rule, .. } if !draft_rule.is_empty() => Some(draft_rule),
+            _ => None,
+        })?;
+        let heading = "# To see who holds this pool's members, check this guess, save it, and add --rules FILE.";
+        Some(Block::Listing(
+            std::iter::once(heading).chain(lines.iter().map(|it| it.as_str())).map(String::from).collect(),
+        ))
+    }
+
     pub fn notes(&self) -> Fact {
         let note = |note: &Note| match *note {
             Note::SeveralHeaps { used, of } => {
@@ -282,8 +294,8 @@ fn describe(gap: &Gap) -> String {
             "so many objects lead to {} that the search for holders stopped at its limit.",
             count(*loans as usize, "loan")
         ),
-        Gap::UnknownPool { class, waiters: 0 } => format!("{class} is a pool that poolproof cannot read."),
-        Gap::UnknownPool { class, waiters } => format!(
+        Gap::UnknownPool { class, waiters: 0, .. } => format!("{class} is a pool that poolproof cannot read."),
+        Gap::UnknownPool { class, waiters, .. } => format!(
             "{} {} in {class}, which looks like a pool, in a way that poolproof cannot read.",
             count(*waiters as usize, "thread"),
             agree(*waiters as usize, "waits", "wait")

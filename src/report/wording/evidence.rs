@@ -248,9 +248,10 @@ pub fn custody(loan: &Loan) -> &'static str {
     match loan.custody {
         Custody::Held => "held",
         Custody::Queued => "in a work queue",
+        Custody::Async if loan.awaits_its_peer => "awaiting the peer's answer",
         Custody::Async if loan.evidence.has(Basis::OnlyCounted) => "only counted by the pool",
         Custody::Async => "with an asynchronous request",
-        Custody::Dedicated => "shared by design",
+        Custody::Dedicated => "kept by design",
         Custody::Kept => "kept, with no working holder",
         Custody::Unknown if loan.candidates().next().is_some() => "with a holder that is only guessed",
         Custody::Unknown => "with an unknown holder",

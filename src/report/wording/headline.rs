@@ -3,7 +3,7 @@
 use super::Words;
 use super::phrases::{agree, count, labels, list, span, tally, which_pools, who};
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
-use crate::model::{Gap, Grade, Pool, ResourceKind};
+use crate::model::{Custody, Gap, Grade, Pool, ResourceKind, Role};
 use crate::report::document::{Block, Tone};
 
 impl<'a> Words<'a> {
@@ -77,6 +77,11 @@ impl<'a> Words<'a> {
                  A heap dump cannot prove that.",
                 agree(culprits, "wants", "want")
             ),
+            Verdict::HolderBlockedOnIo if culprits == 0 => {
+                let (requests, time) = (count(loans, "asynchronous request"), self.how_long(finding));
+                let (have, peer) = (agree(loans, "has", "have"), self.peer_of(finding));
+                format!("{requests} {have} no answer from {peer}, holding {share} lent by {pools}{time}.")
+            }
             Verdict::HolderBlockedOnIo => {
                 let (are, doing, time) =
                     (agree(culprits, "is", "are"), self.common_call(finding), self.how_long(finding));
@@ -85,6 +90,9 @@ impl<'a> Words<'a> {
             Verdict::HolderSleeping => {
                 let (sleep, time) = (agree(culprits, "sleeps", "sleep"), self.how_long(finding));
                 format!("{by} {sleep} while holding {share} lent by {pools}{time}.")
+            }
+            Verdict::HoldersStalled if self.is_all_by_design(finding) => {
+                format!("{share} lent by {pools} {} kept by design, so none is left.", agree(loans, "is", "are"))
             }
             Verdict::HoldersStalled => {
                 let (have, time) = (agree(loans, "has", "have"), self.how_long(finding));
@@ -100,6 +108,9 @@ impl<'a> Words<'a> {
             }
             Verdict::CreatorStuck => {
                 let why = match self.pools(finding).next() {
+                    Some(pool) if pool.setting(Role::Creations).is_some() => {
+                        "it opens no connection: it counts several as being opened, and none is"
+                    }
                     Some(pool) if pool.creator_gone => "the thread that opens connections has ended",
                     Some(pool) if pool.failure.is_some() => "opening a connection keeps failing",
                     _ => "opening a connection hangs, or is slow",
@@ -119,6 +130,10 @@ impl<'a> Words<'a> {
             Verdict::Inconclusive | Verdict::Healthy => unexplained(finding.reason, &pools, have),
         };
         cause + &self.who_waits(finding, sum(|pool| pool.callbacks))
+    }
+
+    pub(super) fn is_all_by_design(&self, finding: &'a Finding) -> bool {
+        self.loans(finding).all(|loan| loan.custody == Custody::Dedicated)
     }
 
     fn common_call(&self, finding: &'a Finding) -> String {

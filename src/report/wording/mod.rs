@@ -96,6 +96,7 @@ impl<'a> Words<'a> {
             ]);
             document.blocks.extend(self.queries(finding));
         }
+        document.blocks.extend(self.draft_rule());
         if self.is_a_page && !findings.is_empty() {
             document.push(Block::Heading("Also in the dump".into()));
         }

@@ -15,18 +15,20 @@ mod sessions;
 mod unknown_pools;
 mod waits;
 
+pub use crate::pools::check_rules;
+
 use rayon::prelude::*;
 
 use crate::jvm::{Executors, JavaThread, Jvm};
-use crate::knowledge::{FRAMES, is_jdk};
+use crate::knowledge::{FRAMES, Rules, is_jdk};
 use crate::model::{
     Address, Dump, Executor, Fingerprint, Gap, Label, Note, ResourceKind, Snapshot, Text, Thread, Wait, stack,
 };
 use crate::ownership::{Hiding, add_hidden_holders, weaken_seeming_holds};
-use crate::pools::{PoolFacts, READERS};
+use crate::pools::{PoolFacts, readers};
 use crate::progress::Progress;
 
-pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
+pub fn capture(jvm: &Jvm<'_>, rules: &Rules, progress: &dyn Progress) -> Snapshot {
     progress.begin("pools", None);
     let mut snapshot = Snapshot {
         dump: describe_dump(jvm),
@@ -45,9 +47,11 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     }
 
     let executors = Executors::read(jvm);
-    let mut found = pools::read(jvm, &mut snapshot.gaps);
+    let readers = readers(jvm, rules);
+    let readers: Vec<_> = readers.iter().map(Box::as_ref).collect();
+    let mut found = pools::read(jvm, &readers, &mut snapshot.gaps);
     if found.anchors == 0 {
-        let looked_for = READERS.iter().map(|reader| reader.name().into()).collect();
+        let looked_for = readers.iter().map(|reader| Text::symbol(reader.name())).collect();
         snapshot.gaps.push(Gap::NoKnownPool { looked_for });
     }
 
@@ -73,7 +77,7 @@ pub fn capture(jvm: &Jvm<'_>, progress: &dyn Progress) -> Snapshot {
     add_hidden_holders(&mut snapshot, &hiding);
     weaken_seeming_holds(&mut snapshot);
     pollers::add(jvm, &executors, &mut snapshot);
-    snapshot.gaps.extend(unknown_pools::gaps(jvm, &snapshot));
+    snapshot.gaps.extend(unknown_pools::gaps(jvm, &readers, &snapshot));
     snapshot.gaps.extend(activity::initialising(&snapshot));
     snapshot
 }

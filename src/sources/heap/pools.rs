@@ -9,10 +9,12 @@ use super::sessions;
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{JavaThread, Jvm, socket_state, way_to_socket};
 use crate::model::{Gap, Part, Text, stack};
-use crate::pools::{PoolFacts, PoolReader, READERS};
+use crate::pools::{PoolFacts, PoolReader};
 
 /// A pool that claims more loans than this is damaged.
 const MAX_LOANS: u32 = 1_000_000;
+/// A limit of a year or more is how people write "for ever", as with `Long.MAX_VALUE`.
+const NEVER_MS: i64 = 365 * 86_400_000;
 /// The frame that knows the pool may be a few calls further out than the one that creates.
 const CALLERS_OF_CREATION: usize = 6;
 
@@ -27,11 +29,13 @@ pub struct Found {
     pub wait_depths: HashMap<ObjectId, usize>,
 }
 
-pub fn read(jvm: &Jvm<'_>, gaps: &mut Vec<Gap>) -> Found {
+pub fn read(jvm: &Jvm<'_>, readers: &[&dyn PoolReader], gaps: &mut Vec<Gap>) -> Found {
     let mut found = Found::default();
     let mut libraries = Vec::new();
-    for &reader in READERS {
-        let anchors = jvm.heap.instances(reader.anchors());
+    let mut seen = HashSet::new();
+    for &reader in readers {
+        let mut anchors = jvm.heap.instances(&reader.anchors());
+        anchors.retain(|anchor| seen.insert(anchor.id()));
         if anchors.is_empty() {
             continue;
         }
@@ -48,6 +52,9 @@ pub fn read(jvm: &Jvm<'_>, gaps: &mut Vec<Gap>) -> Found {
     }
     add_threads_inside(jvm, &libraries, &mut found);
     found.pools.par_iter_mut().for_each(|facts| {
+        if facts.pool.wait_limit_ms() >= Some(NEVER_MS) {
+            facts.waiters.iter_mut().for_each(|waiter| waiter.timed = false);
+        }
         add_sockets(jvm, facts);
         sessions::add(jvm, facts);
     });
@@ -85,11 +92,10 @@ fn add_threads_inside<'h>(jvm: &Jvm<'h>, libraries: &[(&dyn PoolReader, Range<us
     };
 
     for (reader, own) in libraries {
-        let mut unplaced = 0;
-        for (thread, depth) in jvm.threads.inside(reader.transit_frames()) {
+        let (mut unplaced, transit_frames) = (0, reader.transit_frames());
+        for (thread, depth) in jvm.threads.inside(&transit_frames) {
             if waiters.contains(&thread.id()) {
-                let innermost =
-                    jvm.threads.frames(thread).iter().position(|frame| frame.is_any(reader.transit_frames()));
+                let innermost = jvm.threads.frames(thread).iter().position(|frame| frame.is_any(&transit_frames));
                 wait_depths.insert(thread.id(), innermost.unwrap_or(depth));
             } else if let Some(indices) = pools_of(thread, depth) {
                 let is_woken = stack::has_waited_for_a_member(jvm.threads.frames(thread));
@@ -105,7 +111,7 @@ fn add_threads_inside<'h>(jvm: &Jvm<'h>, libraries: &[(&dyn PoolReader, Range<us
         pools[own.clone()].iter_mut().for_each(|facts| facts.pool.in_transit += unplaced);
 
         let only_pool = (own.len() == 1).then(|| vec![own.start]);
-        for (thread, depth) in jvm.threads.inside(reader.creation_frames()) {
+        for (thread, depth) in jvm.threads.inside(&reader.creation_frames()) {
             let indices = pools_of(thread, depth + CALLERS_OF_CREATION).or(only_pool.as_ref());
             for &index in
                 indices.into_iter().flatten().filter(|index| own.contains(index) && !waiters.contains(&thread.id()))

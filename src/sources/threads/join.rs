@@ -54,6 +54,7 @@ pub fn join_thread_dump(snapshot: &mut Snapshot, series: &Series) -> Result<(), 
     replace_guesses(snapshot, dump, &unchanged);
     fill_in_stacks(snapshot, dump, &unchanged);
     add_ages(snapshot, dump, &matched);
+    add_least_ages(snapshot);
     Ok(())
 }
 
@@ -94,6 +95,16 @@ fn pair_by<'a, K: Eq + Hash>(
 fn have_alike_names(ours: &str, theirs: &str) -> bool {
     let start = |name: &str| name.chars().take_while(|&c| c.is_ascii_graphic()).collect::<String>();
     theirs.is_empty() || start(ours) == start(&Text::name(theirs))
+}
+
+/// A loan has lasted for as long as its holders have stood still. Some pools have no other time for it.
+fn add_least_ages(snapshot: &mut Snapshot) {
+    let mut pools = std::mem::take(&mut snapshot.pools);
+    for loan in pools.iter_mut().flat_map(|pool| &mut pool.loans) {
+        let still_ms = loan.holders.iter().map(|&id| snapshot.thread(id).still_ms).min().flatten();
+        still_ms.into_iter().for_each(|ms| loan.age.raise_to(ms));
+    }
+    snapshot.pools = pools;
 }
 
 /// No loan is older than the thread that made it, and no creation older than its creator.

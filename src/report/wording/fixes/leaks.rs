@@ -36,6 +36,9 @@ impl<'a> Words<'a> {
                 .into()
         } else if loans().all(|loan| loan.custody != Custody::Lost) && paths().any(Path::is_bound_for_one_task) {
             "Commit or roll back on every path after getTransaction, or use a TransactionTemplate.".into()
+        } else if what == "response" && loans().all(|loan| loan.custody == Custody::Kept && loan.paths.is_empty()) {
+            "Read or release the body of every response, errors included. With WebClient, use retrieve or exchangeToMono."
+                .into()
         } else if loans().all(|loan| loan.custody != Custody::Lost) {
             format!("Close each {what} and remove it from there when its work ends, on every path.")
         } else if loans().all(Loan::is_idle_in_a_transaction) {

@@ -7,7 +7,8 @@ mod transactions;
 
 use super::Words;
 use crate::diagnosis::{Finding, Reason, Verdict};
-use crate::model::{Activity, Address, Basis, Custody, Grade, Loan, ResourceKind, Role, Text, Thread};
+use crate::knowledge::FRAMES;
+use crate::model::{Activity, Address, Basis, Custody, Grade, Loan, ResourceKind, Role, Text, Thread, stack};
 
 const SECOND_DUMP: &str = "Take a second dump 10 s later and pass both, to see what has not moved.";
 
@@ -17,9 +18,7 @@ impl<'a> Words<'a> {
         let with = |role, before: &str, after: &str| {
             self.setting(finding, role).map(|setting| format!("{before} {setting}{after}"))
         };
-        let peer = self.threads(&finding.culprits).find_map(|thread| thread.socket.as_ref()?.peer.clone());
-        let peer =
-            peer.or_else(|| self.pools(finding).find_map(|pool| pool.endpoint.clone())).unwrap_or("the server".into());
+        let peer = self.peer_of(finding);
         let first_culprit = self.threads(&finding.culprits).next();
         let steps = match finding.kind {
             Verdict::Deadlock | Verdict::TimedDeadlock => self.stop_circle(finding),
@@ -39,6 +38,9 @@ impl<'a> Words<'a> {
                 finding,
                 "Return the connection before sleeping, and borrow again for the next try. Better, schedule the retry.",
             ),
+            Verdict::HoldersStalled if self.is_all_by_design(finding) => {
+                vec![with(self.binding_limit(finding), "Raise", ", or keep fewer connections."), self.wait_limit(finding)]
+            }
             Verdict::HoldersStalled => self.end_stall(
                 finding,
                 "Find out why that work does not end, and give it a time limit. Return the connection before it if you can.",
@@ -54,6 +56,11 @@ impl<'a> Words<'a> {
                     " only hides the server's error behind \"could not get a resource\".",
                 ),
             ],
+            Verdict::CreatorStuck if self.setting(finding, Role::Creations).is_some() => vec![with(
+                Role::Creations,
+                "Upgrade the pool library, or give it no createScheduler. Its count of creations is stuck at",
+                ".",
+            )],
             Verdict::CreatorStuck => vec![
                 Some(format!("Check that {peer} accepts connections from this host, with these credentials.")),
                 if self.pools(finding).any(|pool| pool.creator_gone) {
@@ -97,6 +104,12 @@ impl<'a> Words<'a> {
         fixes
     }
 
+    pub(super) fn peer_of(&self, finding: &'a Finding) -> Text {
+        let of_a_thread = self.threads(&finding.culprits).find_map(|thread| thread.socket.as_ref()?.peer.clone());
+        let of_a_pool = || self.pools(finding).find_map(|pool| pool.endpoint.clone());
+        of_a_thread.or_else(of_a_pool).unwrap_or("the server".into())
+    }
+
     fn stop_circle(&self, finding: &'a Finding) -> Vec<Option<String>> {
         let Some(proof) = &finding.proof else { return Vec::new() };
         let awaits_a_task = proof.mutual_exclusion.iter().any(|label| label.kind == ResourceKind::Future);
@@ -124,7 +137,10 @@ impl<'a> Words<'a> {
     }
 
     fn end_calls(&self, finding: &'a Finding) -> Vec<Option<String>> {
-        let Some(first) = self.threads(&finding.culprits).next() else { return Vec::new() };
+        let Some(first) = self.threads(&finding.culprits).next() else {
+            let peer = self.peer_of(finding);
+            return vec![Some(format!("Find out why {peer} does not answer, and give each request a time limit."))];
+        };
         let cure = match self.what_calls_wait_for(finding) {
             Some(ask) => {
                 vec![Some(ask), Some(format!("{}, so that no call hangs for ever.", self.limit_the_read(first)))]
@@ -134,7 +150,11 @@ impl<'a> Words<'a> {
         let wants_a_lock = |victim: &Thread| victim.wait.is_some_and(|wait| wait.on.kind == ResourceKind::Lock);
         let under_a_lock = self.threads(&finding.victims).any(wants_a_lock);
         let under_a_lock = under_a_lock.then(|| "Do not hold a lock across such a call.".into());
-        [cure, self.let_go_first(finding), vec![under_a_lock, self.wait_limit(finding)]].concat()
+        let is_in_a_check = |thread: &Thread| stack::has(self.snapshot.stack(thread), &FRAMES.validates);
+        let in_checks = self.threads(&finding.culprits).all(is_in_a_check).then(|| {
+            "These calls are the pool's own, to validate its connections. Give that check a time limit.".to_owned()
+        });
+        [vec![in_checks], cure, self.let_go_first(finding), vec![under_a_lock, self.wait_limit(finding)]].concat()
     }
 
     fn end_stall(&self, finding: &'a Finding, in_general: &str) -> Vec<Option<String>> {
@@ -166,6 +186,9 @@ impl<'a> Words<'a> {
         let mut loans = self.pools(finding).flat_map(|pool| &pool.loans);
         let may_be_hidden =
             loans.any(|loan| loan.evidence.has(Basis::GuessedHolder) || loan.evidence.has(Basis::Inferred));
+        let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
+        let has_no_times = all_loans().all(|loan| loan.stamp.is_none());
+        let have_threads = all_loans().any(|loan| !loan.holders.is_empty());
         if self.snapshot.is_partial() {
             return None;
         }
@@ -179,7 +202,8 @@ impl<'a> Words<'a> {
                  Take another dump a little later: leaked ones will still be out."
             }
             Reason::UnknownHolders if only_counted => {
-                "This pool only counts its loans. Take the dump again with -all, which keeps dropped members."
+                "This pool only counts its loans. Take the dump again with -all, which keeps dropped members. \
+                 If a rule describes the pool, add member_class to it."
             }
             Reason::UnknownHolders => {
                 "Take a whole dump of live objects with `jcmd PID GC.heap_dump FILE`, and look at the loans with --pool."
@@ -191,7 +215,11 @@ impl<'a> Words<'a> {
                 "Take another dump a little later, or lower --long. If they are still out, it is a leak."
             }
             Reason::InAQueue => "Find the queue with --pool, and check that its consumer runs.",
-            Reason::UnknownAges if only_counted => {
+            Reason::UnknownAges | Reason::FullAndStill if has_no_times && have_threads && !self.has_a_series() => {
+                "This pool notes no times. Take two thread dumps 10 s apart with `jcmd PID Thread.print -l`, and pass \
+                 them with the heap dump."
+            }
+            Reason::UnknownAges if only_counted || has_no_times => {
                 "Look at the pool's own metrics, and at the server that it connects to."
             }
             Reason::OldOrNewFailures

@@ -92,7 +92,7 @@ fn stamps_of(facts: &PoolFacts) -> impl Iterator<Item = Stamp> {
 }
 
 fn set_age(loan: &mut Loan, member: &Member, clock: &Clock) {
-    loan.unused.at_most_ms = clock.since(member.used_at).at_most_ms;
+    loan.unused = clock.since(member.used_at);
     if member.borrowed_at.is_some() {
         loan.age = clock.since(member.borrowed_at);
         return;
