@@ -10,8 +10,10 @@ pub fn find(case: &Case<'_>, finding: &Finding) -> Vec<Verdict> {
     if case.snapshot.is_partial() || finding.pools.is_empty() || finding.grade() == Grade::Suspected || !has_a_cause {
         return Vec::new();
     }
-    let may_be_circular =
-        finding.proof.is_some() || matches!(finding.kind, Verdict::DatabaseDeadlock | Verdict::IdleInTransaction);
+    let may_be_circular = matches!(
+        finding.kind,
+        Verdict::Deadlock | Verdict::TimedDeadlock | Verdict::DatabaseDeadlock | Verdict::IdleInTransaction
+    );
     let is_excluded = |kind: Verdict, pool: &Pool| match kind {
         Verdict::Deadlock => !may_be_circular && excludes_a_deadlock(case, pool),
         Verdict::Leak => excludes_a_leak(case, pool),

@@ -46,6 +46,8 @@ pub struct Loan {
     pub closed_but_not_returned: bool,
     /// No thread has it, and a request that was sent on it has not been answered.
     pub awaits_its_peer: bool,
+    /// A request that waits for the same pool, without a thread, has it.
+    pub asks_again: bool,
     /// It was already out in the earlier dump.
     pub unmoved: bool,
 }

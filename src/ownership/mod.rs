@@ -26,7 +26,7 @@ pub use graph::{Actor, Anchor, Graph, Node, Object, Root, Search, Shape, Tie};
 pub use hidden::{Hiding, add_hidden_holders, excuse_loans_in_transit};
 pub use sharing::Sharing;
 pub use table::settle;
-pub use walk::Trail;
+pub use walk::{Trail, Walk};
 
 /// Weakens the claims of threads that may only seem to hold a member.
 pub fn weaken_seeming_holds(snapshot: &mut crate::model::Snapshot) {

@@ -14,6 +14,8 @@ pub struct PoolFacts {
     /// rest of `pool.borrowed`: nobody's, if their class is known and has no more instances.
     pub missing: Claim,
     pub waiters: Vec<Waiter>,
+    /// The requests that wait without a thread, where they can be listed. One may have a loan already.
+    pub requests: Vec<ObjectId>,
     pub idle_members: Vec<ObjectId>,
     /// When a member was last lent, used or returned.
     pub last_moved: Option<Stamp>,
@@ -115,6 +117,7 @@ impl PoolFacts {
             members: Vec::new(),
             missing: Claimant::Nobody.on(Basis::Unreferenced),
             waiters: Vec::new(),
+            requests: Vec::new(),
             idle_members: Vec::new(),
             last_moved: None,
             creating_since: None,
@@ -154,6 +157,12 @@ impl PoolFacts {
     pub fn set_idle(&mut self, members: Vec<ObjectId>) {
         self.pool.idle = members.len() as u32;
         self.idle_members = members;
+    }
+
+    /// For a pool that lists the requests that wait without a thread.
+    pub fn set_requests(&mut self, requests: Vec<ObjectId>) {
+        self.pool.callbacks = requests.len() as u32;
+        self.requests = requests;
     }
 
     pub fn add_waiters<W: Into<Waiter>>(&mut self, waiters: impl IntoIterator<Item = W>) {

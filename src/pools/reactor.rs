@@ -35,7 +35,7 @@ impl PoolReader for ReactorPool {
         let idle = idle.map_or(Ok(Vec::new()), Object::elements)?;
         facts.set_idle(idle.iter().map(Object::id).collect());
         facts.pool.borrowed = pool.count("acquired")?;
-        facts.pool.callbacks = pool.count("pendingSize|pendingCount").or_else(|_| pool.get("pending")?.size())?;
+        facts.set_requests(pool.get("pending")?.element_ids(usize::MAX)?);
         if let Some((capacity, permits)) = facts.pool.capacity.zip(strategy.count("permits").ok()) {
             facts.pool.changing =
                 capacity.saturating_sub(permits).saturating_sub(facts.pool.idle + facts.pool.borrowed);

@@ -3,7 +3,7 @@
 //! A lent connection refers to the object that its borrower was given. That is the handle, and the connection is not.
 
 use super::{Member, PoolFacts, PoolReader};
-use crate::heap::{Object, Read};
+use crate::heap::{Object, ObjectId, Read};
 use crate::jvm::Jvm;
 use crate::model::{Purpose, Role};
 
@@ -27,9 +27,12 @@ impl PoolReader for VertxSql {
         // From 4.1 on it wraps the pool of Vert.x's core.
         let pool = outer.get("pool").unwrap_or(outer);
         facts.pool.closed = pool.flag("closed")?;
-        facts.pool.callbacks = pool.get("waiters")?.size()?;
+        facts.add_parts([pool]);
+        facts.set_requests(requests(pool.get("waiters")?)?);
         facts.set_capacity("maxSize", outer.int("maxSize")?);
-        facts.name_setting(Role::WaitLimit, "connectionTimeout");
+        if pool != outer {
+            facts.name_setting(Role::WaitLimit, "connectionTimeout");
+        }
 
         let (mut members, mut idle) = (Vec::new(), Vec::new());
         for (connection, is_lent) in connections(pool)? {
@@ -46,6 +49,14 @@ impl PoolReader for VertxSql {
         facts.pool.changing = pool.count("size")?.saturating_sub(facts.pool.borrowed + facts.pool.idle);
         Ok(vec![facts])
     }
+}
+
+/// From 4.1 on they are in a ring, which has a head of its own.
+fn requests(waiters: Object<'_>) -> Read<Vec<ObjectId>> {
+    if !waiters.has("head.next") {
+        return waiters.element_ids(usize::MAX);
+    }
+    waiters.chain("head.next", "next").take(waiters.count("size")? as usize).map(|it| Ok(it?.id())).collect()
 }
 
 /// Each open connection, and whether it is lent.

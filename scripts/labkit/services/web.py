@@ -1,6 +1,7 @@
 """`web` or `web:NAME`: an HTTP/1.1 server on the option NAME.port.
 
 It never answers a request for /slow, answers /after/N in N ms, and any other at once.
+The body for /large is more than a client reads ahead.
 """
 
 import threading

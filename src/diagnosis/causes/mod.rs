@@ -1,5 +1,6 @@
 //! One file for each cause. This one asks them all, and puts the root cause first.
 
+mod callback_circle;
 mod creator;
 mod database;
 mod deadlock;
@@ -55,7 +56,7 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
         findings.extend(in_pools(case, &findings, &[vaguer]));
     }
     findings.extend(workers::find(case, &findings));
-    findings.extend(guessed.into_iter().chain(guessed_locks));
+    findings.extend(guessed.into_iter().chain(guessed_locks).chain(in_pools(case, &[], &[callback_circle::find])));
 
     let stalls = findings.iter().filter(|it| it.kind != Verdict::Leak && it.kind < Verdict::Inconclusive);
     let stalls: Vec<Finding> = stalls.filter(|it| it.grade() != Grade::Suspected).cloned().collect();

@@ -30,7 +30,7 @@ pub struct Finding {
     pub victims: Vec<Address>,
     /// Causes that look alike from outside, and that the dump excludes.
     pub ruled_out: Vec<Verdict>,
-    /// For a circular wait.
+    /// For a circular wait of threads.
     pub proof: Option<Proof>,
     /// For nested borrows from one pool, the size at which they cannot deadlock.
     pub safe_size: Option<SafeSize>,

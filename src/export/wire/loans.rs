@@ -69,6 +69,9 @@ pub struct Loan {
     /// No thread has it, and a request that was sent on it has not been answered.
     #[serde(default)]
     pub awaits_its_peer: bool,
+    /// A request that waits for the same pool, without a thread, has it.
+    #[serde(default)]
+    pub asks_again: bool,
     /// It was already out in the earlier dump.
     pub unmoved: bool,
 }
@@ -101,6 +104,7 @@ impl Mirror for Loan {
             closed_but_not_returned: Mirror::of(&loan.closed_but_not_returned),
             awaits_its_peer: loan.awaits_its_peer,
             unused_ms: loan.unused.at_least_ms,
+            asks_again: loan.asks_again,
             unmoved: Mirror::of(&loan.unmoved),
         }
     }
@@ -119,6 +123,7 @@ impl Mirror for Loan {
             session: self.session.into_model(),
             closed_but_not_returned: self.closed_but_not_returned.into_model(),
             awaits_its_peer: self.awaits_its_peer,
+            asks_again: self.asks_again,
             unmoved: self.unmoved.into_model(),
             age: Age { at_least_ms: self.age_ms, at_most_ms: self.age_at_most_ms },
             unreturned: Age { at_least_ms: self.unreturned_ms, at_most_ms: self.unreturned_at_most_ms },

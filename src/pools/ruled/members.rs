@@ -33,7 +33,7 @@ impl<'h> Stock<'h> {
         Ok(Self::Listed(pairs.into_iter().map(|(key, value)| if is_a_label(key) { value } else { key }).collect()))
     }
 
-    fn len(&self) -> u32 {
+    pub fn len(&self) -> u32 {
         match self {
             Self::Listed(members) => members.len() as u32,
             Self::Counted(count) => *count,
@@ -43,10 +43,6 @@ impl<'h> Stock<'h> {
     pub fn listed(&self) -> &[Object<'h>] {
         if let Self::Listed(members) = self { members } else { &[] }
     }
-}
-
-pub fn size_of(pool: Object<'_>, path: &str) -> Read<u32> {
-    Ok(Stock::read(pool, path)?.len())
 }
 
 pub fn add<'h>(jvm: &Jvm<'h>, rule: &PoolRule, pool: Object<'h>, facts: &mut PoolFacts) -> Read<()> {

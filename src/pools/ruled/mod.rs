@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 pub use check::check_rules;
 pub use draft::draft_rule;
 
+use members::Stock;
+
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
@@ -77,7 +79,9 @@ impl PoolReader for Ruled<'_> {
         // No pool is meant to lend nothing, so a limit of 0 stands for none.
         facts.set_capacity(setting_name(pool, rule.limit.get_ref(), "its size"), if limit == 0 { -1 } else { limit });
         if let Some(pending) = &rule.pending {
-            facts.pool.callbacks = members::size_of(pool, pending.get_ref())?;
+            let requests = Stock::read(pool, pending.get_ref())?;
+            facts.set_requests(requests.listed().iter().map(Object::id).collect());
+            facts.pool.callbacks = requests.len();
         }
         members::add(jvm, rule, pool, &mut facts)?;
 

@@ -55,6 +55,9 @@ impl<'a> Words<'a> {
             Basis::Retrying => {
                 "some holders sleep after a borrow has failed. They are taken to try again, and may give up"
             }
+            Basis::GuessedHelper if finding.culprits.is_empty() => {
+                "each waiting request leads to a connection, but the two may be branches that do not wait for each other"
+            }
             Basis::GuessedHelper if self.threads(&finding.culprits).any(Thread::polls) => {
                 "the holders sleep with a task or a counter of the waiters in a variable, so they seem to be polling it"
             }

@@ -14,7 +14,7 @@ impl<'a> Words<'a> {
         let culprits = || self.threads(&finding.culprits);
         let places = Fact::new("Where", self.sites_beside(culprits(), &finding.victims));
         let holds =
-            self.loans(finding).filter(|loan| loan.custody <= Custody::Queued).filter_map(|loan| loan.paths.first());
+            self.loans(finding).filter(|loan| loan.custody <= Custody::Async).filter_map(|loan| loan.paths.first());
         let held = Fact::new("Held", self.routes(holds));
         let waiting = |label| Fact::new(label, self.sites_beside(self.threads(&finding.victims), &finding.culprits));
         let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);

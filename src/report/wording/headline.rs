@@ -66,7 +66,11 @@ impl<'a> Words<'a> {
         let cause = match finding.kind {
             Verdict::WorkersStalled | Verdict::EventLoopBlocked => self.crowd_statement(finding),
             Verdict::Deadlock | Verdict::TimedDeadlock => {
-                return finding.proof.as_ref().map_or(String::new(), |proof| self.circular_wait(finding, proof));
+                if let Some(proof) = &finding.proof {
+                    return self.circular_wait(finding, proof);
+                }
+                let are = agree(loans, "is", "are");
+                format!("{share} lent by {pools} {are} with asynchronous requests that each wait for a second one.")
             }
             Verdict::IdleInTransaction => self.idle_statement(finding),
             Verdict::Leak => {

@@ -111,7 +111,10 @@ impl<'a> Words<'a> {
     }
 
     fn stop_circle(&self, finding: &'a Finding) -> Vec<Option<String>> {
-        let Some(proof) = &finding.proof else { return Vec::new() };
+        let Some(proof) = &finding.proof else {
+            let advice = "Pass the first connection down, or release it before asking for the next.";
+            return vec![Some(advice.into())];
+        };
         let awaits_a_task = proof.mutual_exclusion.iter().any(|label| label.kind == ResourceKind::Future);
         let in_transactions = if awaits_a_task { self.let_go_first(finding) } else { Vec::new() };
         [vec![Some(self.break_cycle(finding, proof))], in_transactions, vec![self.wait_limit(finding)]].concat()

@@ -27,6 +27,8 @@ pub struct Builder<'a, 'h> {
     known: KnownClasses,
     native_roots: HashMap<ObjectId, RootKind>,
     open_requests: HashSet<ObjectId>,
+    /// Those that are queued in a pool. One that has been served is no callback any more.
+    queued_requests: HashSet<ObjectId>,
 }
 
 struct KnownClasses {
@@ -67,6 +69,7 @@ impl<'a, 'h> Builder<'a, 'h> {
             },
             native_roots: native_roots.map(|root| (root.object, root.kind)).collect(),
             open_requests: open_requests.collect(),
+            queued_requests: found.pools.iter().flat_map(|facts| &facts.requests).copied().collect(),
         }
     }
 
@@ -182,6 +185,7 @@ impl<'a, 'h> Builder<'a, 'h> {
 
     fn shape_of(&self, object: Object<'_>, of_class: Shape) -> Shape {
         match of_class {
+            _ if self.queued_requests.contains(&object.id()) => Shape::Callback,
             Shape::Callback if object.is_finished_task() || self.actors.is_running(object.id()) => Shape::Anonymous,
             Shape::Named if self.belongs_to_an_open_request(object) => Shape::Callback,
             other => other,

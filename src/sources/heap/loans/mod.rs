@@ -12,7 +12,7 @@ mod side_claims;
 use super::pools::Found;
 use crate::jvm::{Clock, Executors, Jvm, Stamp};
 use crate::model::{Basis, Claim, Claimant, Custody, Gap, Loan, Snapshot};
-use crate::ownership::{claims_on, settle};
+use crate::ownership::{Node, Walk, claims_on, settle};
 use crate::pools::{Member, PoolFacts};
 use actors::Actors;
 use builder::Builder;
@@ -77,13 +77,28 @@ fn claims_from_references<'h>(
 
     let reaches = claims_on(&builder.graph, &outcome.sharing, &handles);
     let describer = Describer::new(&builder, outcome.has_garbage);
-    let loans: Vec<Loan> = members.iter().zip(reaches).map(|(member, found)| describer.loan(member, &found)).collect();
+    let mut loans: Vec<Loan> =
+        members.iter().zip(reaches).map(|(member, found)| describer.loan(member, &found)).collect();
+
+    mark_second_borrows(&builder, found, &handles, &mut loans);
 
     let is_cut_short = |loan: &&Loan| loan.claims.contains(&Claimant::Unseen.on(Basis::Incomplete));
     let cut_short = if outcome.reached_a_limit { loans.iter().filter(is_cut_short).count() as u32 } else { 0 };
     snapshot.gaps.extend((cut_short > 0).then_some(Gap::SearchLimit { loans: cut_short }));
     snapshot.gaps.extend((missing > 0 && !snapshot.is_partial()).then_some(Gap::MissingObjects { objects: missing }));
     (loans, outcome.has_garbage)
+}
+
+/// Finds the loans that a request in their own pool's queue leads to.
+fn mark_second_borrows(builder: &Builder<'_, '_>, found: &Found, handles: &[Vec<Node>], loans: &mut [Loan]) {
+    let mut loans = loans.iter_mut().zip(handles);
+    for facts in &found.pools {
+        let requests = facts.requests.iter().filter_map(|&id| builder.node(id));
+        let reached = Walk::through(&builder.graph, requests, |_| true);
+        for (member, (loan, handles)) in facts.members.iter().zip(loans.by_ref()) {
+            loan.asks_again = member.loan.claims.is_empty() && handles.iter().any(|&handle| reached.has(handle));
+        }
+    }
 }
 
 fn stamps_of(facts: &PoolFacts) -> impl Iterator<Item = Stamp> {

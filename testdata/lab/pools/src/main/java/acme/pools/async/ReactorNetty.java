@@ -44,10 +44,10 @@ public final class ReactorNetty extends AsyncPool {
         get("/slow");
     }
 
-    /** Starts a request whose body never ends, and forgets it. */
+    /** Looks at the status, and neither reads the body nor releases it. */
     @Override
     protected void leak() {
-        client.post().uri("/accounts").send((request, outbound) -> Mono.never()).response().subscribe();
+        client.get().uri("/large").responseConnection((response, connection) -> Mono.just(response.status())).blockLast();
     }
 
     private CompletionStage<String> get(String path) {
