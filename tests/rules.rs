@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Run, dump, inspect, run, run_on, saved, text};
+use common::{Run, dump, file_of, inspect, run, run_on, saved, text};
 use serde_json::{Value, json};
 
 const RULES: &str = include_str!("../testdata/lab/jdk-only/house-pools.toml");
@@ -92,4 +92,15 @@ fn no_rule_can_print_a_password() {
             assert!(!(run.stdout + &run.stderr).contains(common::judge::SECRET), "{key} = {path}");
         }
     }
+}
+
+#[test]
+fn a_series_of_thread_dumps_stands_in_for_the_time_of_a_borrow() {
+    let rules = saved(RULES.replace("borrowed_at = \"since\"", "").as_bytes());
+    let series = file_of(FIXTURE, "series.txt");
+    let answer = |more: &[&str]| {
+        let flags = [&["--rules", text(rules.path()), "--long", "2"], more].concat();
+        answers(&run("export", dump(FIXTURE), &flags).json())["SlotPool"][0].clone()
+    };
+    assert_eq!([answer(&[]), answer(&["--threads", text(&series)])], ["inconclusive", "holder-sleeping"]);
 }

@@ -20,6 +20,8 @@ pub const BRIEF_MS: u64 = 1000;
 pub const STILL_MS: u64 = 2500;
 /// What is at least this old is long, unless the user says otherwise.
 pub const DEFAULT_LONG_MS: u64 = 10_000;
+/// A limit of a year or more is how people write "for ever", as with `Long.MAX_VALUE`.
+pub const NEVER_MS: i64 = 365 * 86_400_000;
 
 impl Age {
     pub fn older_than(self, ms: u64) -> Answer {

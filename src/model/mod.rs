@@ -23,7 +23,7 @@ mod thread;
 mod validate;
 
 use crate::knowledge::FRAMES;
-pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, STILL_MS};
+pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, NEVER_MS, STILL_MS};
 pub use application::{Application, Proxy};
 pub use evidence::{Basis, Evidence, Grade};
 pub use frame::{Frame, Stack, parse_frame};

@@ -26,7 +26,9 @@ pub struct Jedis;
 impl Client for Jedis {
     fn made(&self, factory: Object<'_>, sample: Option<Object<'_>>) -> bool {
         let is_member = |member: Object<'_>| ["jedis.Jedis", "jedis.Connection"].iter().any(|class| member.is_a(class));
-        ["jedis.JedisFactory", "jedis.ConnectionFactory"].iter().any(|class| factory.is_a(class))
+        ["jedis.JedisFactory", "jedis.ConnectionFactory", "ShardedJedisPool$ShardedJedisFactory"]
+            .iter()
+            .any(|class| factory.is_a(class))
             || sample.is_some_and(is_member)
     }
 

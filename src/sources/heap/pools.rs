@@ -8,13 +8,11 @@ use rayon::prelude::*;
 use super::sessions;
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{JavaThread, Jvm, socket_state, way_to_socket};
-use crate::model::{Gap, Part, Text, stack};
+use crate::model::{Gap, NEVER_MS, Part, Text, stack};
 use crate::pools::{PoolFacts, PoolReader};
 
 /// A pool that claims more loans than this is damaged.
 const MAX_LOANS: u32 = 1_000_000;
-/// A limit of a year or more is how people write "for ever", as with `Long.MAX_VALUE`.
-const NEVER_MS: i64 = 365 * 86_400_000;
 /// The frame that knows the pool may be a few calls further out than the one that creates.
 const CALLERS_OF_CREATION: usize = 6;
 

@@ -41,6 +41,7 @@
             <include>acme/pools/${hikari.sources}.java</include>
             <include>acme/pools/${boot.sources}.java</include>
             <include>acme/pools/${druid.sources}.java</include>
+            <include>acme/pools/${corners}.java</include>
             <include>acme/pools/${dbcp2.sources}.java</include>
             <include>acme/pools/${tomcat-dbcp.sources}.java</include>
             <include>acme/pools/${tomcat-jdbc.sources}.java</include>

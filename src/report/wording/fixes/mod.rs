@@ -259,6 +259,7 @@ pub fn restart(finding: &Finding) -> Option<String> {
         Verdict::HolderBlockedOnIo => "frees the threads, and helps if the peer is back",
         Verdict::HolderSleeping | Verdict::HoldersStalled => "frees the connections, until the holders stall again",
         Verdict::ValidationFailing => "does not help: the fault is in the server",
+        Verdict::CreatorStuck if finding.evidence.has(Basis::Recorded) => "clears it, if the server can be reached",
         Verdict::CreatorStuck => "helps only if the server can be reached again",
         Verdict::StrandedWaiters => "clears it",
         Verdict::WorkersStalled => "frees the workers, until they stall again",

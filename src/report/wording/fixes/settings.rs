@@ -2,7 +2,7 @@
 
 use crate::diagnosis::Finding;
 use crate::knowledge::{ADVICE, Client};
-use crate::model::{Pool, Role, Setting, Thread};
+use crate::model::{NEVER_MS, Pool, Role, Setting, Thread};
 use crate::report::wording::Words;
 use crate::report::wording::phrases::{duration, list, tally};
 
@@ -45,9 +45,11 @@ impl<'a> Words<'a> {
         }
     }
 
-    /// Only where somebody waits without one.
+    /// Only where somebody waits without one. If it is set already, it does not cover that wait.
     pub(super) fn wait_limit(&self, finding: &'a Finding) -> Option<String> {
-        let is_endless = |pool: &&'a Pool| self.threads(&pool.waiters).any(Thread::waits_without_limit);
+        let is_set = |pool: &Pool| pool.wait_limit_ms().is_some_and(|ms| (1..NEVER_MS).contains(&ms));
+        let is_endless =
+            |pool: &&'a Pool| !is_set(pool) && self.threads(&pool.waiters).any(Thread::waits_without_limit);
         let setting = self.setting_of(self.pools(finding).filter(is_endless), Role::WaitLimit)?;
         Some(format!("Set {setting}, so that a request fails instead of hanging."))
     }
