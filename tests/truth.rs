@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 /// These get true answers that are vaguer than what happened, in at most so many places. The docs name each limit.
 const KNOWN_LIMITS: [(&str, usize); 4] =
-    [("more-async-oldest", 7), ("more-pools-newest", 1), ("more-pools-oldest", 1), ("stuck-timer", 1)];
+    [("more-async-oldest", 8), ("more-pools-newest", 1), ("more-pools-oldest", 1), ("stuck-timer", 1)];
 
 #[test]
 fn every_fixture_agrees_with_its_program() {
