@@ -66,7 +66,7 @@ fn a_bad_rule_is_refused_with_its_line_and_the_true_fields() {
         ("\"busy\"", "\"taken\"", &["line 23", "Slot has no field taken", "busy"]),
         ("Pools$MonitorPool", "acme.MonitorPool", &["line 4", "It has acme.house.Pools$MonitorPool"]),
         ("Pools$Upload", "Pools$Pool", &["line 16", "is an interface"]),
-        ("\"SUBSCRIPTIONS\"", "\"subscriptions\"", &["line 47", fields, "SUBSCRIPTIONS"]),
+        ("\"SUBSCRIPTIONS\"", "\"subscriptions\"", &["line 48", fields, "SUBSCRIPTIONS"]),
         ("lent = \"used\"", "", &["line 4", "Add `lent`, `all` or `permits`"]),
         ("idle = \"free\"", "idel = \"free\"", &["line 7", "unknown field `idel`"]),
     ] {
@@ -103,4 +103,33 @@ fn a_series_of_thread_dumps_stands_in_for_the_time_of_a_borrow() {
         answers(&run("export", dump(FIXTURE), &flags).json())["SlotPool"][0].clone()
     };
     assert_eq!([answer(&[]), answer(&["--threads", text(&series)])], ["inconclusive", "holder-sleeping"]);
+}
+
+fn odd_pools(command: &str, rules: &str) -> Run {
+    let file = saved(rules.as_bytes());
+    run(command, dump("odd-pools"), &["--rules", text(file.path())])
+}
+
+#[test]
+fn an_id_is_as_good_as_its_member_and_a_waiters_iterator_holds_nothing() {
+    let answers = answers(&odd_pools("export", include_str!("../testdata/lab/jdk-only/odd-pools.toml")).json());
+    assert_eq!(answers["TicketPool"], json!(["deadlock", "proved", 3, 3]));
+    // Its holders sleep with an int, which no dump shows.
+    assert_eq!(answers["NumberPool"][0], "inconclusive");
+    assert!(["leak", "inconclusive"].contains(&answers["ScanningPool"][0].as_str().unwrap()), "{answers}");
+}
+
+#[test]
+fn a_pool_that_no_rule_can_describe_is_refused_and_not_misread() {
+    let rule = |class, idle| {
+        format!("[[pool]]\nclass = \"OddPools${class}\"\nlimit = 3\nidle = \"{idle}\"\nall = 3\nfails_fast = true\n")
+    };
+    odd_pools("inspect", &rule("KeyedPool", "free")).says(2, &["line 4", "a pool with keys"]);
+    odd_pools("inspect", &rule("StaticPool", "FREE")).says(2, &["line 2", "static fields"]);
+}
+
+#[test]
+fn a_rule_that_takes_lent_members_for_idle_does_not_make_the_pool_busy() {
+    let swapped = RULES.replacen("idle = \"free\"\nlent = \"used\"", "idle = \"used\"\nlent = \"free\"", 1);
+    assert_eq!(answers(&with_rules("export", &swapped).json())["MonitorPool"][0], "inconclusive");
 }

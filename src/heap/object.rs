@@ -103,6 +103,12 @@ impl<'h> Object<'h> {
         self.fields().iter().map(|field| &*field.name)
     }
 
+    /// Whether a field is a `boolean` or an `AtomicBoolean`.
+    pub fn is_a_boolean(self, name: &str) -> bool {
+        self.fields().iter().any(|field| &*field.name == name && field.kind == Type::Boolean)
+            || self.get(name).is_ok_and(|it| it.is_a("java.util.concurrent.atomic.AtomicBoolean"))
+    }
+
     fn decode(self, field: &Field) -> Option<Value> {
         let Body::Instance { fields, .. } = self.raw.body else { return None };
         Value::decode(field.kind, fields.get(field.offset as usize..)?, self.heap.outline.ids)

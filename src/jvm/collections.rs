@@ -53,9 +53,12 @@ impl<'h> Object<'h> {
         self.count("count|size").or_else(|_| Ok(self.element_ids(usize::MAX)?.len() as u32))
     }
 
-    /// The entries of a hash map of any kind.
+    /// The entries of a hash map of any kind, or of a `TreeMap`.
     pub fn entries(self) -> Read<Vec<Entry>> {
         let map = self.unwrapped("m")?;
+        if map.is_a("java.util.TreeMap") {
+            return map.entries_of_a_tree();
+        }
         let Some(table) = map.nullable("table")? else { return Ok(Vec::new()) };
         if map.is_a("java.util.IdentityHashMap") {
             let slots: Vec<_> = table.slots().collect();
@@ -81,6 +84,18 @@ impl<'h> Object<'h> {
                     break;
                 }
                 entries.push(entry);
+            }
+        }
+        Ok(entries)
+    }
+
+    fn entries_of_a_tree(self) -> Read<Vec<Entry>> {
+        let (mut entries, mut seen) = (Vec::new(), HashSet::new());
+        let mut pending: Vec<Self> = self.nullable("root")?.into_iter().collect();
+        while let Some(node) = pending.pop() {
+            if seen.insert(node.id()) {
+                entries.push(Entry { key: node.id_of("key")?, value: node.id_of("value")? });
+                pending.extend(node.nullable("right")?.into_iter().chain(node.nullable("left")?));
             }
         }
         Ok(entries)

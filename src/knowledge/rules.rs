@@ -35,6 +35,9 @@ pub struct PoolRule {
     pub all: Option<Spanned<Amount>>,
     pub permits: Option<FieldPath>,
     pub in_use: Option<FieldPath>,
+    pub not_in_use: Option<FieldPath>,
+    #[serde(default)]
+    pub borrower_keeps_it: bool,
     pub item: Option<FieldPath>,
     pub borrowed_at: Option<FieldPath>,
     pub member_class: Option<Spanned<String>>,
@@ -104,11 +107,16 @@ impl Rules {
 }
 
 impl PoolRule {
+    /// The field of an entry that says whether it is lent, and what it says if so.
+    pub fn flag(&self) -> Option<(&FieldPath, bool)> {
+        self.in_use.as_ref().map(|path| (path, true)).or(self.not_in_use.as_ref().map(|path| (path, false)))
+    }
+
     fn check(&self) -> Result<(), &'static str> {
-        if self.idle.is_none() && self.in_use.is_none() {
+        if self.idle.is_none() && self.flag().is_none() {
             Err("this rule does not say which members are idle. Add `idle`, or `all` with `in_use`")
-        } else if self.in_use.is_some() && self.all.is_none() {
-            Err("`in_use` is a field of the members of `all`, and this rule has no `all`")
+        } else if self.flag().is_some() && self.all.is_none() {
+            Err("`in_use` and `not_in_use` are fields of the members of `all`, and this rule has no `all`")
         } else if self.lent.is_none() && self.all.is_none() && self.permits.is_none() {
             Err("this rule does not say which members are lent. Add `lent`, `all` or `permits`")
         } else if self.waits_in.is_empty() && self.pending.is_none() && !self.fails_fast {

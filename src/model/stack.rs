@@ -60,6 +60,9 @@ pub fn activity(stack: &[Frame]) -> Option<Activity> {
         (Activity::Idle, &FRAMES.idle),
     ];
     let top = top(stack);
+    if has(top, &FRAMES.awaits_a_result) && has(stack, &FRAMES.awaits_a_message) {
+        return Some(Activity::Listening);
+    }
     match signs.into_iter().find(|(_, signs)| has(top, signs))?.0 {
         Activity::Reading if stack.iter().any(listens) => Some(Activity::Listening),
         Activity::Logging if log_writer(stack).is_none() => None,
@@ -122,6 +125,12 @@ pub fn has_waited_for_a_member(stack: &[Frame]) -> bool {
     has(top(stack), &FRAMES.parked)
         && awaited(stack) != Awaited::Lock
         && pool_wait(stack).is_some_and(|wait| wait.library.is_some())
+}
+
+/// Whether it sleeps in what looks like a pool's method for borrowing, to look again later.
+pub fn polls_a_pool(stack: &[Frame]) -> bool {
+    let top = top(stack);
+    has(top, &FRAMES.sleeping) && top.last().is_some_and(looks_like_a_pool)
 }
 
 fn looks_like_a_pool(frame: &Frame) -> bool {

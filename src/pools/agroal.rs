@@ -3,11 +3,11 @@
 //! Each thread's cache refers to the handlers that it has returned. So a handler is no handle: its open wrappers are,
 //! and the transaction that it is enlisted in.
 
-use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
+use super::{Member, PoolFacts, PoolReader, Waiter, jdbc, jta};
 use crate::heap::{Object, Read};
 use crate::jvm::{JavaThread, Jvm, Stamp};
 use crate::model::stack::{self, Awaited};
-use crate::model::{Purpose, Role, Text};
+use crate::model::{Basis, Claimant, Purpose, Role, Text};
 
 pub struct Agroal;
 
@@ -45,14 +45,17 @@ impl PoolReader for Agroal {
         facts.set(Role::WaitLimit, "acquisitionTimeout", wait_ms);
         facts.set(Role::TrackBorrows, "leakTimeout", settings.millis("leakTimeout")?);
 
+        let transactions = jta::open_by_resource(jvm);
         let (mut members, mut idle) = (Vec::new(), Vec::new());
         for handler in all.get("data")?.slots().flatten() {
             let handler = all.resolve(handler)?;
-            match handler.constant("state")? {
-                "CHECKED_IN" => idle.push(handler.id()),
-                "CHECKED_OUT" => members.push(member(jvm, pool, handler)?),
-                "VALIDATION" if jvm.is_in_hand(handler) => members.push(member(jvm, pool, handler)?),
-                _ => facts.pool.changing += 1,
+            let state = handler.constant("state")?;
+            if state == "CHECKED_OUT" || state == "VALIDATION" && jvm.is_in_hand(handler) {
+                members.push(member(jvm, pool, handler, transactions.get(&handler.id()).copied())?);
+            } else if state == "CHECKED_IN" {
+                idle.push(handler.id());
+            } else {
+                facts.pool.changing += 1;
             }
         }
         facts.last_moved = members.iter().filter_map(|member| member.borrowed_at.or(member.noted_at)).max();
@@ -65,17 +68,18 @@ impl PoolReader for Agroal {
     }
 }
 
-fn member<'h>(jvm: &Jvm<'h>, pool: Object<'h>, handler: Object<'h>) -> Read<Member> {
+fn member<'h>(jvm: &Jvm<'h>, pool: Object<'h>, handler: Object<'h>, transaction: Option<Object<'h>>) -> Read<Member> {
     let connection = handler.id_of("connection")?;
     let mut handles = jvm.pointing_at("wrapper.ConnectionWrapper", "handler", handler);
     handles.retain(|wrapper| wrapper.id_of("wrappedConnection") == Ok(connection));
     let is_enlisted = handler.flag("enlisted")?;
-    // A transaction that has ended still refers to its handler, so this is only the second choice.
-    if is_enlisted && handles.is_empty() {
-        let enlistment = "NarayanaTransactionIntegration$InterposedSynchronization";
-        handles.extend(jvm.pointing_at(enlistment, "transactionAware", handler));
-    }
+    handles.extend(transaction.filter(|_| is_enlisted).into_iter().flat_map(jta::layers_of));
     let mut member = Member { is_wrapped: !is_enlisted, ..Member::behind(handler, &handles) };
+    member.loan.reclaimable = transaction.is_some_and(jta::has_a_time_limit);
+    // Some other transaction manager has it.
+    if is_enlisted && transaction.is_none() {
+        member.otherwise = Some(Claimant::Unseen.on(Basis::OnlyCounted));
+    }
 
     // The handler notes the time only where some time-out needs it.
     let last_access = handler.int("lastAccess")?;

@@ -92,6 +92,10 @@ impl Member {
         self.loan.claims.push(Claimant::Callback.on(Basis::Recorded));
     }
 
+    pub fn is_kept_by_design(&mut self) {
+        self.loan.claims = vec![Claimant::Library.on(Basis::Recorded)];
+    }
+
     /// For a member that its own channel refers to, so that no search could tell a borrower from none.
     pub fn is_with_a_callback(&mut self) {
         self.loan.claims.push(Claimant::Callback.on(Basis::OnlyCounted));

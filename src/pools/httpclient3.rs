@@ -4,7 +4,7 @@ use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
-use crate::model::{Purpose, Role, Text};
+use crate::model::{Basis, Claimant, Purpose, Role, Text};
 
 const DEFAULT_PER_HOST: i64 = 2;
 const DEFAULT_TOTAL: i64 = 20;
@@ -48,7 +48,9 @@ impl PoolReader for HttpClient3 {
                 host.and_then(|(host, port)| Text::endpoint(&host, port)) == facts.pool.endpoint
                     && !facts.idle_members.contains(&connection.id())
             };
-            facts.members = connections.iter().filter(is_lent).map(|&it| Member::new(it).wrapped()).collect();
+            facts.members = connections.iter().filter(is_lent).map(|&it| Member::new(it)).collect();
+            // The pool takes back what the collector has freed, so a lost connection is not lost for ever.
+            facts.missing = Claimant::Nobody.on(Basis::OneMoment);
             for waiting in store.get("waitingThreads")?.elements()? {
                 facts.add_waiters(jvm.parked_thread(waiting)?);
             }
@@ -67,9 +69,11 @@ fn endpoint(configuration: Object<'_>) -> Option<Text> {
 /// A set of parameters falls back on its `defaults`.
 fn parameter<'h>(manager: Object<'h>, name: &str) -> Read<Option<Object<'h>>> {
     for parameters in manager.chain("params", "defaults") {
-        let pairs = parameters?.nullable("parameters")?.map_or(Ok(Vec::new()), Object::pairs)?;
-        if let Some((_, value)) = pairs.into_iter().find(|(key, _)| key.as_text().as_deref() == Some(name)) {
-            return Ok(Some(value));
+        // Some values are classes, which are no objects of the heap.
+        let entries = parameters?.nullable("parameters")?.map_or(Ok(Vec::new()), Object::entries)?;
+        let is_it = |key| manager.heap.object(key).and_then(Object::as_text).as_deref() == Some(name);
+        if let Some(value) = entries.into_iter().find(|entry| entry.key.is_some_and(is_it)).and_then(|it| it.value) {
+            return manager.resolve(value).map(Some);
         }
     }
     Ok(None)

@@ -1,6 +1,6 @@
 //! IronJacamar, the pool of WildFly and JBoss EAP. One semaphore limits all of a data source's inner pools.
 
-use super::{Member, PoolFacts, PoolReader, jdbc};
+use super::{Member, PoolFacts, PoolReader, jdbc, jta};
 use crate::heap::{Object, Read};
 use crate::jvm::{Jvm, Stamp};
 use crate::model::{Purpose, Role};
@@ -80,11 +80,10 @@ fn listeners(inner: Object<'_>) -> Read<Vec<(Object<'_>, bool)>> {
     all.pairs()?.into_iter().map(|(listener, wrapper)| Ok((listener, wrapper.flag("checkedOut")?))).collect()
 }
 
-/// A connection that is enlisted in a transaction stays lent after it is closed, until that ends.
 fn member(listener: Object<'_>) -> Read<Member> {
     let open = listener.get("connectionHandles")?;
     let mut handles = open.get("al").unwrap_or(open).elements()?;
-    handles.extend(listener.get("transactionSynchronization"));
+    handles.extend(listener.get("transactionSynchronization.currentTx").into_iter().flat_map(jta::layers_of));
     let mut member = Member::behind(listener, &handles);
     match listener.int("lastCheckedOut") {
         Ok(borrowed) => member.set_borrowed(borrowed),

@@ -13,6 +13,7 @@ mod httpclient4;
 mod httpclient5;
 mod ironjacamar;
 mod jdbc;
+mod jta;
 mod mongodb;
 mod okhttp;
 mod reactor;

@@ -5,7 +5,10 @@ use hashbrown::HashSet;
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, ObjectId, Read};
 use crate::jvm::{Jvm, Stamp};
-use crate::model::{Basis, Claimant, Purpose};
+use crate::model::Purpose;
+
+/// How the names start of the commands that wait for a message, and so have their connection for long.
+const BLOCKING: [&str; 5] = ["BL", "BR", "BZ", "WAIT", "XREAD"];
 
 pub struct Redisson;
 
@@ -40,7 +43,7 @@ impl PoolReader for Redisson {
         let mut subscriptions = read_store(entry, &Store::of_subscriptions(entry)?)?;
         subscriptions.set_capacity("subscriptionConnectionPoolSize", settings.int("subscriptionConnectionPoolSize")?);
         for member in &mut subscriptions.members {
-            member.loan.claims = vec![Claimant::Library.on(Basis::Recorded)];
+            member.is_kept_by_design();
         }
         let has_a_queue = subscriptions.pool.callbacks > 0;
         Ok(std::iter::once(commands).chain(has_a_queue.then_some(subscriptions)).collect())
@@ -84,10 +87,10 @@ fn read_store<'h>(entry: Object<'h>, store: &Store<'h>) -> Read<PoolFacts> {
         if !idle.contains(&connection.id()) {
             let mut member = Member { noted_at: Stamp::nanos(returned_at), ..Member::behind(connection, &[]) };
             member.loan.stamp = Some(returned_at);
-            if has_a_command_in_flight(connection) {
-                member.awaits_its_peer();
-            } else {
-                member.is_with_a_callback();
+            match command_in_flight(connection) {
+                Some(name) if BLOCKING.iter().any(|start| name.starts_with(start)) => member.is_kept_by_design(),
+                Some(_) => member.awaits_its_peer(),
+                None => member.is_with_a_callback(),
             }
             members.push(member);
         }
@@ -97,13 +100,18 @@ fn read_store<'h>(entry: Object<'h>, store: &Store<'h>) -> Read<PoolFacts> {
 }
 
 /// A plain queue up to 3.37. Then a `FastRemovalQueue`, which 4.8 moved behind `state`.
+/// An attempt that has timed out stays there until a connection comes back.
 fn queued(listeners: Object<'_>) -> Read<u32> {
     let queue = listeners.get("state.value").or_else(|_| listeners.get("state")).unwrap_or(listeners);
-    if queue.has("index") { Ok(queue.get("index")?.entries()?.len() as u32) } else { queue.size() }
+    let futures = match queue.get("index") {
+        Ok(index) => index.pairs()?.into_iter().map(|(future, _)| future).collect(),
+        Err(_) => queue.elements()?,
+    };
+    Ok(futures.iter().filter(|future| !matches!(future.id_of("result"), Ok(Some(_)))).count() as u32)
 }
 
-/// The pings that keep a connection alive pass through the same queue, but do not stay there.
-fn has_a_command_in_flight(connection: Object<'_>) -> bool {
-    let commands = connection.get("channel").ok().and_then(|channel| channel.attribute_of_channel("COMMANDS_QUEUE"));
-    commands.is_some_and(|commands| commands.size().is_ok_and(|size| size > 0))
+/// The name of the first one that has no answer yet. It is empty for a batch.
+fn command_in_flight(connection: Object<'_>) -> Option<String> {
+    let commands = connection.get("channel").ok()?.attribute_of_channel("COMMANDS_QUEUE")?;
+    Some(commands.elements().ok()?.first()?.text("command.command.name").unwrap_or_default())
 }

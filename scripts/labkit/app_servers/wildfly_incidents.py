@@ -12,7 +12,7 @@ from labkit.app_servers.database import Database
 from labkit.app_servers.server import Server
 from labkit.app_servers.wildfly import CAPACITY, DATA_SOURCE, PAGE
 
-INCIDENTS = ("leak", "nested", "silent-peer", "load", "idle")
+INCIDENTS = ("leak", "nested", "requires-new", "silent-peer", "load", "idle")
 ARRAY_LIST_LEAK = "array-list-leak"
 ARRAY_LIST = "org.jboss.jca.core.connectionmanager.pool.mcp.SemaphoreArrayListManagedConnectionPool"
 LIST = f"{PAGE}?list"
@@ -37,6 +37,9 @@ FAULTS = {
     ARRAY_LIST_LEAK: LEAK,
     "nested": Fault(
         "place", "timed-deadlock", "state = 'idle' and query like '%order%'", waiters=CAPACITY
+    ),
+    "requires-new": Fault(
+        "cancel", "timed-deadlock", "state = 'idle in transaction'", waiters=CAPACITY
     ),
     "silent-peer": Fault("report", "holder-blocked-on-io", "wait_event = 'PgSleep'"),
 }

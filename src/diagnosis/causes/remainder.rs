@@ -3,7 +3,7 @@
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Reason, Verdict};
-use crate::model::{Age, Basis, Custody, Loan, Path, Pool};
+use crate::model::{Address, Age, Basis, Custody, Loan, Path, Pool, State};
 
 pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let reason = if pool.suspended && pool.has_demand() {
@@ -46,10 +46,22 @@ fn members_come_back<'a>(case: &Case<'a>, pool: &'a Pool) -> bool {
         // Where loans have no upper bound, the pool's own last use must do.
         let has_no_bounds = pool.loans.iter().all(|loan| loan.age.at_most_ms.is_none());
         let was_just_used = (has_no_bounds || !pool.is_dry()) && pool.quiet.is_under(case.long_ms);
-        has_young_loans || was_just_used || pool.turned_over
+        has_young_loans || was_just_used || pool.turned_over || everyone_has_run(case, pool)
     };
+    // An idle member beside a thread that waits is one on its way there, if anyone is in the pool's code.
+    let is_handing_over = pool.idle > 0 && (pool.waiters.is_empty() || pool.in_transit > 0);
     // Under a shared limit it is the other keys' loans that the waiters depend on.
-    pool.idle > 0 || is_turning(pool) || !pool.at_capacity() && case.sharing_limit(pool).any(is_turning)
+    is_handing_over || is_turning(pool) || !pool.at_capacity() && case.sharing_limit(pool).any(is_turning)
+}
+
+/// Between two thread dumps. A borrower that waits with no limit runs only when something comes back.
+fn everyone_has_run(case: &Case<'_>, pool: &Pool) -> bool {
+    let was_woken = |id: &&Address| {
+        let waiter = case.snapshot.thread(**id);
+        waiter.has_run && waiter.state == State::Waiting
+    };
+    let has_moved = |loan: &Loan| loan.holders.iter().any(|&id| case.snapshot.thread(id).has_run);
+    2 * pool.waiters.iter().filter(was_woken).count() > pool.waiters.len() && pool.loans.iter().all(has_moved)
 }
 
 fn why_unexplained(case: &Case<'_>, pool: &Pool) -> Reason {

@@ -6,7 +6,8 @@ use crate::diagnosis::case::{Case, loans_where};
 use crate::diagnosis::{Finding, LoanRef, Verdict};
 use crate::knowledge::FRAMES;
 use crate::model::{
-    Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, ResourceKind, STILL_MS, Text, Thread,
+    Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, Purpose, ResourceKind, STILL_MS, Text,
+    Thread,
 };
 
 /// On a socket that is not the member's own, a time-out up to this is that of ordinary calls or of a stream.
@@ -168,12 +169,16 @@ impl<'c, 'a> Stall<'c, 'a> {
     }
 
     /// The body of an HTTP response can flow for any length of time, and no library notes its progress.
+    /// An asynchronous request may also be a stream or a long poll.
     fn may_be_downloads(&self, finding: &Finding) -> bool {
         let reads_a_body = |&id: &Address| {
             let stack = self.case.snapshot.stack(self.case.snapshot.thread(id));
             stack.iter().any(|frame| frame.is_any(&FRAMES.reads_a_body))
         };
-        !finding.culprits.is_empty() && finding.culprits.iter().all(reads_a_body)
+        if finding.culprits.is_empty() {
+            return self.pool.purpose == Purpose::Http;
+        }
+        finding.culprits.iter().all(reads_a_body)
     }
 
     /// Since the earlier dump more loans are out, and these have not moved.

@@ -2,7 +2,7 @@
 
 use super::scene::{BRIEF, OLD, Scene};
 use crate::diagnosis::Verdict::*;
-use crate::model::{Activity, Gap, State, Thread, parse_frame};
+use crate::model::{Activity, Gap, State, Thread, parse_frame, stack};
 
 const WORKER: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker(T.java:1)";
 const REQUEST: &str = "org.eclipse.jetty.server.Server.handle(S.java:1)";
@@ -234,4 +234,20 @@ fn nobody_else_does_the_work_of_the_main_thread() {
     assert_eq!(each(in_a_query(), |thread| thread.has_run = true).verdict(), Healthy);
     assert_eq!(alone(Activity::Waiting, &[LATCH, OWN, START, MAIN]).verdict(), Inconclusive);
     assert_eq!(alone(Activity::Waiting, &[LATCH, MAIN]).verdict(), Healthy);
+}
+
+#[test]
+fn threads_that_poll_a_pool_are_not_just_asleep() {
+    let sleeping = |method| team(Activity::Sleeping, &["java.lang.Thread.sleep(T.java:1)", method, TASK, WORKER]);
+    assert_eq!(in_a_thread_dump(sleeping("shop.ObjectPool.checkOut(P.java:9)")).verdict(), Inconclusive);
+    assert_eq!(in_a_thread_dump(sleeping(OWN)).verdict(), Healthy);
+}
+
+#[test]
+fn a_blocking_pop_that_waits_on_a_future_is_a_listener() {
+    let frames = [
+        "java.util.concurrent.CompletableFuture.waitingGet(C.java:1)",
+        "org.redisson.RedissonBlockingQueue.take(R.java:1)",
+    ];
+    assert_eq!(stack::activity(&frames.map(|frame| parse_frame(frame).unwrap())), Some(Activity::Listening));
 }

@@ -1,5 +1,6 @@
 //! Scenes in the domain's words, with no heap behind them.
 
+mod callbacks;
 mod checker;
 mod crowds;
 mod doubts;

@@ -3,7 +3,7 @@
 use super::{Client, PoolFacts};
 use crate::heap::Object;
 use crate::jvm::Jvm;
-use crate::model::{Basis, Claimant, Purpose};
+use crate::model::Purpose;
 
 pub struct Lettuce;
 
@@ -26,7 +26,7 @@ impl Client for Lettuce {
             // Spring borrows one connection for all its non-blocking commands, and never gives it back.
             let sharers = ["LettuceConnectionFactory$SharedConnection", "LettuceConnectionFactory"];
             if sharers.into_iter().any(|class| !jvm.pointing_at(class, "connection", connection).is_empty()) {
-                member.loan.claims.push(Claimant::Library.on(Basis::Recorded));
+                member.is_kept_by_design();
                 member.handles.clear();
                 member.parts.clear();
             }

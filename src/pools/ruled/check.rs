@@ -18,11 +18,22 @@ pub fn check_rules(jvm: &Jvm<'_>, rules: &Rules) -> Result<(), RuleError> {
         }
     }
     for rule in &rules.pools {
-        for pool in jvm.heap.instances(&[rule.class.get_ref()]) {
-            check_pool(rules, rule, pool)?;
+        let pools = jvm.heap.instances(&[rule.class.get_ref()]);
+        if pools.is_empty() && is_static(jvm, rule) {
+            return Err(
+                rules.error(&rule.class, "this class keeps its members in static fields, which no rule can name")
+            );
         }
+        pools.into_iter().try_for_each(|pool| check_pool(rules, rule, pool))?;
     }
     rules.held_by_design.iter().try_for_each(|rule| check_holder(jvm, rules, rule))
+}
+
+fn is_static(jvm: &Jvm<'_>, rule: &PoolRule) -> bool {
+    let all = rule.all.as_ref().and_then(|all| all.get_ref().field());
+    let path = rule.idle.as_ref().map(|idle| idle.get_ref().as_str()).or(all).unwrap_or_default();
+    let field = path.split('.').next().unwrap_or_default();
+    jvm.heap.classes.named(rule.class.get_ref()).any(|class| class.static_value(field).is_some())
 }
 
 /// One with the same simple name, in another package, in other letters, or inside another class.
@@ -46,7 +57,7 @@ fn check_pool<'h>(rules: &Rules, rule: &PoolRule, pool: Object<'h>) -> Result<()
     }
     if let Some((all, path)) = rule.all.as_ref().and_then(|all| Some((all, all.get_ref().field()?))) {
         let members = stock(path).map_err(|fault| rules.error(all, &fault))?;
-        if rule.in_use.is_some() && matches!(members, Some(Stock::Counted(_))) {
+        if rule.flag().is_some() && matches!(members, Some(Stock::Counted(_))) {
             return Err(rules.error(all, "with `in_use`, `all` must be a collection and not a count"));
         }
         entries.extend(members.iter().flat_map(|members| members.listed().first()));
@@ -67,7 +78,9 @@ fn check_pool<'h>(rules: &Rules, rule: &PoolRule, pool: Object<'h>) -> Result<()
         // A dump does not say which classes are interfaces, or who implements them. They have no fields and no instances.
         let is_a_class = classes.named(class.get_ref()).any(|class| classes.field_names(class).next().is_some())
             || !pool.heap.last_instances(&[class.get_ref()], 1).is_empty();
-        if !is_a_class || !entries.iter().all(|entry| entry.is_a(class.get_ref())) {
+        // It is not loaded until the first member is made.
+        let is_loaded = classes.named(class.get_ref()).next().is_some();
+        if is_loaded && !is_a_class || !entries.iter().all(|entry| entry.is_a(class.get_ref())) {
             let hint = entries.first().map_or(String::new(), |entry| format!(". One is a {}", entry.class_name()));
             let fault =
                 format!("{} is not the members' class, or is an interface, or has no fields{hint}", class.get_ref());
@@ -79,7 +92,8 @@ fn check_pool<'h>(rules: &Rules, rule: &PoolRule, pool: Object<'h>) -> Result<()
 
 fn check_entry(rules: &Rules, rule: &PoolRule, entry: Object<'_>) -> Result<(), RuleError> {
     type Reader = fn(Object<'_>, &str) -> Read<()>;
-    let fields: [(_, &str, Reader); 3] = [
+    let fields: [(_, &str, Reader); _] = [
+        (&rule.not_in_use, "a flag or a reference", |entry, path| is_set(entry, path).map(drop)),
         (&rule.in_use, "a flag or a reference", |entry, path| is_set(entry, path).map(drop)),
         (&rule.item, "a reference", |entry, path| entry.id_of(path).map(drop)),
         (&rule.borrowed_at, "a time", |entry, path| entry.millis(path).map(drop)),
@@ -118,6 +132,11 @@ fn explain<T>(start: Object<'_>, path: &str, wanted: &str, read: Read<T>) -> Res
             return Err(no_such_field(object.class_name(), field, &fields));
         }
         object = object.get(field).unwrap_or(object);
+    }
+    if let Err(LayoutError::Unexpected(inner)) = Stock::read(start, path)
+        && inner != object.class_name()
+    {
+        return Err(format!("{path} has a {inner} for each key, and a rule cannot describe a pool with keys"));
     }
     let found = start.get(path).map_or(String::new(), |object| format!(", but a {}", object.class_name()));
     Err(format!("{path} is not {wanted}{found}"))

@@ -48,8 +48,11 @@ fn limit_of(pool: Object<'_>, idle: Option<&str>) -> String {
 fn members_of(pool: Object<'_>, list: &str, limit: &str) -> Vec<String> {
     let words = &CLASSES.words_in_fields;
     let sample = Stock::read(pool, list).ok().and_then(|stock| stock.listed().first().copied());
-    if let Some(flag) = sample.and_then(|entry| field_named(entry, &words.lent, |field| entry.int(field).is_ok())) {
-        return vec![line("all", list), line("in_use", flag)];
+    let flag = |words| sample.and_then(|entry| field_named(entry, words, |field| entry.is_a_boolean(field)));
+    for (key, words) in [("not_in_use", &words.idle), ("in_use", &words.lent)] {
+        if let Some(flag) = flag(words) {
+            return vec![line("all", list), line(key, flag)];
+        }
     }
     let is_stock = |field: &str| field != list && field != limit && (is_a_list(pool, field) || pool.int(field).is_ok());
     let is_a_semaphore = |field: &&str| pool.get(field).is_ok_and(|it| it.is_a(CLASSES.semaphore));

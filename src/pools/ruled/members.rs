@@ -1,6 +1,6 @@
 //! The idle and the lent members of a pool that a rule describes.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::amount;
 use crate::heap::{Object, ObjectId, Read};
@@ -21,16 +21,20 @@ impl<'h> Stock<'h> {
             return Ok(Self::Counted(count));
         }
         let Some(store) = pool.nullable(path)? else { return Ok(Self::Listed(Vec::new())) };
-        if store.is_array() {
-            return store.slots().flatten().map(|id| store.resolve(id)).collect::<Read<_>>().map(Self::Listed);
+        let members: Vec<Object<'h>> = if store.is_array() {
+            store.slots().flatten().map(|id| store.resolve(id)).collect::<Read<_>>()?
+        } else if let Ok(elements) = store.elements() {
+            elements
+        } else {
+            // A map has its members as keys, unless those are threads or ids.
+            let pairs = store.pairs().map_err(|_| store.unexpected())?;
+            pairs.into_iter().map(|(key, value)| if is_a_label(key) { value } else { key }).collect()
+        };
+        // A map of lists is several pools, one for each key.
+        match members.iter().find(|it| it.is_a("java.util.AbstractCollection") || it.is_a("java.util.AbstractMap")) {
+            Some(list) => Err(list.unexpected()),
+            None => Ok(Self::Listed(members)),
         }
-        if let Ok(elements) = store.elements() {
-            return Ok(Self::Listed(elements));
-        }
-        // A map has its members as keys, unless those are threads or ids.
-        let is_a_label = |key: Object<'_>| CLASSES.labels.iter().any(|class| key.is_a(class));
-        let pairs = store.pairs().map_err(|_| store.unexpected())?;
-        Ok(Self::Listed(pairs.into_iter().map(|(key, value)| if is_a_label(key) { value } else { key }).collect()))
     }
 
     pub fn len(&self) -> u32 {
@@ -43,6 +47,10 @@ impl<'h> Stock<'h> {
     pub fn listed(&self) -> &[Object<'h>] {
         if let Self::Listed(members) = self { members } else { &[] }
     }
+}
+
+fn is_a_label(key: Object<'_>) -> bool {
+    CLASSES.labels.iter().any(|class| key.is_a(class))
 }
 
 pub fn add<'h>(jvm: &Jvm<'h>, rule: &PoolRule, pool: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
@@ -62,8 +70,23 @@ pub fn add<'h>(jvm: &Jvm<'h>, rule: &PoolRule, pool: Object<'h>, facts: &mut Poo
         facts.missing = by.on(Basis::OnlyCounted);
     }
     facts.members = entries.into_iter().flatten().map(|entry| member(rule, entry)).collect::<Read<_>>()?;
+    if let Some(path) = &rule.lent {
+        add_keys(rule, pool.get(path.get_ref()).and_then(Object::pairs).unwrap_or_default(), &mut facts.members);
+    }
     facts.last_moved = facts.members.iter().filter_map(|member| member.borrowed_at).max();
     Ok(())
+}
+
+/// A pool that files its loans by id may give its borrowers only the id, and a number in a variable leaves no trace.
+fn add_keys(rule: &PoolRule, pairs: Vec<(Object<'_>, Object<'_>)>, members: &mut [Member]) {
+    let is_an_id = |key: Object<'_>| is_a_label(key) && !key.is_a("java.lang.Thread") && !rule.borrower_keeps_it;
+    let ids: HashMap<ObjectId, Object<'_>> = pairs.iter().map(|&(key, member)| (member.id(), key)).collect();
+    for member in members {
+        if let Some(&id) = ids.get(&member.handles[0]).filter(|&&key| is_an_id(key)) {
+            member.handles.extend((!id.is_a("java.lang.Number")).then(|| id.id()));
+            member.otherwise = Some(Claimant::Unseen.on(Basis::OnlyCounted));
+        }
+    }
 }
 
 fn objects_along<'h>(pool: Object<'h>, path: &str) -> impl Iterator<Item = Object<'h>> {
@@ -76,10 +99,10 @@ fn objects_along<'h>(pool: Object<'h>, path: &str) -> impl Iterator<Item = Objec
 fn idle_and_lent<'h>(rule: &PoolRule, pool: Object<'h>, limit: Option<u32>) -> Read<(Stock<'h>, Stock<'h>)> {
     let read = |path: &Option<FieldPath>| path.as_ref().map(|path| Stock::read(pool, path.get_ref())).transpose();
     let all = rule.all.as_ref().map(|all| read_all(pool, all.get_ref(), rule)).transpose()?;
-    if let (Some(in_use), Some(all)) = (&rule.in_use, &all) {
+    if let (Some((flag, means_lent)), Some(all)) = (rule.flag(), &all) {
         let (mut idle, mut lent) = (Vec::new(), Vec::new());
         for &entry in all.listed() {
-            let list = if is_set(entry, in_use.get_ref())? { &mut lent } else { &mut idle };
+            let list = if is_set(entry, flag.get_ref())? == means_lent { &mut lent } else { &mut idle };
             list.push(entry);
         }
         return Ok((Stock::Listed(idle), Stock::Listed(lent)));
@@ -133,6 +156,7 @@ fn member(rule: &PoolRule, entry: Object<'_>) -> Read<Member> {
 fn find_by_class<'h>(jvm: &Jvm<'h>, rule: &PoolRule, pool: Object<'h>, idle: &Stock<'h>) -> Option<Vec<Object<'h>>> {
     let Stock::Listed(idle) = idle else { return None };
     let class = rule.member_class.as_ref()?.get_ref();
+    jvm.heap.classes.named(class).next()?;
     let idle: HashSet<ObjectId> = idle.iter().map(Object::id).collect();
     let mut members = jvm.heap.instances(&[class]);
     if jvm.heap.last_instances(&[rule.class.get_ref()], 2).len() > 1 {

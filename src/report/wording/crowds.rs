@@ -60,8 +60,8 @@ impl<'a> Words<'a> {
     }
 
     fn pool_waited_in(&self, finding: &'a Finding) -> Option<stack::PoolWait<'a>> {
-        let first = self.threads(&finding.culprits).next().filter(|thread| thread.activity == Activity::Waiting)?;
-        self.pool_wait_of(first)
+        let first = self.threads(&finding.culprits).next()?;
+        self.pool_wait_of(first).filter(|_| matches!(first.activity, Activity::Waiting | Activity::Sleeping))
     }
 
     /// For a crowd that waits in a pool which has not been read, the threads that are in a call.

@@ -21,7 +21,8 @@ pub fn gaps(jvm: &Jvm<'_>, readers: &[&dyn PoolReader], snapshot: &Snapshot) -> 
         .map(|stack| stack::pool_wait(stack).filter(|_| !is_passing(stack)).map(|wait| wait.frame))
         .collect();
     for (index, thread) in snapshot.threads.iter().enumerate() {
-        let is_unexplained = thread.activity == Activity::Waiting && !thread.waits_for_a_pool();
+        let polls = thread.activity == Activity::Sleeping && stack::polls_a_pool(snapshot.stack(thread));
+        let is_unexplained = (thread.activity == Activity::Waiting || polls) && !thread.waits_for_a_pool();
         if let Some(frame) = thread.stack.filter(|_| is_unexplained).and_then(|stack| pool_frames[stack as usize]) {
             waiters.entry(frame.class.clone()).or_default().push((index, frame));
         }

@@ -41,6 +41,7 @@
             <include>acme/pools/${hikari.sources}.java</include>
             <include>acme/pools/${boot.sources}.java</include>
             <include>acme/pools/${druid.sources}.java</include>
+            <include>acme/pools/${narayana.sources}.java</include>
             <include>acme/pools/${corners}.java</include>
             <include>acme/pools/${dbcp2.sources}.java</include>
             <include>acme/pools/${tomcat-dbcp.sources}.java</include>
@@ -328,6 +329,38 @@
           <groupId>io.agroal</groupId>
           <artifactId>agroal-pool</artifactId>
           <version>${agroal}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>narayana</id>
+      <activation><property><name>narayana</name></property></activation>
+      <properties><narayana.sources>jdbc/AgroalInTransactions</narayana.sources></properties>
+      <dependencies>
+        <dependency>
+          <groupId>io.agroal</groupId>
+          <artifactId>agroal-narayana</artifactId>
+          <version>${agroal}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.jboss.narayana.jta</groupId>
+          <artifactId>narayana-jta</artifactId>
+          <version>${narayana}</version>
+        </dependency>
+        <dependency>
+          <groupId>jakarta.transaction</groupId>
+          <artifactId>jakarta.transaction-api</artifactId>
+          <version>2.0.1</version>
+        </dependency>
+        <dependency>
+          <groupId>org.jboss</groupId>
+          <artifactId>jboss-transaction-spi</artifactId>
+          <version>8.0.0.Final</version>
+        </dependency>
+        <dependency>
+          <groupId>org.jboss.logging</groupId>
+          <artifactId>jboss-logging</artifactId>
+          <version>3.5.3.Final</version>
         </dependency>
       </dependencies>
     </profile>

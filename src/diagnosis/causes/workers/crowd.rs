@@ -98,6 +98,7 @@ struct Reading<'a> {
     duty: Duty,
     awaited: Awaited,
     pool: Option<(&'a Frame, bool)>,
+    polls_a_pool: bool,
     awaits_an_answer: bool,
     is_a_connector: bool,
     place: Option<&'a Frame>,
@@ -200,6 +201,7 @@ impl<'c, 'a> Census<'c, 'a> {
         Some(match thread.activity {
             Activity::Idle | Activity::Listening => return None,
             Activity::Working => Obstacle::Nothing,
+            Activity::Sleeping if reading.polls_a_pool && !thread.waits_for_a_pool() => Obstacle::Pool,
             Activity::Sleeping => Obstacle::Sleep,
             Activity::Reading if !reading.awaits_an_answer => Obstacle::Input,
             Activity::AwaitingProcess => Obstacle::Input,
@@ -288,6 +290,7 @@ impl<'a> Reading<'a> {
             duty: stack::duty(frames),
             awaited: stack::awaited(frames),
             pool: stack::pool_wait(frames).map(|wait| (wait.frame, wait.library.is_some())),
+            polls_a_pool: stack::polls_a_pool(frames),
             is_a_connector: stack::has(frames, &FRAMES.connectors),
             awaits_an_answer: stack::has(stack::top(frames), &FRAMES.reading) && stack::awaits_an_answer(frames),
             place: stack::caller(frames).or_else(|| frames.iter().find(|frame| !frame.is_jdk)),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Executors, Jvm};
-use crate::knowledge::{FRAMES, is_collection, is_jdk, is_lambda, may_be_application};
+use crate::knowledge::{CLASSES, FRAMES, is_collection, is_jdk, is_lambda, may_be_application};
 use crate::model::{Activity, Label, ResourceKind, Stack, Thread};
 use crate::ownership::{Actor, Tie};
 use crate::sources::heap::pools::Found;
@@ -32,6 +32,8 @@ pub struct Actors<'a> {
     stacks: &'a [Stack],
     /// Sorted by object.
     locals: Vec<Local>,
+    /// The locals of the frames in which waiters are inside their pool.
+    looked_at: HashSet<ObjectId>,
     thread_objects: HashMap<ObjectId, u32>,
     /// Each running task, with the thread that runs it if there is just one.
     running: HashMap<ObjectId, Option<u32>>,
@@ -42,12 +44,16 @@ impl<'a> Actors<'a> {
     pub fn new<'h>(jvm: &'a Jvm<'h>, executors: &'a Executors<'h>, threads: &'a [Thread], found: &Found) -> Self {
         let task_frames = |stack: &Stack| stack.iter().map(|frame| frame.is_any(&FRAMES.runs_a_task)).collect();
         let runs_task: Vec<Vec<bool>> = jvm.threads.stacks.iter().map(task_frames).collect();
-        let (mut locals, mut running) = (Vec::new(), HashMap::new());
+        let (mut locals, mut running, mut looked_at) = (Vec::new(), HashMap::new(), HashSet::new());
         for (thread, index) in jvm.threads.all.iter().zip(0..) {
             // A waiter's frames inside the pool refer to members that it has only looked at.
             let first_outside = found.wait_depths.get(&thread.id()).map_or(0, |&depth| depth as u32 + 1);
             let runs_task = thread.stack.map_or(&[][..], |stack| &runs_task[stack as usize]);
-            for local in thread.locals.iter().filter(|local| local.depth.is_none_or(|depth| depth >= first_outside)) {
+            for local in &thread.locals {
+                if local.depth.is_some_and(|depth| depth < first_outside) {
+                    looked_at.insert(local.object);
+                    continue;
+                }
                 locals.push(Local { object: local.object, thread: index, frame: local.depth });
                 if local.depth.and_then(|depth| runs_task.get(depth as usize)) == Some(&true) {
                     let runner = running.entry(local.object).or_insert(Some(index));
@@ -67,6 +73,7 @@ impl<'a> Actors<'a> {
             kinds,
             stacks: &jvm.threads.stacks,
             locals,
+            looked_at,
             thread_objects: jvm.threads.all.iter().map(|thread| thread.id()).zip(0..).collect(),
             running,
             queued: executors.queued_tasks(),
@@ -83,6 +90,13 @@ impl<'a> Actors<'a> {
 
     pub fn is_running(&self, task: ObjectId) -> bool {
         self.running.contains_key(&task)
+    }
+
+    /// Something that a waiter goes through the pool's members with, such as an iterator.
+    pub fn is_a_waiters_tool(&self, object: Object<'_>) -> bool {
+        let is_a_cursor =
+            || object.is_array() || CLASSES.iterators.iter().any(|end| object.class_name().ends_with(end));
+        self.looked_at.contains(&object.id()) && is_a_cursor() && !self.is_local(object.id())
     }
 
     pub fn is_local(&self, id: ObjectId) -> bool {

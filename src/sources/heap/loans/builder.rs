@@ -98,6 +98,7 @@ impl<'a, 'h> Builder<'a, 'h> {
         self.pool_parts.contains(&object.id())
             || is_of(object, &self.known.bookkeeping)
             || is_of(object, &self.known.loaders)
+            || self.actors.is_a_waiters_tool(object)
     }
 
     /// Notes a reference that was found ahead of the passes. Returns the referrer's node if that is new.

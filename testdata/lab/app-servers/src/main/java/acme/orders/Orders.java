@@ -8,14 +8,14 @@ import javax.naming.InitialContext;
 import javax.naming.NamingException;
 import javax.sql.DataSource;
 
-/** Requests that use the server's data source well or badly, all outside JTA transactions. */
+/** Requests that use the server's data source well or badly. */
 public final class Orders {
     private static final CountDownLatch POOL_IS_DRY = new CountDownLatch(Integer.getInteger("lab.capacity"));
 
     private Orders() {}
 
     /** Does one action, and answers with the books. */
-    public static String serve(String action) throws InterruptedException, NamingException, SQLException {
+    public static String serve(String action) throws Exception {
         switch (action) {
             case "list":
                 listOrders();
@@ -25,6 +25,9 @@ public final class Orders {
                 break;
             case "place":
                 placeOrder();
+                break;
+            case "cancel":
+                cancelOrder();
                 break;
             case "report":
                 buildReport();
@@ -58,6 +61,22 @@ public final class Orders {
             POOL_IS_DRY.await();
             recordAudit();
         }
+        Books.returned();
+    }
+
+    /** The same as with REQUIRES_NEW: the first connection is closed, and only a suspended transaction has it. */
+    private static void cancelOrder() throws Exception {
+        // By reflection, since the package is javax.transaction in one server and jakarta.transaction in the other.
+        Object manager = InitialContext.doLookup("java:jboss/TransactionManager");
+        manager.getClass().getMethod("begin").invoke(manager);
+        try (Connection connection = borrow()) {
+            execute(connection, "select 'order'");
+        }
+        POOL_IS_DRY.countDown();
+        POOL_IS_DRY.await();
+        Object outer = manager.getClass().getMethod("suspend").invoke(manager);
+        recordAudit();
+        outer.getClass().getMethod("commit").invoke(outer);
         Books.returned();
     }
 

@@ -13,7 +13,12 @@ public abstract class AsyncPool extends Pool {
     protected abstract CompletionStage<?> quick();
 
     /** Sends a request that the server sits on. */
-    protected abstract void slow();
+    protected abstract void slow() throws Exception;
+
+    /** Waits for a message that never comes, which is no fault of the server. */
+    protected void listen() {
+        throw new UnsupportedOperationException(name + " has no such request");
+    }
 
     /** The library's count of callbacks that wait for a connection. */
     protected abstract int pending() throws Exception;

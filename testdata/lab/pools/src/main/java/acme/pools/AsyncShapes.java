@@ -23,6 +23,9 @@ final class AsyncShapes {
             case "silent-peer":
                 backlog(pool, pool::slow);
                 return "holder-blocked-on-io";
+            case "listeners":
+                backlog(pool, pool::listen);
+                return "holders-stalled";
             case "leak":
                 backlog(pool, pool::leak);
                 return "leak";

@@ -3,11 +3,13 @@ package acme.pools.async;
 import acme.pools.AsyncPool;
 import acme.pools.Counter;
 import acme.pools.Peek;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import lab.Lab;
 import org.redisson.Redisson;
 import org.redisson.api.BatchOptions;
+import org.redisson.api.RBatch;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
@@ -53,8 +55,17 @@ public final class RedissonQueue extends AsyncPool {
         return client.getBucket(Lab.PASSWORD).getAsync();
     }
 
+    /** In a pool of fewer than ten, only a batch keeps its connection until the answer. */
     @Override
-    protected void slow() {
+    protected void slow() throws IOException {
+        Lab.request("redis.freeze");
+        RBatch batch = client.createBatch();
+        batch.getBucket(name).getAsync();
+        batch.executeAsync();
+    }
+
+    @Override
+    protected void listen() {
         client.getBlockingQueue(name).takeAsync();
     }
 

@@ -25,7 +25,6 @@ public final class HttpClient3 extends Route<GetMethod> {
 
     public HttpClient3(String name) {
         this(name, "web", new MultiThreadedHttpConnectionManager());
-        manager.getParams().setMaxTotalConnections(ROOMY_TOTAL);
         manager.getParams().setDefaultMaxConnectionsPerHost(CAPACITY);
     }
 

@@ -7,27 +7,35 @@ import io.agroal.api.AgroalDataSourceListener;
 import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
 import io.agroal.api.security.NamePrincipal;
 import io.agroal.api.security.SimplePassword;
+import io.agroal.api.transaction.TransactionIntegration;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicInteger;
 import lab.Lab;
 
 /** Agroal with its defaults: no limit on a wait, no leak detection and no metrics. A pool cannot have a name. */
-public final class Agroal extends JdbcPool<AgroalDataSource> {
+public class Agroal extends JdbcPool<AgroalDataSource> {
+    @SuppressWarnings("this-escape")
     public Agroal(String name) throws SQLException {
-        this(name, Database.chosen(name), new Loans());
+        this(name, TransactionIntegration.none());
     }
 
-    private Agroal(String name, Database database, Loans loans) throws SQLException {
-        super(name, AgroalDataSource.from(settings(database), loans), database);
+    Agroal(String name, TransactionIntegration transactions) throws SQLException {
+        this(name, Database.chosen(name), transactions, new Loans());
+    }
+
+    private Agroal(String name, Database database, TransactionIntegration transactions, Loans loans)
+            throws SQLException {
+        super(name, AgroalDataSource.from(settings(database, transactions), loans), database);
         Counter all = Peek.counter(source, "connectionPool.allConnections");
         Counter waiting = Peek.counter(source, "connectionPool.awaitingCount()");
         track(() -> all.read() - loans.count.get(), loans.count::get, waiting);
     }
 
-    private static AgroalDataSourceConfigurationSupplier settings(Database database) {
+    private static AgroalDataSourceConfigurationSupplier settings(Database database, TransactionIntegration transactions) {
         return new AgroalDataSourceConfigurationSupplier().connectionPoolConfiguration(pool -> pool
                 .maxSize(CAPACITY)
+                .transactionIntegration(transactions)
                 .connectionFactoryConfiguration(factory -> factory
                         .connectionProviderClassName(database.driver)
                         .jdbcUrl(database.url)
