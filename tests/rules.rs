@@ -67,6 +67,8 @@ fn a_bad_rule_is_refused_with_its_line_and_the_true_fields() {
         ("Pools$MonitorPool", "acme.MonitorPool", &["line 4", "It has acme.house.Pools$MonitorPool"]),
         ("Pools$Upload", "Pools$Pool", &["line 16", "is an interface"]),
         ("\"SUBSCRIPTIONS\"", "\"subscriptions\"", &["line 48", fields, "SUBSCRIPTIONS"]),
+        ("\"since\"", "\"link.hash\"", &["line 25", "Link has no field hash"]),
+        ("all = \"slots\"", "all = 3", &["line 20", "`all` must name a collection"]),
         ("lent = \"used\"", "", &["line 4", "Add `lent`, `all` or `permits`"]),
         ("idle = \"free\"", "idel = \"free\"", &["line 7", "unknown field `idel`"]),
     ] {

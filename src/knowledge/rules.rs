@@ -113,10 +113,12 @@ impl PoolRule {
     }
 
     fn check(&self) -> Result<(), &'static str> {
-        if self.idle.is_none() && self.flag().is_none() {
+        if super::is_jdk(self.class.get_ref()) {
+            Err("`class` must be the pool's own class, and not one of the JDK's")
+        } else if self.idle.is_none() && self.flag().is_none() {
             Err("this rule does not say which members are idle. Add `idle`, or `all` with `in_use`")
-        } else if self.flag().is_some() && self.all.is_none() {
-            Err("`in_use` and `not_in_use` are fields of the members of `all`, and this rule has no `all`")
+        } else if self.flag().is_some() && self.all.as_ref().is_none_or(|all| all.get_ref().field().is_none()) {
+            Err("`in_use` and `not_in_use` are fields of the members of `all`, so `all` must name a collection")
         } else if self.lent.is_none() && self.all.is_none() && self.permits.is_none() {
             Err("this rule does not say which members are lent. Add `lent`, `all` or `permits`")
         } else if self.waits_in.is_empty() && self.pending.is_none() && !self.fails_fast {

@@ -73,11 +73,13 @@ fn member<'h>(jvm: &Jvm<'h>, pool: Object<'h>, handler: Object<'h>, transaction:
     let mut handles = jvm.pointing_at("wrapper.ConnectionWrapper", "handler", handler);
     handles.retain(|wrapper| wrapper.id_of("wrappedConnection") == Ok(connection));
     let is_enlisted = handler.flag("enlisted")?;
-    handles.extend(transaction.filter(|_| is_enlisted).into_iter().flat_map(jta::layers_of));
+    // More threads reach a transaction than a wrapper, the reaper for one. So it is only the second choice.
+    let is_with_its_transaction = is_enlisted && handles.is_empty() && transaction.is_some();
+    handles.extend(transaction.filter(|_| is_with_its_transaction).into_iter().flat_map(jta::layers_of));
     let mut member = Member { is_wrapped: !is_enlisted, ..Member::behind(handler, &handles) };
     member.loan.reclaimable = transaction.is_some_and(jta::has_a_time_limit);
-    // Some other transaction manager has it.
-    if is_enlisted && transaction.is_none() {
+    // The end of the transaction will return it, even if its wrapper has been dropped.
+    if is_enlisted && !is_with_its_transaction {
         member.otherwise = Some(Claimant::Unseen.on(Basis::OnlyCounted));
     }
 

@@ -87,17 +87,17 @@ impl Member {
     }
 
     /// For a pool whose borrowers are callbacks: a request on this member has been sent, and not answered.
-    pub fn awaits_its_peer(&mut self) {
+    pub fn set_awaiting_its_peer(&mut self) {
         self.loan.awaits_its_peer = true;
         self.loan.claims.push(Claimant::Callback.on(Basis::Recorded));
     }
 
-    pub fn is_kept_by_design(&mut self) {
+    pub fn set_kept_by_design(&mut self) {
         self.loan.claims = vec![Claimant::Library.on(Basis::Recorded)];
     }
 
     /// For a member that its own channel refers to, so that no search could tell a borrower from none.
-    pub fn is_with_a_callback(&mut self) {
+    pub fn set_with_a_callback(&mut self) {
         self.loan.claims.push(Claimant::Callback.on(Basis::OnlyCounted));
     }
 

@@ -39,7 +39,7 @@ pub fn route_with_entries<'h>(
         let mut member = Member::new(*entry).wrapped();
         member.set_noted(last_change(entry)?);
         if has_an_unanswered_request(*entry) == Ok(true) {
-            member.awaits_its_peer();
+            member.set_awaiting_its_peer();
         }
         Ok(member)
     };

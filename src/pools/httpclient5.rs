@@ -8,7 +8,6 @@ use crate::heap::{Object, Read};
 use crate::jvm::{JavaThread, Jvm};
 
 const LAX: &str = "pool.LaxConnPool";
-
 const SEGMENTED: &str = "pool.RouteSegmentedConnPool";
 
 pub struct HttpClient5;

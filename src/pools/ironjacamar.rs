@@ -83,7 +83,9 @@ fn listeners(inner: Object<'_>) -> Read<Vec<(Object<'_>, bool)>> {
 fn member(listener: Object<'_>) -> Read<Member> {
     let open = listener.get("connectionHandles")?;
     let mut handles = open.get("al").unwrap_or(open).elements()?;
-    handles.extend(listener.get("transactionSynchronization.currentTx").into_iter().flat_map(jta::layers_of));
+    if handles.is_empty() {
+        handles.extend(listener.get("transactionSynchronization.currentTx").into_iter().flat_map(jta::layers_of));
+    }
     let mut member = Member::behind(listener, &handles);
     match listener.int("lastCheckedOut") {
         Ok(borrowed) => member.set_borrowed(borrowed),

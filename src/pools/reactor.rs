@@ -94,7 +94,7 @@ fn member(reference: Object<'_>) -> Read<Member> {
     if let Ok(channel) = connection.get("channel") {
         describe_exchange(channel.attribute_of_channel("$CONNECTION"), &mut member);
     } else if awaits_postgresql(connection) == Ok(true) {
-        member.awaits_its_peer();
+        member.set_awaiting_its_peer();
     }
     Ok(member)
 }
@@ -102,12 +102,12 @@ fn member(reference: Object<'_>) -> Read<Member> {
 /// A channel always refers to its own reference, so only the state of its exchange says who has the loan.
 /// A response whose body nobody has subscribed to keeps it for good.
 fn describe_exchange(exchange: Option<Object<'_>>, member: &mut Member) {
-    let Some(exchange) = exchange else { return member.is_with_a_callback() };
+    let Some(exchange) = exchange else { return member.set_with_a_callback() };
     let has_a_reader = exchange.flag("inbound.subscribedOnce|once");
     match exchange.id_of("responseState") {
-        Ok(None) if exchange.int("statusAndHeadersSent") == Ok(BODY_SENT) => member.awaits_its_peer(),
+        Ok(None) if exchange.int("statusAndHeadersSent") == Ok(BODY_SENT) => member.set_awaiting_its_peer(),
         Ok(Some(_)) if has_a_reader == Ok(false) => member.loan.claims.push(Claimant::Structure.on(Basis::Kept)),
-        _ => member.is_with_a_callback(),
+        _ => member.set_with_a_callback(),
     }
 }
 

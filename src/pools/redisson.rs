@@ -43,7 +43,7 @@ impl PoolReader for Redisson {
         let mut subscriptions = read_store(entry, &Store::of_subscriptions(entry)?)?;
         subscriptions.set_capacity("subscriptionConnectionPoolSize", settings.int("subscriptionConnectionPoolSize")?);
         for member in &mut subscriptions.members {
-            member.is_kept_by_design();
+            member.set_kept_by_design();
         }
         let has_a_queue = subscriptions.pool.callbacks > 0;
         Ok(std::iter::once(commands).chain(has_a_queue.then_some(subscriptions)).collect())
@@ -88,9 +88,9 @@ fn read_store<'h>(entry: Object<'h>, store: &Store<'h>) -> Read<PoolFacts> {
             let mut member = Member { noted_at: Stamp::nanos(returned_at), ..Member::behind(connection, &[]) };
             member.loan.stamp = Some(returned_at);
             match command_in_flight(connection) {
-                Some(name) if BLOCKING.iter().any(|start| name.starts_with(start)) => member.is_kept_by_design(),
-                Some(_) => member.awaits_its_peer(),
-                None => member.is_with_a_callback(),
+                Some(name) if BLOCKING.iter().any(|start| name.starts_with(start)) => member.set_kept_by_design(),
+                Some(_) => member.set_awaiting_its_peer(),
+                None => member.set_with_a_callback(),
             }
             members.push(member);
         }

@@ -58,13 +58,10 @@ impl PoolReader for TomcatJdbc {
         };
         facts.set_idle(if idle.has("waiters") { idle.get("items")? } else { idle }.element_ids(usize::MAX)?);
         let mut out = busy.elements()?;
-        // One that is being checked or rolled back is in neither queue, and one that is being made has no connection yet.
-        for connection in jvm.pointing_at("jdbc.pool.PooledConnection", "parent", pool) {
-            let is_listed = out.contains(&connection) || facts.idle_members.contains(&connection.id());
-            let is_open = connection.id_of("connection")?.is_some() && !connection.flag("released")?;
-            out.extend(
-                (!is_listed && is_open && !is_new(connection)? && jvm.is_in_hand(connection)).then_some(connection),
-            );
+        let mut unlisted = jvm.pointing_at("jdbc.pool.PooledConnection", "parent", pool);
+        unlisted.retain(|it| jvm.is_in_hand(*it) && !out.contains(it) && !facts.idle_members.contains(&it.id()));
+        for connection in unlisted {
+            out.extend(is_in_a_check(connection)?.then_some(connection));
         }
         facts.set_members(out.into_iter().map(lent).collect::<Read<_>>()?);
         facts.borrows = pool.int("borrowedCount").ok().map(|count| count as u64);
@@ -82,8 +79,10 @@ impl PoolReader for TomcatJdbc {
     }
 }
 
-fn is_new(connection: Object<'_>) -> Read<bool> {
-    Ok(connection.int("timestamp")? == 0)
+/// For one that is in neither queue: it is being checked or rolled back, and not being made or thrown away.
+fn is_in_a_check(connection: Object<'_>) -> Read<bool> {
+    let is_open = connection.id_of("connection")?.is_some() && !connection.flag("released")?;
+    Ok(is_open && connection.int("timestamp")? > 0)
 }
 
 fn waiters<'j, 'h>(jvm: &'j Jvm<'h>, idle: Object<'h>) -> Read<Vec<&'j JavaThread<'h>>> {

@@ -82,9 +82,9 @@ fn member(connection: Object<'_>) -> Read<Member> {
     let borrowers = connection.nullable("holder")?;
     let mut member = Member::behind(connection, borrowers.as_slice());
     if connection.flag("conn.inflight")? {
-        member.awaits_its_peer();
+        member.set_awaiting_its_peer();
     } else if borrowers.is_none() {
-        member.is_with_a_callback();
+        member.set_with_a_callback();
     }
     Ok(member)
 }

@@ -135,7 +135,9 @@ impl<'c, 'a> Stall<'c, 'a> {
         let pool = self.pool;
         let has_no_way_to_grow = pool.has_demand() && pool.idle == 0 && pool.changing == 0 && pool.creators.is_empty();
         if self.fills_the_pool && (self.case.starves_someone(pool) || has_no_way_to_grow) {
-            return Harm::Certain;
+            let others_turn = pool.loans.iter().any(|loan| self.case.is_young(loan));
+            let may_be_streams = finding.culprits.is_empty() && self.may_be_downloads(finding);
+            return if others_turn && may_be_streams { Harm::Possible } else { Harm::Certain };
         }
         // With nobody asking, those who compute or sleep may be jobs that were meant to have the whole pool.
         let is_blocked = match finding.kind {

@@ -1,6 +1,6 @@
 //! Pools whose holders are callbacks, and pools that note no times.
 
-use super::scene::{Scene, claimed};
+use super::scene::{BRIEF, Scene, claimed};
 use crate::diagnosis::Verdict::*;
 use crate::model::{Age, Basis, Claimant, Loan, Purpose};
 
@@ -15,6 +15,9 @@ fn unanswered(purpose: Purpose, waiting: u32) -> Scene {
 fn http_requests_that_last_may_be_long_polls_until_others_wait() {
     assert_eq!(unanswered(Purpose::Http, 0).verdict(), Inconclusive);
     assert_eq!(unanswered(Purpose::Http, 5).verdict(), HolderBlockedOnIo);
+    let young = Loan { age: BRIEF, ..claimed(Claimant::Callback.on(Basis::Recorded)) };
+    let with_one_that_turns = unanswered(Purpose::Http, 5).lends_as(0, young).with(|it| it.pools[0].capacity = Some(3));
+    assert_eq!(with_one_that_turns.verdict(), Inconclusive);
     assert_eq!(unanswered(Purpose::Database, 0).verdict(), HolderBlockedOnIo);
 }
 

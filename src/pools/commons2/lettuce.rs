@@ -26,7 +26,7 @@ impl Client for Lettuce {
             // Spring borrows one connection for all its non-blocking commands, and never gives it back.
             let sharers = ["LettuceConnectionFactory$SharedConnection", "LettuceConnectionFactory"];
             if sharers.into_iter().any(|class| !jvm.pointing_at(class, "connection", connection).is_empty()) {
-                member.is_kept_by_design();
+                member.set_kept_by_design();
                 member.handles.clear();
                 member.parts.clear();
             }

@@ -3,7 +3,7 @@
 use super::members::{Stock, is_set};
 use crate::heap::{Class, LayoutError, Object, Read};
 use crate::jvm::Jvm;
-use crate::knowledge::{HeldByDesign, PoolRule, RuleError, Rules};
+use crate::knowledge::{HeldByDesign, PoolRule, RuleError, Rules, may_be_application};
 
 /// One file may serve several services, so a rule whose class is absent is a fault only if no other rule fits.
 pub fn check_rules(jvm: &Jvm<'_>, rules: &Rules) -> Result<(), RuleError> {
@@ -40,7 +40,11 @@ fn is_static(jvm: &Jvm<'_>, rule: &PoolRule) -> bool {
 fn class_like<'h>(jvm: &Jvm<'h>, name: &str) -> Option<&'h Class<'h>> {
     let simple = |name: &str| name.rsplit(['.', '$']).next().map(str::to_ascii_lowercase);
     let wanted = simple(name);
-    jvm.heap.classes.all().iter().find(|class| !class.name.starts_with('[') && simple(&class.name) == wanted)
+    jvm.heap
+        .classes
+        .all()
+        .iter()
+        .find(|class| may_be_application(&class.name) && !class.name.starts_with('[') && simple(&class.name) == wanted)
 }
 
 fn check_pool<'h>(rules: &Rules, rule: &PoolRule, pool: Object<'h>) -> Result<(), RuleError> {
@@ -73,21 +77,28 @@ fn check_pool<'h>(rules: &Rules, rule: &PoolRule, pool: Object<'h>) -> Result<()
         let read = pool.get(path.get_ref()).and_then(|semaphore| semaphore.int("sync.state"));
         explain(pool, path.get_ref(), "a Semaphore", read).map_err(|fault| rules.error(path, &fault))?;
     }
-    if let Some(class) = rule.member_class.as_ref() {
-        let classes = &pool.heap.classes;
-        // A dump does not say which classes are interfaces, or who implements them. They have no fields and no instances.
-        let is_a_class = classes.named(class.get_ref()).any(|class| classes.field_names(class).next().is_some())
-            || !pool.heap.last_instances(&[class.get_ref()], 1).is_empty();
-        // It is not loaded until the first member is made.
-        let is_loaded = classes.named(class.get_ref()).next().is_some();
-        if is_loaded && !is_a_class || !entries.iter().all(|entry| entry.is_a(class.get_ref())) {
-            let hint = entries.first().map_or(String::new(), |entry| format!(". One is a {}", entry.class_name()));
-            let fault =
-                format!("{} is not the members' class, or is an interface, or has no fields{hint}", class.get_ref());
-            return Err(rules.error(class, &fault));
-        }
-    }
+    check_member_class(rules, rule, pool, &entries)?;
     entries.into_iter().try_for_each(|entry| check_entry(rules, rule, entry))
+}
+
+fn check_member_class(
+    rules: &Rules,
+    rule: &PoolRule,
+    pool: Object<'_>,
+    entries: &[Object<'_>],
+) -> Result<(), RuleError> {
+    let Some(class) = &rule.member_class else { return Ok(()) };
+    let (name, classes) = (class.get_ref(), &pool.heap.classes);
+    // A dump does not say which classes are interfaces, or who implements them. They have no fields and no instances.
+    let has_fields = classes.named(name).any(|class| classes.field_names(class).next().is_some());
+    // It is not loaded until the first member is made.
+    let is_loaded = classes.named(name).next().is_some();
+    let may_be_an_interface = is_loaded && !has_fields && pool.heap.last_instances(&[name], 1).is_empty();
+    if !may_be_an_interface && entries.iter().all(|entry| entry.is_a(name)) {
+        return Ok(());
+    }
+    let hint = entries.first().map_or(String::new(), |entry| format!(". One is a {}", entry.class_name()));
+    Err(rules.error(class, &format!("{name} is not the members' class, or is an interface, or has no fields{hint}")))
 }
 
 fn check_entry(rules: &Rules, rule: &PoolRule, entry: Object<'_>) -> Result<(), RuleError> {
@@ -96,13 +107,21 @@ fn check_entry(rules: &Rules, rule: &PoolRule, entry: Object<'_>) -> Result<(), 
         (&rule.not_in_use, "a flag or a reference", |entry, path| is_set(entry, path).map(drop)),
         (&rule.in_use, "a flag or a reference", |entry, path| is_set(entry, path).map(drop)),
         (&rule.item, "a reference", |entry, path| entry.id_of(path).map(drop)),
-        (&rule.borrowed_at, "a time", |entry, path| entry.millis(path).map(drop)),
+        (&rule.borrowed_at, "a time from System.currentTimeMillis()", read_wall_clock),
     ];
     for (path, wanted, read) in fields {
         let Some(path) = path else { continue };
         explain(entry, path.get_ref(), wanted, read(entry, path.get_ref())).map_err(|it| rules.error(path, &it))?;
     }
     Ok(())
+}
+
+/// Seconds, or a time from `System.nanoTime()`, would make every loan look old or new.
+fn read_wall_clock(entry: Object<'_>, path: &str) -> Read<()> {
+    const TEN_YEARS_MS: u64 = 10 * 365 * 86_400_000;
+    let ms = entry.millis(path)?;
+    let is_near_the_dump = (ms as u64).abs_diff(entry.heap.outline.taken_at_ms) < TEN_YEARS_MS;
+    if ms <= 0 || is_near_the_dump { Ok(()) } else { Err(entry.unexpected()) }
 }
 
 fn check_holder(jvm: &Jvm<'_>, rules: &Rules, rule: &HeldByDesign) -> Result<(), RuleError> {

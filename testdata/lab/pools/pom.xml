@@ -41,6 +41,7 @@
             <include>acme/pools/${hikari.sources}.java</include>
             <include>acme/pools/${boot.sources}.java</include>
             <include>acme/pools/${druid.sources}.java</include>
+            <include>acme/pools/${pool2.sources}.java</include>
             <include>acme/pools/${narayana.sources}.java</include>
             <include>acme/pools/${corners}.java</include>
             <include>acme/pools/${dbcp2.sources}.java</include>
@@ -98,6 +99,7 @@
     <profile>
       <id>pool2</id>
       <activation><property><name>pool2</name></property></activation>
+      <properties><pool2.sources>commons/*</pool2.sources></properties>
       <dependencies>
         <dependency>
           <groupId>org.apache.commons</groupId>

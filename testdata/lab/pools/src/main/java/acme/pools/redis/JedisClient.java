@@ -5,7 +5,7 @@ import lab.Lab;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPool;
 
-/** Jedis, as the other half of a deadlock across libraries. */
+/** Jedis's plain pool. */
 @SuppressWarnings({"deprecation", "unchecked"})
 public final class JedisClient extends BlockingPool<Jedis> {
     private final JedisPool pool =
