@@ -23,11 +23,12 @@ fn http_requests_that_last_may_be_long_polls_until_others_wait() {
 
 #[test]
 fn loans_that_are_kept_by_design_are_a_fault_only_if_they_leave_none() {
-    let kept = |waiting| {
+    let kept = |waiting, age| {
         let by_design = |loan: &mut Loan| loan.claims = vec![Claimant::Library.on(Basis::Recorded)];
-        unanswered(Purpose::Redis, waiting).each_loan(by_design).aged(Age::default()).verdict()
+        unanswered(Purpose::Redis, waiting).each_loan(by_design).aged(age).verdict()
     };
-    assert_eq!([kept(0), kept(5)], [Healthy, HoldersStalled]);
+    let unknown = Age::default();
+    assert_eq!([kept(0, unknown), kept(5, unknown), kept(5, BRIEF)], [Healthy, HoldersStalled, Saturated]);
 }
 
 #[test]
