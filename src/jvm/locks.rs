@@ -62,10 +62,15 @@ impl<'h> Jvm<'h> {
         Ok(queue)
     }
 
+    /// The threads of `lock_queue`, whatever each of them wants.
+    pub fn lock_waiters(&self, sync: Object<'h>) -> Read<Vec<&JavaThread<'h>>> {
+        Ok(self.lock_queue(sync)?.into_iter().map(|queued| queued.thread).collect())
+    }
+
     /// The threads that wait to be handed an item: in a synchronizer's queue, a `SynchronousQueue` or a transfer queue.
     pub fn takers(&self, queue: Object<'h>) -> Read<Vec<&JavaThread<'h>>> {
         if queue.as_synchronizer().is_some() {
-            return Ok(self.lock_queue(queue)?.into_iter().map(|queued| queued.thread).collect());
+            return self.lock_waiters(queue);
         }
         let mut takers = Vec::new();
         for node in queue.get("transferer").unwrap_or(queue).chain("head", "next") {

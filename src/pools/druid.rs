@@ -48,8 +48,8 @@ impl PoolReader for Druid {
         // The first borrower starts the pool under its lock, and `maxWait` does not limit the others.
         let is_starting =
             |thread: &&JavaThread<'h>| stack::has(stack::top(jvm.threads.frames(thread)), &["DruidDataSource.init"]);
-        let queue = jvm.lock_queue(pool.get("lock.sync")?)?;
-        facts.add_waiters(queue.into_iter().map(|queued| queued.thread).filter(is_starting));
+        let queue = jvm.lock_waiters(pool.get("lock.sync")?)?;
+        facts.add_waiters(queue.into_iter().filter(is_starting));
         read_creator(jvm, pool, &mut facts)?;
 
         let mut latest = 0;

@@ -80,8 +80,8 @@ impl PoolReader for Hikari {
 
         facts.add_waiters(jvm.takers(queue)?.into_iter().map(|thread| Waiter { thread: thread.id(), timed }));
         if facts.pool.suspended {
-            let queue = jvm.lock_queue(pool.get("suspendResumeLock.acquisitionSemaphore.sync")?)?;
-            facts.add_waiters(queue.into_iter().map(|queued| queued.thread));
+            let queue = jvm.lock_waiters(pool.get("suspendResumeLock.acquisitionSemaphore.sync")?)?;
+            facts.add_waiters(queue);
         }
         // A data source that starts lazily holds its own monitor until the first connection is open.
         facts.add_waiters(jvm.blocked_in(config, "HikariDataSource.getConnection"));

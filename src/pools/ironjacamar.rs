@@ -43,7 +43,7 @@ impl PoolReader for IronJacamar {
         facts.set_capacity("max-pool-size", settings.int("maxSize")?);
         facts.set(Role::WaitLimit, "blocking-timeout-wait-millis", settings.int("blockingTimeout")?);
         facts.add_parts([permits]);
-        facts.add_waiters(jvm.lock_queue(permits)?.into_iter().map(|queued| queued.thread));
+        facts.add_waiters(jvm.lock_waiters(permits)?);
 
         let (mut members, mut idle) = (Vec::new(), Vec::new());
         for inner in pool.get("mcpPools")?.values()? {

@@ -45,7 +45,7 @@ impl PoolReader for MongoDb {
         } else {
             let sync = pool.get("permits.sync")?;
             facts.add_parts([sync]);
-            facts.add_waiters(jvm.lock_queue(sync)?.into_iter().map(|queued| queued.thread));
+            facts.add_waiters(jvm.lock_waiters(sync)?);
             facts.pool.closed = pool.flag("closed")?;
             sync.count("state")?
         };

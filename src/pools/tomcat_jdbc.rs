@@ -93,7 +93,7 @@ fn waiters<'j, 'h>(jvm: &'j Jvm<'h>, idle: Object<'h>) -> Read<Vec<&'j JavaThrea
     let mut waiters = Vec::new();
     for latch in idle.get("waiters")?.elements()? {
         if latch.id_of("item")?.is_none() {
-            waiters.extend(jvm.lock_queue(latch.get("sync")?)?.into_iter().map(|queued| queued.thread));
+            waiters.extend(jvm.lock_waiters(latch.get("sync")?)?);
         }
     }
     Ok(waiters)

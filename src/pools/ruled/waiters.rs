@@ -23,7 +23,7 @@ pub fn add<'h>(jvm: &Jvm<'h>, reader: &Ruled<'_>, pool: Object<'h>, facts: &mut 
             waiters.extend(jvm.condition_waiters(queue)?);
         } else if queue.lock_kind() == Some(LockKind::Semaphore) {
             facts.add_parts([queue]);
-            waiters.extend(jvm.lock_queue(queue)?.into_iter().map(|queued| queued.thread));
+            waiters.extend(jvm.lock_waiters(queue)?);
         }
     }
     // A monitor has no queue in the heap, but a thread that has been notified is no longer waiting.

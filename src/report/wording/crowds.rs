@@ -94,11 +94,13 @@ impl<'a> Words<'a> {
 
     /// A service that is called healthy may hang in a way that looks like work. This says where to look then.
     pub fn threads_at_work(&self) -> Fact {
-        let is_healthy = self.diagnosis.verdict == Verdict::Healthy;
+        if self.diagnosis.verdict != Verdict::Healthy {
+            return Fact::new("Your code", None::<String>);
+        }
         let is_in_own_code = |thread: &&Thread| {
             thread.activity != Activity::Idle && self.snapshot.stack(thread).iter().any(|frame| self.code.has(frame))
         };
-        let threads = self.snapshot.threads.iter().filter(|thread| is_healthy && !thread.has_run);
+        let threads = self.snapshot.threads.iter().filter(|thread| !thread.has_run);
         let mut groups = tally(threads.filter(is_in_own_code).map(|thread| ((thread.stack, thread.activity), thread)));
         groups.sort_by_key(|group| !group.first.is_blocked_on_io());
         let line = |thread: &'a Thread, size| {

@@ -185,16 +185,15 @@ impl<'a> Words<'a> {
     }
 
     fn next_step(&self, finding: &'a Finding) -> Option<String> {
-        let only_counted = self.pools(finding).flat_map(|pool| &pool.loans).any(|loan| loan.member.is_none());
-        let mut loans = self.pools(finding).flat_map(|pool| &pool.loans);
-        let may_be_hidden =
-            loans.any(|loan| loan.evidence.has(Basis::GuessedHolder) || loan.evidence.has(Basis::Inferred));
-        let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
-        let has_no_times = all_loans().all(|loan| loan.stamp.is_none());
-        let have_threads = all_loans().any(|loan| !loan.holders.is_empty());
         if self.snapshot.is_partial() {
             return None;
         }
+        let loans = || self.pools(finding).flat_map(|pool| &pool.loans);
+        let only_counted = loans().any(|loan| loan.member.is_none());
+        let may_be_hidden =
+            loans().any(|loan| loan.evidence.has(Basis::GuessedHolder) || loan.evidence.has(Basis::Inferred));
+        let has_no_times = loans().all(|loan| loan.stamp.is_none());
+        let have_threads = loans().any(|loan| !loan.holders.is_empty());
         let step = match finding.reason? {
             Reason::Suspended => "Resume the pool (resumePool in its MBean).",
             Reason::UnknownHolders if self.snapshot.has_hidden_stacks() => {
