@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from labkit import host, judge, recipes, record
+from labkit import host, recipes, record, support
 
 MATRIX = host.SOURCES / "pools/matrix.toml"
 COLUMNS = {
@@ -24,7 +24,6 @@ COLUMNS = {
     "silent-peer": "silent peer",
     "load": "healthy under load",
 }
-MARKS = {"right": "yes", "weak": "**limit**", "wrong": "**no**"}
 
 
 @dataclass(frozen=True)
@@ -64,76 +63,42 @@ def all_cases() -> Iterator[Case]:
                 yield Case(library, version, incident, recipe.varied(changes.get(incident, {})))
 
 
-def recorded(case: Case, folder: Path, *, again: bool) -> bool:
-    """Record the case if need be, and say whether it is there."""
-    if again or not (folder / "truth.json").exists():
-        try:
-            record.record(case.recipe, folder)
-        except host.LabError as error:
-            record.clear(folder)
-            print(f"cannot record {case.name}: {error}", file=sys.stderr)
-            return False
-        print(f"recorded {case.name}", file=sys.stderr)
-    return True
+def record_all(cases: list[Case], options: argparse.Namespace) -> list[bool]:
+    """Record the cases side by side, and say of each whether it is there."""
+
+    def write(case: Case, folder: Path) -> None:
+        record.record(case.recipe, folder)
+
+    with ThreadPoolExecutor(options.jobs) as workers:
+        return list(workers.map(lambda case: support.recorded(case, options, write), cases))
 
 
-def table(results: list[tuple[Case, str]]) -> str:
+def table(results: list[tuple[Case, str]]) -> list[list[str]]:
     """A line per library and version."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for case, grade in results:
         rows.setdefault((case.library, case.version), {})[case.incident] = grade
     lines = [["library", "version", *COLUMNS.values(), "also"], ["---"] * (len(COLUMNS) + 3)]
     for release, outcomes in rows.items():
-        marks = [MARKS[outcomes[key]] if key in outcomes else "-" for key in COLUMNS]
+        marks = [support.MARKS[outcomes[key]] if key in outcomes else "-" for key in COLUMNS]
         others = [
-            incident if grade == "right" else f"{incident}: {MARKS[grade]}"
+            incident if grade == "right" else f"{incident}: {support.MARKS[grade]}"
             for incident, grade in outcomes.items()
             if incident not in COLUMNS
         ]
         lines.append([*release, *marks, ", ".join(others) or "-"])
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def parser() -> argparse.ArgumentParser:
-    """The command line."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("words", nargs="*", metavar="WORD", help="only the cases with one of these in their name")
-    add("--binary", type=Path, default=judge.BINARY, help="default: the release build")
-    add("--cases", type=Path, default=host.CACHE / "matrix", help="where the cases are kept")
-    add("--again", action="store_true", help="record the cases even if they are there")
-    add("--record-only", action="store_true", help="compare nothing")
-    add("--jobs", type=int, default=4, help="how many cases to record side by side")
-    return parser
+    return lines
 
 
 def main() -> int:
     """Exit 0 if no answer is wrong."""
     # Leave by an exception, so that servers and JVMs are stopped on the way out.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    command_line = parser()
-    options = command_line.parse_args()
-    cases = [c for c in all_cases() if any(word in c.name for word in options.words or [""])]
-    if not cases:
-        command_line.error("no case has any of those words in its name")
-    if not (options.record_only or options.binary.exists()):
-        command_line.error(f"there is no {options.binary}; run `cargo build --release`")
-
-    with ThreadPoolExecutor(options.jobs) as workers:
-        there = list(
-            workers.map(lambda c: recorded(c, options.cases / c.name, again=options.again), cases)
-        )
-    if options.record_only:
-        return int(not all(there))
-
-    folders = [options.cases / case.name for case in cases]
-    found = judge.grades(
-        options.binary, [at for at, is_there in zip(folders, there, strict=True) if is_there]
+    command_line = support.parser(__doc__, host.CACHE / "matrix")
+    command_line.add_argument(
+        "--jobs", type=int, default=4, help="how many cases to record side by side"
     )
-    grades = [found.get(folder, "wrong") for folder in folders]
-    print(table(list(zip(cases, grades, strict=True))))
-    print(judge.summary(grades), file=sys.stderr)
-    return int("wrong" in grades)
+    return support.run(command_line, all_cases(), record_all, table)
 
 
 if __name__ == "__main__":

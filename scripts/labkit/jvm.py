@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -57,6 +57,20 @@ class Jvm:
         return host.run(self.tools / "jcmd", *QUICK_START, self.pid, *command)
 
 
+def launch(jdk: Path, arguments: Sequence[str | Path], folder: Path) -> subprocess.Popen[str]:
+    """Start `java` with an empty environment, and with pipes to and from it."""
+    return subprocess.Popen(
+        [jdk / "bin/java", *arguments],
+        cwd=folder,
+        env={},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+
+
 @contextmanager
 def provoked(recipe: Recipe, jars: Path, service: Service, folder: Path) -> Iterator[Jvm]:
     """Run the scenario until its incident is ready.
@@ -65,16 +79,8 @@ def provoked(recipe: Recipe, jars: Path, service: Service, folder: Path) -> Iter
     """
     shutil.copytree(jars, folder / "lib")
     jdk = jdks.home(recipe.jdk)
-    with subprocess.Popen(
-        [jdk / "bin/java", *_flags(recipe, service), "-cp", "lib/*", "lab.Launcher", recipe.main],
-        cwd=folder,
-        env={},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    ) as process:
+    arguments = [*_flags(recipe, service), "-cp", "lib/*", "lab.Launcher", recipe.main]
+    with launch(jdk, arguments, folder) as process:
         try:
             jvm = Jvm(process, jdk, folder)
             line = jvm.listen()

@@ -1,6 +1,5 @@
 """Runs a server's JVM, and sends it HTTP requests."""
 
-import subprocess
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -9,7 +8,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from labkit import host, jdks
-from labkit.jvm import COLLECTORS, Jvm
+from labkit.jvm import COLLECTORS, Jvm, launch
 
 GC = "g1"
 FLAGS = [
@@ -63,16 +62,7 @@ def running(
     """Run `java` with an empty environment, and wait until the path `probe` is served."""
     home = jdks.home(jdk)
     with (
-        subprocess.Popen(
-            [home / "bin/java", *FLAGS, *arguments],
-            cwd=folder,
-            env={},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        ) as process,
+        launch(home, [*FLAGS, *arguments], folder) as process,
         ThreadPoolExecutor(1) as reader,
     ):
         server = Server(Jvm(process, home, folder), port)
