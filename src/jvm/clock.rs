@@ -4,7 +4,7 @@
 //! longer than any loan. And it says nothing of `System.nanoTime()`, which HikariCP uses. So each is an interval.
 
 use super::{Executors, Jvm};
-use crate::model::Age;
+use crate::model::{Age, NEVER_MS};
 
 const NANOS_IN_MS: i64 = 1_000_000;
 /// The slow end of what a full collection takes on two cores.
@@ -29,6 +29,15 @@ impl Stamp {
     /// From `System.nanoTime()`; `None` if it was never set.
     pub fn nanos(nanos: i64) -> Option<Self> {
         (nanos != 0).then_some(Self::Monotonic(nanos / NANOS_IN_MS))
+    }
+
+    /// From a deadline back to the start. `None` for a limit of 0 or less, which is none.
+    pub fn earlier_by(self, limit_ms: i64) -> Option<Self> {
+        let start = match self {
+            Self::Wall(ms) => Self::Wall(ms.checked_sub(limit_ms)?),
+            Self::Monotonic(ms) => Self::Monotonic(ms.checked_sub(limit_ms)?),
+        };
+        (1..NEVER_MS).contains(&limit_ms).then_some(start)
     }
 }
 

@@ -50,17 +50,27 @@ impl<'h> Jvm<'h> {
 
     /// The instances of `class` whose field at `path` is `target`. They are searched once for all targets.
     pub fn pointing_at(&self, class: &'static str, path: &'static str, target: Object<'h>) -> Vec<Object<'h>> {
+        self.leading_to((class, path), |instance| instance.id_of(path).into_iter().flatten().collect(), target)
+    }
+
+    /// The instances of the key's class among whose `targets` is `target`. The key names the search, which is kept.
+    fn leading_to(
+        &self,
+        key: (&'static str, &'static str),
+        targets: impl Fn(Object<'h>) -> Vec<ObjectId>,
+        target: Object<'h>,
+    ) -> Vec<Object<'h>> {
         let cache = || self.back_pointers.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = cache().get(&(class, path)).cloned();
+        let known = cache().get(&key).cloned();
         // The search runs on the thread pool, so the lock must not be held during it.
         let by_target = known.unwrap_or_else(|| {
             let mut by_target = ByTarget::new();
-            for instance in self.heap.instances(&[class]) {
-                if let Ok(Some(target)) = instance.id_of(path) {
+            for instance in self.heap.instances(&[key.0]) {
+                for target in targets(instance) {
                     by_target.entry(target).or_default().push(instance.id());
                 }
             }
-            cache().entry((class, path)).or_insert(Arc::new(by_target)).clone()
+            cache().entry(key).or_insert(Arc::new(by_target)).clone()
         });
         by_target.get(&target.id()).into_iter().flatten().filter_map(|&id| self.heap.object(id)).collect()
     }

@@ -44,7 +44,7 @@ pub struct Loan {
     pub session: Option<Box<Session>>,
     /// The application closed it, but a race in the library kept it from going back.
     pub closed_but_not_returned: bool,
-    /// No thread has it, and a request that was sent on it has not been answered.
+    /// A request that was sent on it has not been answered, and no thread is in the read.
     pub awaits_its_peer: bool,
     /// A request that waits for the same pool, without a thread, has it.
     pub asks_again: bool,

@@ -45,6 +45,8 @@ pub struct Pool {
     pub in_transit: u32,
     /// Of those, the borrowers that were waiting and have just been woken.
     pub woken: u32,
+    /// Requests with no answer, on members whose oldest one has timed out or is over 10 s old. The members may be idle.
+    pub overdue: u32,
     /// Threads that are creating a member.
     pub creators: Vec<Address>,
     /// The thread that alone creates members has ended.

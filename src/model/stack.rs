@@ -155,7 +155,20 @@ pub fn seems_to_consume(stack: &[Frame]) -> bool {
 }
 
 pub fn is_a_task(frame: &Frame) -> bool {
-    is_named(frame, &FRAMES.task_methods)
+    is_named(frame, &FRAMES.task_methods) || is_named(frame, &FRAMES.loop_methods)
+}
+
+/// Whether a name says that the thread is a consumer, where [`seems_to_consume`] asks only that none says otherwise.
+pub fn is_named_a_consumer(thread_name: &str, stack: &[Frame]) -> bool {
+    let has_the_word = |name: &str| {
+        let name = name.to_lowercase().replace("thread", "");
+        FRAMES.consumer_words.iter().any(|word| name.contains(word))
+    };
+    let says_so = |frame: &Frame| {
+        let class = frame.class.rsplit(['.', '$']).find(|part| part.starts_with(char::is_alphabetic));
+        is_named(frame, &FRAMES.loop_methods) || has_the_word(&frame.method) || class.is_some_and(has_the_word)
+    };
+    has_the_word(thread_name) || stack.iter().filter(|frame| frame.may_be_application).any(says_so)
 }
 
 fn is_a_long_poll(stack: &[Frame]) -> bool {

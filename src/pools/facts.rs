@@ -25,6 +25,15 @@ pub struct PoolFacts {
     pub last_housekeeping: Option<Stamp>,
     /// How often it has lent, where it counts that.
     pub borrows: Option<u64>,
+    /// For a pool that takes a member back before its answer has come: the open requests on each.
+    pub unanswered: Vec<Unanswered>,
+}
+
+pub struct Unanswered {
+    pub requests: u32,
+    /// Of the oldest, as is the next.
+    pub sent_at: Option<Stamp>,
+    pub has_timed_out: bool,
 }
 
 pub struct Member {
@@ -127,6 +136,7 @@ impl PoolFacts {
             creating_since: None,
             last_housekeeping: None,
             borrows: None,
+            unanswered: Vec::new(),
         };
         facts.known_as(pool);
         facts

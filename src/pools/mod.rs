@@ -14,16 +14,20 @@ mod httpclient5;
 mod ironjacamar;
 mod jdbc;
 mod jta;
+mod lettuce;
 mod mongodb;
+mod netty;
 mod okhttp;
 mod reactor;
+mod redis;
 mod redisson;
 mod ruled;
 mod tomcat_jdbc;
 mod ucp;
 mod vertx;
 
-pub use facts::{Member, PoolFacts, Waiter};
+pub use facts::{Member, PoolFacts, Unanswered, Waiter};
+pub use lettuce::add_commands as add_lettuce_commands;
 pub use ruled::{check_rules, draft_rule};
 
 use crate::heap::{Object, Read};
@@ -81,6 +85,7 @@ pub fn readers<'r>(jvm: &Jvm<'_>, rules: &'r Rules) -> Vec<Box<dyn PoolReader + 
         Box::new(reactor::ReactorPool),
         Box::new(okhttp::OkHttp),
         Box::new(vertx::VertxSql),
+        Box::new(netty::FixedChannelPool),
     ];
     let ruled = |rule| -> Box<dyn PoolReader + 'r> { Box::new(ruled::Ruled::new(jvm, rule)) };
     let mut readers: Vec<_> = rules.pools.iter().map(ruled).collect();

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
-use crate::jvm::Jvm;
+use crate::jvm::{Jvm, Stamp};
 use crate::model::Purpose;
 
 pub struct OkHttp;
@@ -21,7 +21,7 @@ impl PoolReader for OkHttp {
         vec!["okhttp3.Dispatcher"]
     }
 
-    fn read<'h>(&self, _: &Jvm<'h>, dispatcher: Object<'h>) -> Read<Vec<PoolFacts>> {
+    fn read<'h>(&self, jvm: &Jvm<'h>, dispatcher: Object<'h>) -> Read<Vec<PoolFacts>> {
         let ready = dispatcher.get("readyAsyncCalls")?.elements()?;
         if ready.is_empty() {
             return Ok(Vec::new());
@@ -36,7 +36,9 @@ impl PoolReader for OkHttp {
             facts.pool.endpoint = url.as_endpoint();
             facts.set_capacity("maxRequestsPerHost", dispatcher.int("maxRequestsPerHost")?);
             if is_running {
-                facts.members.push(Member::new(call));
+                let used_at = last_read_or_write(jvm, call);
+                facts.last_moved = facts.last_moved.max(used_at);
+                facts.members.push(Member { used_at, ..Member::new(call) });
                 facts.pool.borrowed += 1;
             } else {
                 facts.pool.callbacks += 1;
@@ -46,4 +48,23 @@ impl PoolReader for OkHttp {
         share_limit(&mut hosts, dispatcher, "maxRequests", dispatcher.int("maxRequests")?);
         Ok(hosts)
     }
+}
+
+/// Okio sets a deadline before each read and each write of a socket. Under HTTP/2 those are not this call's alone.
+fn last_read_or_write<'h>(jvm: &Jvm<'h>, call: Object<'h>) -> Option<Stamp> {
+    const NANOS_IN_MS: i64 = 1_000_000;
+    let paths = [
+        "this$0.connection",
+        "this$0.transmitter.connection",
+        "this$0.retryAndFollowUpInterceptor.streamAllocation.connection",
+        "this$0.engine.streamAllocation.connection",
+    ];
+    let connection = paths.into_iter().find_map(|path| call.get(path).ok())?;
+    let socket = connection.get("javaNetSocket|socket").ok().filter(|_| connection.int("allocationLimit") == Ok(1))?;
+    let began = |timer: Object<'h>| {
+        Stamp::nanos(timer.int("timeoutAt").ok()?)?.earlier_by(timer.int("timeoutNanos").ok()? / NANOS_IN_MS)
+    };
+    // With no limit on one of the two, the other's deadline is not known to be the last.
+    let timers = jvm.pointing_at("okio.AsyncTimeout", "socket|val$socket", socket);
+    timers.into_iter().map(began).collect::<Option<Vec<_>>>()?.into_iter().max()
 }

@@ -47,7 +47,11 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
     findings.extend(in_pools(case, &[], &[validation::find, creator::find, stranded::find]));
     // Where sessions may wait for each other, it would mislead to blame their server. A guess explains no more than that.
     let transactions = open_transaction::find(case);
-    findings.extend(in_pools(case, &transactions, &[database::find, stall::find_named, timing_out::find]));
+    findings.extend(in_pools(
+        case,
+        &transactions,
+        &[database::find, stall::find_named, timing_out::find, timing_out::find_overdue],
+    ));
     let (guessed_locks, probable): (Vec<_>, Vec<_>) =
         transactions.into_iter().partition(|finding| finding.grade() == Grade::Suspected);
     findings.extend(probable);

@@ -258,6 +258,7 @@ fn places_of_second_borrows<'a>(case: &Case<'a>, pool: &Pool) -> HashSet<(&'a Te
 fn doing_of(thread: &Thread, pool: &Pool, loan: &Loan) -> Doing {
     match thread.wait {
         Some(wait) if wait.on.is_pool() && wait.on != pool.label => Doing::AwaitsAnotherPool,
+        _ if loan.awaits_its_peer && thread.activity == Activity::Waiting && !thread.has_run => Doing::AwaitsAPeer,
         _ if thread.is_parked_for_good() => Doing::IsParked,
         _ if thread.polls() => Doing::Other,
         _ if thread.activity == Activity::Sleeping => Doing::Sleeps,

@@ -39,3 +39,9 @@ fn a_pool_with_no_times_is_busy_if_its_holders_and_waiters_have_run() {
     };
     assert_eq!([have_run(1), have_run(2)], [Inconclusive, Saturated]);
 }
+
+#[test]
+fn overdue_requests_on_idle_members_show_a_silent_peer() {
+    let overdue = |overdue| Scene::new(1, &[4]).with(|it| (it.pools[0].idle, it.pools[0].overdue) = (4, overdue));
+    assert_eq!([0, 1, 3].map(|members| overdue(members).verdict()), [Healthy, Inconclusive, HolderBlockedOnIo]);
+}

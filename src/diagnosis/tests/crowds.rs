@@ -84,7 +84,9 @@ fn a_backlog_is_a_stall_only_if_no_task_has_been_finished() {
 
 #[test]
 fn consumers_wait_by_design_and_requests_do_not() {
-    assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, TASK, WORKER]))).verdict(), Healthy);
+    let taking = |method| still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, method, WORKER])));
+    assert_eq!(taking("shop.OrderConsumer.run(OrderConsumer.java:3)").verdict(), Healthy);
+    assert_eq!(each(taking(TASK), |thread| thread.name = "listener-1".into()).verdict(), Healthy);
     assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, OWN, TASK, WORKER]))).verdict(), Inconclusive);
     assert_eq!(still(in_a_thread_dump(team(Activity::Waiting, &[TAKE, OWN, REQUEST]))).verdict(), WorkersStalled);
 }
@@ -234,6 +236,9 @@ fn nobody_else_does_the_work_of_the_main_thread() {
     assert_eq!(each(in_a_query(), |thread| thread.has_run = true).verdict(), Healthy);
     assert_eq!(alone(Activity::Waiting, &[LATCH, OWN, START, MAIN]).verdict(), Inconclusive);
     assert_eq!(alone(Activity::Waiting, &[LATCH, MAIN]).verdict(), Healthy);
+    for wait in ["java.util.concurrent.FutureTask.get(F.java:1)", ACQUIRE] {
+        assert_eq!(alone(Activity::Waiting, &[wait, OWN, MAIN]).verdict(), Inconclusive);
+    }
 }
 
 #[test]
@@ -250,4 +255,20 @@ fn a_blocking_pop_that_waits_on_a_future_is_a_listener() {
         "org.redisson.RedissonBlockingQueue.take(R.java:1)",
     ];
     assert_eq!(stack::activity(&frames.map(|frame| parse_frame(frame).unwrap())), Some(Activity::Listening));
+}
+
+#[test]
+fn tasks_on_a_bare_queue_may_be_consumers_or_stuck_until_their_backlog_is_known() {
+    let taking = || team(Activity::Waiting, &[TAKE, TASK, WORKER]);
+    assert_eq!(in_a_thread_dump(taking()).verdict(), Inconclusive);
+    assert_eq!(taking().executor(&[0, 1, 2, 3], 0).verdict(), Healthy);
+    assert_eq!(taking().executor(&[0, 1, 2, 3], 100).diagnose().findings[0].kind, WorkersStalled);
+}
+
+#[test]
+fn the_only_worker_of_an_executor_is_not_healthy_in_a_call_until_it_is_seen_to_move() {
+    let in_a_query = || in_a_thread_dump(team(Activity::Reading, &[READ, QUERY, OWN, TASK, WORKER]));
+    let alone = || in_a_query().with(|scene| scene.threads.truncate(1));
+    assert_eq!(alone().verdict(), Inconclusive);
+    assert_eq!(each(alone(), |thread| thread.has_run = true).verdict(), Healthy);
 }

@@ -55,6 +55,9 @@ pub struct Pool {
     pub woken: u32,
     /// Loans that a thread may have where no dump shows it, as in an object that the compiler has dissolved.
     pub unseen_holders: u32,
+    /// Requests with no answer, on members whose oldest one has timed out or is over 10 s old. The members may be idle.
+    #[serde(default)]
+    pub overdue: u32,
     /// Threads that are creating a member.
     pub creators: Vec<Address>,
     /// The thread that alone creates members has ended.
@@ -118,6 +121,7 @@ impl Mirror for Pool {
             in_transit: Mirror::of(&pool.in_transit),
             woken: Mirror::of(&pool.woken),
             unseen_holders: pool.loans.iter().filter(|loan| may_be_hidden(loan)).count() as u32,
+            overdue: Mirror::of(&pool.overdue),
             creators: Mirror::of(&pool.creators),
             creator_gone: Mirror::of(&pool.creator_gone),
             failure: Mirror::of(&pool.failure),
@@ -158,6 +162,7 @@ impl Mirror for Pool {
             cancelled: self.cancelled.into_model(),
             in_transit: self.in_transit.into_model(),
             woken: self.woken.into_model(),
+            overdue: self.overdue.into_model(),
             creators: self.creators.into_model(),
             creator_gone: self.creator_gone.into_model(),
             failure: self.failure.into_model(),
@@ -279,7 +284,7 @@ mirrored! {
         MinIdle,
         /// How long a read may take.
         ReadTimeout,
-    /// How many members may be created at once. Listed only where that is what stops the pool.
-    Creations,
+        /// How many members may be created at once. Listed only where that is what stops the pool.
+        Creations,
     }
 }

@@ -159,15 +159,15 @@ fn find_by_class<'h>(jvm: &Jvm<'h>, rule: &PoolRule, pool: Object<'h>, idle: &St
     jvm.heap.classes.named(class).next()?;
     let idle: HashSet<ObjectId> = idle.iter().map(Object::id).collect();
     let mut members = jvm.heap.instances(&[class]);
-    if jvm.heap.last_instances(&[rule.class.get_ref()], 2).len() > 1 {
-        let pool_of = |member: &Object<'h>| {
-            let mut targets = member.references().filter_map(|(_, id)| jvm.heap.object(id));
-            targets.find(|target| target.is_a(rule.class.get_ref()))
-        };
-        if !members.iter().all(|member| pool_of(member).is_some()) {
-            return None;
-        }
+    let pool_of = |member: &Object<'h>| {
+        let mut targets = member.references().filter_map(|(_, id)| jvm.heap.object(id));
+        targets.find(|target| target.is_a(rule.class.get_ref()))
+    };
+    // Where members refer to their pool, one that does not was made outside it.
+    if members.iter().any(|member| pool_of(member).is_some()) {
         members.retain(|member| pool_of(member) == Some(pool));
+    } else if jvm.heap.last_instances(&[rule.class.get_ref()], 2).len() > 1 {
+        return None;
     }
     members.retain(|member| !idle.contains(&member.id()));
     Some(members)

@@ -81,6 +81,11 @@ impl<'a> Words<'a> {
                  A heap dump cannot prove that.",
                 agree(culprits, "wants", "want")
             ),
+            Verdict::HolderBlockedOnIo if loans == 0 => {
+                let (requests, peer) = (sum(|pool| pool.overdue), self.peer_of(finding));
+                let have = agree(requests, "is overdue, and has", "are overdue, and have");
+                format!("{} on connections of {pools} {have} no answer from {peer}.", count(requests, "request"))
+            }
             Verdict::HolderBlockedOnIo if culprits == 0 => {
                 let (requests, time) = (count(loans, "asynchronous request"), self.how_long(finding));
                 let (have, peer) = (agree(loans, "has", "have"), self.peer_of(finding));
@@ -142,6 +147,9 @@ impl<'a> Words<'a> {
 
     fn common_call(&self, finding: &'a Finding) -> String {
         match &tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())))[..] {
+            _ if self.loans(finding).all(|loan| loan.awaits_its_peer) => {
+                format!("waiting for an answer from {}", self.peer_of(finding))
+            }
             [only] => only.key.clone(),
             _ => "blocked in calls".into(),
         }

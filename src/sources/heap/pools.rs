@@ -9,7 +9,7 @@ use super::sessions;
 use crate::heap::{ClassSet, Object, ObjectId};
 use crate::jvm::{JavaThread, Jvm, socket_state, way_to_socket};
 use crate::model::{Gap, NEVER_MS, Part, Text, stack};
-use crate::pools::{PoolFacts, PoolReader};
+use crate::pools::{PoolFacts, PoolReader, add_lettuce_commands};
 
 /// A pool that claims more loans than this is damaged.
 const MAX_LOANS: u32 = 1_000_000;
@@ -55,6 +55,7 @@ pub fn read(jvm: &Jvm<'_>, readers: &[&dyn PoolReader], gaps: &mut Vec<Gap>) -> 
         }
         add_sockets(jvm, facts);
         sessions::add(jvm, facts);
+        add_lettuce_commands(jvm, facts);
     });
     found.pools.sort_by_cached_key(|facts| {
         let pool = &facts.pool;

@@ -284,7 +284,7 @@
     <profile>
       <id>redisson</id>
       <activation><property><name>redisson</name></property></activation>
-      <properties><redisson.sources>async/RedissonQueue</redisson.sources></properties>
+      <properties><redisson.sources>async/Redisson*</redisson.sources></properties>
       <dependencies>
         <dependency>
           <groupId>org.redisson</groupId>

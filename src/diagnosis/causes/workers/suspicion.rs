@@ -21,6 +21,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     if matches!(crowd.obstacle, Obstacle::Pool | Obstacle::Forgotten)
         || is_a_convoy(case, crowd)
         || has_stopped_alone(case, crowd)
+        || is_the_only_one_at_its_job(case, crowd)
     {
         return true;
     }
@@ -65,19 +66,38 @@ fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     places.all(|place| owner.iter().any(|frame| frame.is_in_the_method_of(place)))
 }
 
-/// One thread is enough if its call has had no answer between two dumps, or if others cannot do its work: it is the main
-/// thread, or it keeps a class, the service's start or the JVM's exit waiting.
+/// One thread is enough if its call has had no answer between two dumps, or if it keeps a class, the service's start
+/// or the JVM's exit waiting.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_a_call = crowd.obstacle == Obstacle::Answer || crowd.obstacle == Obstacle::Input && !crowd.seems_to_consume;
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
-        let is_main = frames.last().is_some_and(|outermost| outermost.is(FRAMES.main));
-        if is_a_call && (root.still_ms >= Some(STILL_MS) || is_main) && stack::caller(frames).is_some() {
+        if is_a_call && root.still_ms >= Some(STILL_MS) && stack::caller(frames).is_some() {
             return true;
         }
         let must_go_on = || stack::initialisers(frames).next().is_some() || stack::has(frames, &FRAMES.starts_or_ends);
         (is_a_call || root.is_parked_for_good()) && must_go_on()
     })
+}
+
+/// The main thread, or the only worker of an executor whose backlog is unknown, is held up in the application's code.
+fn is_the_only_one_at_its_job(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let is_held_up = |root: &&Thread| {
+        let frames = case.snapshot.stack(root);
+        let is_main = frames.last().is_some_and(|outermost| outermost.is(FRAMES.main));
+        let is_the_only_worker = crowd.duty == Duty::Job && crowd.team.size == 1 && case.snapshot.lacks_a_heap();
+        let waits_in_vain = match crowd.obstacle {
+            Obstacle::Answer => true,
+            Obstacle::Input => !crowd.seems_to_consume,
+            Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
+                let stands_by = stack::has(stack::top(frames), &FRAMES.stands_by);
+                root.is_parked_for_good() && !stands_by && !crowd.somebody_computes
+            }
+            _ => false,
+        };
+        (is_main || is_the_only_worker) && waits_in_vain && stack::caller(frames).is_some()
+    };
+    crowd.roots.iter().any(is_held_up)
 }
 
 /// Workers that compute or sleep count only if their requests are old, or they are at one line in two dumps.
@@ -147,9 +167,19 @@ fn holds_up_all_workers(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_everyone = crowd.team.at_work == 0 && crowd.team.idle == 0 && crowd.of_the_team > 1 && names.len() > 1;
     match crowd.obstacle {
         Obstacle::Answer | Obstacle::Input => is_everyone,
-        Obstacle::Work => is_a_crowd_of_its_own(case, crowd),
+        Obstacle::Work => is_a_crowd_of_its_own(case, crowd) || is_everyone && may_be_stuck_tasks(case, crowd),
         _ => is_everyone && may_wait_in_vain(crowd) || is_a_crowd_of_its_own(case, crowd) && is_most_of_its_team(crowd),
     }
+}
+
+/// Tasks that wait on a queue or a monitor may be consumers, or may wait for a reply or a resource that never comes.
+/// Their executor's backlog would tell, and only a heap dump has that.
+fn may_be_stuck_tasks(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let is_any_task = |root: &&Thread| {
+        let frames = case.snapshot.stack(root);
+        stack::caller(frames).is_some() && !stack::is_named_a_consumer(&root.name, frames)
+    };
+    case.snapshot.lacks_a_heap() && is_parked_for_good(crowd) && crowd.roots.iter().all(is_any_task)
 }
 
 /// A wait with a limit is ordinary while some thread may be working for it.

@@ -39,6 +39,12 @@ impl<'a> Words<'a> {
         } else if what == "response" && loans().all(|loan| loan.custody == Custody::Kept && loan.paths.is_empty()) {
             "Read or release the body of every response, errors included. With WebClient, use retrieve or exchangeToMono."
                 .into()
+        } else if self.pools(finding).all(|pool| &*pool.library == "Redisson") {
+            "Execute or discard every batch that has a REDIS_READ_ATOMIC or REDIS_WRITE_ATOMIC execution mode. If there \
+             is none, upgrade Redisson: nothing else borrows."
+                .into()
+        } else if self.pools(finding).all(|pool| &*pool.library == "Netty") {
+            "Release every channel to its pool, on every path. Closing it does not.".into()
         } else if loans().all(|loan| loan.custody != Custody::Lost) {
             format!("Close each {what} and remove it from there when its work ends, on every path.")
         } else if loans().all(Loan::is_idle_in_a_transaction) {

@@ -142,7 +142,8 @@ impl<'a> Words<'a> {
     fn end_calls(&self, finding: &'a Finding) -> Vec<Option<String>> {
         let Some(first) = self.threads(&finding.culprits).next() else {
             let peer = self.peer_of(finding);
-            return vec![Some(format!("Find out why {peer} does not answer, and give each request a time limit."))];
+            let limit = if finding.loans.is_empty() { "" } else { ", and give each request a time limit" };
+            return vec![Some(format!("Find out why {peer} does not answer{limit}."))];
         };
         let cure = match self.what_calls_wait_for(finding) {
             Some(ask) => {
@@ -220,6 +221,10 @@ impl<'a> Words<'a> {
             Reason::UnknownAges | Reason::FullAndStill if has_no_times && have_threads && !self.has_a_series() => {
                 "This pool notes no times. Take two thread dumps 10 s apart with `jcmd PID Thread.print -l`, and pass \
                  them with the heap dump."
+            }
+            Reason::UnknownAges if has_no_times && loans().all(|loan| loan.awaits_its_peer) => {
+                "Every connection has a request that is not answered yet, and the pool notes no times. See first \
+                 whether the server answers. If it does, this is load."
             }
             Reason::UnknownAges if only_counted || has_no_times => {
                 "Look at the pool's own metrics, and at the server that it connects to."

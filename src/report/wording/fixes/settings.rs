@@ -2,7 +2,7 @@
 
 use crate::diagnosis::Finding;
 use crate::knowledge::{ADVICE, Client};
-use crate::model::{NEVER_MS, Pool, Role, Setting, Thread};
+use crate::model::{NEVER_MS, Pool, Role, Setting, State, Thread};
 use crate::report::wording::Words;
 use crate::report::wording::phrases::{duration, list, tally};
 
@@ -79,6 +79,7 @@ impl<'a> Words<'a> {
             self.in_boot(client.and_then(|client| client.boot.as_ref())),
         ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
-        format!("{} {name} ({})", if now.is_some() { "Shorten" } else { "Set" }, notes.join("; "))
+        let has_a_limit = now.is_some() || client.is_some() && thread.state == State::TimedWaiting;
+        format!("{} {name} ({})", if has_a_limit { "Shorten" } else { "Set" }, notes.join("; "))
     }
 }

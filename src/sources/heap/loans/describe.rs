@@ -33,6 +33,10 @@ impl<'b, 'a, 'h> Describer<'b, 'a, 'h> {
         self.add_users_of_parts(member, &mut loan);
         let has_a_holder = !loan.claims.is_empty();
         loan.claims.extend(member.otherwise.filter(|_| !has_a_holder));
+        // The open request has it then, and the ways from the event loop to that request say no more.
+        if loan.awaits_its_peer && !has_a_holder {
+            return loan;
+        }
         idle.into_iter().chain(by_others).for_each(|reach| self.add(reach, &mut loan));
 
         let orphan = by_others.iter().find(|reach| reach.by == Party::Orphan).and_then(|reach| reach.trail.as_ref());

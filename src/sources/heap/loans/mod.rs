@@ -11,9 +11,9 @@ mod side_claims;
 
 use super::pools::Found;
 use crate::jvm::{Clock, Executors, Jvm, Stamp};
-use crate::model::{Basis, Claim, Claimant, Custody, Gap, Loan, Snapshot};
+use crate::model::{Basis, Claim, Claimant, Custody, DEFAULT_LONG_MS, Gap, Loan, Snapshot};
 use crate::ownership::{Node, Walk, claims_on, settle};
-use crate::pools::{Member, PoolFacts};
+use crate::pools::{Member, PoolFacts, Unanswered};
 use actors::Actors;
 use builder::Builder;
 use describe::Describer;
@@ -44,6 +44,8 @@ pub fn attribute<'h>(
         facts.pool.loans = reconcile(own, facts.pool.borrowed as usize, facts.missing);
         facts.pool.quiet = clock.since(facts.last_moved);
         facts.pool.creating = clock.since(facts.creating_since);
+        let is_overdue = |it: &&Unanswered| it.has_timed_out || clock.since(it.sent_at).is_at_least(DEFAULT_LONG_MS);
+        facts.pool.overdue = facts.unanswered.iter().filter(is_overdue).map(|it| it.requests).sum();
         side_claims::add(jvm, executors, &snapshot.threads, &mut facts.pool.loans);
         for loan in &mut facts.pool.loans {
             loan.claims.extend(unread.claim_on(loan));

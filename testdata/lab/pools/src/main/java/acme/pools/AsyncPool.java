@@ -20,6 +20,11 @@ public abstract class AsyncPool extends Pool {
         throw new UnsupportedOperationException(name + " has no such request");
     }
 
+    /** Leaves a request unanswered on every connection, and the connections in the pool. */
+    protected void sendUnanswered() throws Exception {
+        throw new UnsupportedOperationException(name + " keeps a connection until the answer");
+    }
+
     /** The library's count of callbacks that wait for a connection. */
     protected abstract int pending() throws Exception;
 

@@ -23,6 +23,9 @@ final class AsyncShapes {
             case "silent-peer":
                 backlog(pool, pool::slow);
                 return "holder-blocked-on-io";
+            case "unanswered":
+                pool.sendUnanswered();
+                return "holder-blocked-on-io";
             case "listeners":
                 backlog(pool, pool::listen);
                 return "holders-stalled";

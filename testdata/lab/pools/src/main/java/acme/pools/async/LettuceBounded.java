@@ -45,6 +45,11 @@ public final class LettuceBounded extends AsyncPool {
     }
 
     @Override
+    protected void listen() {
+        send(redis -> redis.blpop(0, name));
+    }
+
+    @Override
     protected void leak() throws Exception {
         pool.acquire().get().sync().get(Lab.PASSWORD);
     }

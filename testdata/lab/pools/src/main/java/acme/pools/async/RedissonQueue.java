@@ -16,12 +16,17 @@ import org.redisson.config.Config;
 import org.redisson.config.SingleServerConfig;
 
 /** Redisson, where each blocking take keeps a connection until an item arrives. */
-public final class RedissonQueue extends AsyncPool {
+public class RedissonQueue extends AsyncPool {
     private final RedissonClient client;
     private final Object holder;
 
-    @SuppressWarnings("deprecation") // Version 4 moved the password, and still takes it here.
     public RedissonQueue(String name) throws ReflectiveOperationException {
+        this(name, HOUR_MILLIS);
+    }
+
+    // Version 4 moved the password, and still takes it here. The subclass has no state for `track` to miss.
+    @SuppressWarnings({"deprecation", "this-escape"})
+    RedissonQueue(String name, int timeoutMillis) throws ReflectiveOperationException {
         super(name);
         Config config = new Config().setCodec(StringCodec.INSTANCE).setNettyThreads(2).setThreads(2);
         SingleServerConfig server = config.useSingleServer()
@@ -29,7 +34,7 @@ public final class RedissonQueue extends AsyncPool {
                 .setPassword(Lab.PASSWORD)
                 .setConnectionPoolSize(CAPACITY)
                 .setConnectionMinimumIdleSize(CAPACITY)
-                .setTimeout(HOUR_MILLIS);
+                .setTimeout(timeoutMillis);
         retryAfterAnHour(server);
         client = Redisson.create(config);
         holder = Peek.at(client, "connectionManager.masterSlaveEntry.masterEntry.connectionsHolder?");
@@ -62,6 +67,14 @@ public final class RedissonQueue extends AsyncPool {
         RBatch batch = client.createBatch();
         batch.getBucket(name).getAsync();
         batch.executeAsync();
+    }
+
+    @Override
+    protected void sendUnanswered() throws IOException {
+        Lab.request("redis.freeze");
+        for (int request = 0; request < 5 * CAPACITY; request++) {
+            quick();
+        }
     }
 
     @Override
