@@ -175,10 +175,12 @@ fn the_one_worker_of_a_scheduler_matters_once_its_tasks_are_overdue() {
 }
 
 #[test]
-fn old_requests_in_a_queue_for_permits_show_no_stall_while_new_ones_join_it() {
-    let queue = each(team(Activity::Waiting, &[ACQUIRE, OWN, REQUEST]), |thread| thread.request_age = OLD);
-    assert_eq!(queue.verdict(), WorkersStalled);
-    assert_eq!(queue.with(|scene| scene.threads[0].request_age = BRIEF).verdict(), Inconclusive);
+fn old_requests_in_a_queue_show_no_stall_while_new_ones_join_it() {
+    for wait in [ACQUIRE, LOCK] {
+        let queue = each(team(Activity::Waiting, &[wait, OWN, REQUEST]), |thread| thread.request_age = OLD);
+        assert_eq!(queue.verdict(), WorkersStalled);
+        assert_eq!(queue.with(|scene| scene.threads[0].request_age = BRIEF).verdict(), Inconclusive);
+    }
 }
 
 #[test]

@@ -72,7 +72,8 @@ pub struct Team<'a> {
     pub idle: usize,
     /// Running or asleep, and so soon able to go on.
     pub at_work: usize,
-    /// One of them has just brought a new request to the queue of a semaphore or of a pool that was not read.
+    /// One of them has just brought a new request to the queue of a semaphore, of an unread pool, or of a lock whose
+    /// owner is unknown.
     pub has_a_newcomer: bool,
 }
 
@@ -131,8 +132,8 @@ pub fn find_all<'a>(case: &Case<'a>, explained: &HashSet<Address>) -> (Vec<Crowd
         team.size += 1;
         team.idle += usize::from(is_idle);
         team.at_work += usize::from(!is_idle && !is_held_up);
-        team.has_a_newcomer |=
-            matches!(obstacle, Some(Obstacle::Permit | Obstacle::Pool)) && thread.request_age.is_under(STILL_MS);
+        team.has_a_newcomer |= matches!(obstacle, Some(Obstacle::Permit | Obstacle::Pool | Obstacle::Lock))
+            && thread.request_age.is_under(STILL_MS);
         if let Some(obstacle) = obstacle.filter(|_| !is_explained) {
             by_place.entry((obstacle, census.place(root, obstacle))).or_default().push(thread);
             by_team.entry(name).or_default().extend((!is_idle).then_some(thread));
