@@ -74,21 +74,6 @@ def running(recipe: Recipe) -> Iterator[Run]:
         yield Run(recipe, program, service, scratch)
 
 
-def require(condition: object, otherwise: str) -> None:
-    """Fail the case unless the condition holds."""
-    if not condition:
-        raise host.LabError(otherwise)
-
-
-def require_words(report: str, says: list[str], never: list[str]) -> None:
-    """Line breaks do not count."""
-    prose = " ".join(report.split())
-    for words in says:
-        require(words in prose, f"the report does not say {words!r}:\n{report}")
-    for words in [*never, host.PASSWORD]:
-        require(words not in prose, f"the report says {words!r}:\n{report}")
-
-
 def run_the_statements(run: Run, report: str) -> None:
     """Do as a DBA would: see that the first query names the session, and then end that."""
     session = re.findall(r"session\s+(\d+)\s+sits", report)[0]
@@ -97,9 +82,11 @@ def run_the_statements(run: Run, report: str) -> None:
     assert run.service.sql
     answer = run.service.sql(blockers)
     last_column = [row.split()[-1] for row in answer.strip().splitlines()]
-    require(session in re.findall(r"\d+", " ".join(last_column)), f"the server says:\n{answer}")
+    host.require(
+        session in re.findall(r"\d+", " ".join(last_column)), f"the server says:\n{answer}"
+    )
     run.service.sql(ending)
-    require(run.goes_on(), "ending the session has not freed the service")
+    host.require(run.goes_on(), "ending the session has not freed the service")
 
 
 def check_fix(binary: Path, hung: Recipe, fix: dict[str, Any]) -> None:
@@ -107,10 +94,10 @@ def check_fix(binary: Path, hung: Recipe, fix: dict[str, Any]) -> None:
     changes = {key: value for key, value in fix.items() if key != "says"}
     with running(hung.varied(changes | {"flags": hung.flags + fix.get("flags", [])})) as run:
         if "says" in fix:
-            require_words(run.diagnose(binary)[1], fix["says"], [])
+            host.require_words(run.diagnose(binary)[1], fix["says"])
         else:
             time.sleep(SECONDS_TO_SETTLE)
-            require(run.goes_on(), f"it still hangs with {fix}")
+            host.require(run.goes_on(), f"it still hangs with {fix}")
 
 
 def check(binary: Path, case: Case) -> None:
@@ -119,9 +106,9 @@ def check(binary: Path, case: Case) -> None:
     with running(hung) as run:
         mentions = json.loads(run.program.ask("truth"))["mentions"]
         verdict, report = run.diagnose(binary)
-        require(not run.goes_on(), "the program does not hang")
-        require(verdict == case.verdict, f"the verdict is {verdict}:\n{report}")
-        require_words(report, case.says + mentions, case.never)
+        host.require(not run.goes_on(), "the program does not hang")
+        host.require(verdict == case.verdict, f"the verdict is {verdict}:\n{report}")
+        host.require_words(report, case.says + mentions, case.never)
         if {"run_the_statements": True} in case.fixes:
             run_the_statements(run, report)
     for fix in case.fixes:

@@ -55,8 +55,7 @@ pub fn plain_name(name: &str) -> String {
 
 /// The report of thread dumps alone, and `report` again with them joined.
 pub fn read_threads(report: &Report, text: &[u8]) -> Result<(Report, Option<Report>), Cause> {
-    let (mut series, mut snapshot) = (Series::default(), report.snapshot.clone());
-    series.add(text, &|_| {})?;
+    let (series, mut snapshot) = (Series::read(text, &|_| {})?, report.snapshot.clone());
     let joined = join_thread_dump(&mut snapshot, &series).ok().map(|()| Report::new(snapshot, DEFAULT_LONG_MS));
     Ok((Report::new(snapshot_of_threads(&series), DEFAULT_LONG_MS), joined))
 }

@@ -35,7 +35,7 @@ mod sources;
 mod synth;
 mod timeline;
 
-pub use analysis::{Error, Options, analyse, analyse_with};
+pub use analysis::{Error, Options, Outcome, Survey, analyse, analyse_with, survey};
 pub use diagnosis::Verdict;
 pub use progress::Progress;
-pub use report::{Format, NotFound, Report, Subject};
+pub use report::{Format, NotFound, Overview, Report, Subject};

@@ -2,17 +2,15 @@
 
 mod cli;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
-use poolproof::internals::{exit_if_a_mapped_file_shrinks, plain};
+use poolproof::internals::exit_if_a_mapped_file_shrinks;
 
 fn main() -> ExitCode {
     exit_if_a_mapped_file_shrinks();
     cli::run(cli::Args::parse()).unwrap_or_else(|error| {
-        // The message can quote a name from inside an archive.
-        let _ = writeln!(std::io::stderr(), "error: {}", plain(&format!("{error:#}")));
+        cli::complain(&error);
         ExitCode::from(cli::ERROR)
     })
 }

@@ -7,29 +7,12 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::model::{Loan, Note, Pool, Snapshot, Text};
 
-#[derive(Debug, thiserror::Error)]
-pub enum SeriesError {
-    #[error("is from another process than the dump beside it")]
-    OtherProcess,
-    #[error("was taken after the dump that follows it. Give the earlier dump first")]
-    WrongOrder,
-    #[error("is the same dump as the one that follows it")]
-    SameDump,
-}
-
-pub fn compare_with_earlier(later: &mut Snapshot, earlier: &Snapshot) -> Result<(), SeriesError> {
-    let (first, second) = (&earlier.dump, &later.dump);
-    let share_a_mark = first.process_marks.iter().any(|mark| second.process_marks.contains(mark));
-    if !share_a_mark && !first.process_marks.is_empty() || first.pid.zip(second.pid).is_some_and(|(a, b)| a != b) {
-        return Err(SeriesError::OtherProcess);
-    }
-    let interval_ms = match second.taken_at_ms.checked_sub(first.taken_at_ms) {
-        None => return Err(SeriesError::WrongOrder),
-        Some(0) => return Err(SeriesError::SameDump),
-        Some(interval) => interval,
-    };
-    later.notes.retain(|note| !matches!(note, Note::Compared { .. }));
+/// The two must be of one JVM, and in this order.
+pub fn compare_with_earlier(later: &mut Snapshot, earlier: &Snapshot) {
+    let interval_ms = later.dump.taken_at_ms.saturating_sub(earlier.dump.taken_at_ms);
+    later.notes.retain(|note| !matches!(note, Note::Compared { .. } | Note::Earlier { .. }));
     later.notes.push(Note::Compared { interval_ms });
+    later.notes.extend(history(earlier, interval_ms));
 
     let stacks: HashMap<i64, _> =
         earlier.threads.iter().filter_map(|thread| Some((thread.number?, earlier.stack(thread)))).collect();
@@ -52,7 +35,17 @@ pub fn compare_with_earlier(later: &mut Snapshot, earlier: &Snapshot) -> Result<
         }
     }
     later.pools = pools;
-    Ok(())
+}
+
+/// A note for the earlier dump, after those for the dumps before it.
+fn history(earlier: &Snapshot, interval_ms: u64) -> impl Iterator<Item = Note> {
+    let own = Note::Earlier { before_ms: 0, threads: earlier.threads.len() as u32, queued: earlier.queued_tasks() };
+    earlier.notes.iter().cloned().chain([own]).filter_map(move |note| match note {
+        Note::Earlier { before_ms, threads, queued } => {
+            Some(Note::Earlier { before_ms: before_ms.saturating_add(interval_ms), threads, queued })
+        }
+        _ => None,
+    })
 }
 
 fn identity(pool: &Pool) -> (Text, Option<Text>, Option<Text>, Option<u32>) {
@@ -78,6 +71,7 @@ fn compare_loans(pool: &mut Pool, before: &[&Pool], interval_ms: u64) {
 fn compare_counts(pool: &mut Pool, before: &Pool) {
     let members = |pool: &Pool| i64::from(pool.idle) + i64::from(pool.borrowed);
     pool.members_gained = Some(members(pool) - members(before));
+    pool.history = before.loads();
     pool.loans_gained = Some(i64::from(pool.borrowed) - i64::from(before.borrowed));
     if let (Some(now), Some(then)) = (&mut pool.counters, before.counters) {
         now.failing_now |= now.failed_validation > then.failed_validation && now.borrowed == then.borrowed;

@@ -71,3 +71,16 @@ fn bench_checks_its_answer_and_cleans_up() {
     let dump = &run("export", &kept, &[]).json()["dump"];
     assert!((55..=61).contains(&(dump["bytes"].as_u64().unwrap() / dump["objects"].as_u64().unwrap())));
 }
+
+/// `scripts/capture.py` has the cases that need a JVM.
+#[cfg(target_os = "linux")]
+#[test]
+fn capture_signals_no_process_that_is_not_a_jvm() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut cat = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let capture = |pid: u32| finish(command().current_dir(&folder).args(["capture", &pid.to_string(), "--heap"]));
+    capture(cat.id()).says(2, &["`cat`, and not a JVM"]);
+    assert!(cat.wait().unwrap().success());
+    capture(cat.id()).says(2, &["there is no process"]);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}

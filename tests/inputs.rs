@@ -93,14 +93,14 @@ fn a_gzip_header_inside_a_member_does_not_fool_the_parallel_inflate() {
 }
 
 #[test]
-fn an_archive_with_several_dumps_asks_which() {
+fn an_archive_gives_all_its_dumps_or_the_one_that_is_named() {
     let (first, second) = (bytes_of(FIXTURE), bytes_of("idle-service"));
     for pack in [tar, zip] {
         let archive = pack(&[("a.hprof", &first), ("b.hprof", &second)]);
-        run_on("inspect", &archive, &[]).says(2, &["--entry: a.hprof, b.hprof"]);
+        run_on("inspect", &archive, &[]).says(1, &["1 of 2 is healthy", "a.hprof deadlock"]);
         run_on("inspect", &archive, &["--entry", "b.hprof"]).says(0, &["HEALTHY"]);
         let cut = &archive[..archive.len() - 30];
-        run_on("inspect", cut, &[]).says(2, &["several dumps"]);
+        run_on("inspect", cut, &[]).says(1, &["2 JVMs"]);
         run_on("inspect", cut, &["--entry", "./b.hprof"]).says(0, &["HEALTHY"]);
         run_on("inspect", &archive, &["--entry", "c"]).says(2, &["no dump named c"]);
         run_on("inspect", &pack(&[("notes.txt", b"hung")]), &[]).says(2, &["archive with no heap dump"]);
@@ -287,6 +287,5 @@ fn what_is_not_a_heap_dump_is_refused_by_name() {
     for (bytes, cause) in cases {
         assert_eq!(run_on("inspect", bytes, &[]).says(2, &[cause]).stderr.lines().count(), 1);
     }
-    run("inspect", common::fixtures(), &[]).says(2, &["is a folder"]);
     run("export", "no-such.hprof", &[]).says(2, &["no-such.hprof cannot be read"]);
 }

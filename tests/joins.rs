@@ -73,9 +73,9 @@ fn a_later_dump_shows_what_has_not_moved_and_proves_no_read() {
     let (first, later) = (dump("read-holding-monitor"), file_of("read-holding-monitor", "later"));
     run("inspect", &first, &[]).says(1, &["I/O (likely)"]);
     run("inspect", &first, &[text(&later)]).says(1, &["I/O (likely)", "kept the same stack", "were already out"]);
-    run("inspect", &later, &[text(&first)]).says(2, &["earlier dump first"]);
-    run("inspect", &first, &[text(&first)]).says(2, &["same dump"]);
-    run("inspect", dump("read-without-timeout"), &[text(&later)]).says(2, &["another process"]);
+    assert_eq!(run("inspect", &later, &[text(&first)]).stdout, run("inspect", &first, &[text(&later)]).stdout);
+    assert_eq!(run("inspect", &first, &[text(&first)]).stdout, run("inspect", &first, &[]).stdout);
+    run("export", dump("read-without-timeout"), &[text(&later)]).says(2, &["another process"]);
 }
 
 #[test]

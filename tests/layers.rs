@@ -21,7 +21,7 @@ const LAYERS: [(&str, &str); 18] = [
     ("diagnosis", "ownership knowledge model"),
     ("export", "diagnosis ownership model"),
     ("report", "export diagnosis knowledge model"),
-    ("analysis", "report export timeline sources ownership jvm heap input knowledge progress model"),
+    ("analysis", "report export diagnosis timeline sources ownership jvm heap input knowledge progress model"),
     ("internals", "analysis report export sources heap input model synth"),
 ];
 

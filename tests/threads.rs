@@ -122,7 +122,8 @@ fn a_series_in_one_file_or_in_several_shows_who_has_stood_still() {
     run_on("inspect", series.as_bytes(), &["--all"]).says(1, &[stalled, "have not run for 3s"]);
     assert_eq!(all(&first_file, &second_file).says(1, &[stalled]).stdout, all(&second_file, &first_file).stdout);
     all(&second_file, &second_file).says(1, &["(workers stalled suspected): 4 reply threads"]);
-    run("inspect", first_file.path(), &[text(&file_of("circles-newest", "series.txt"))]).says(2, &["another process"]);
+    run("inspect", first_file.path(), &[text(&file_of("circles-newest", "series.txt"))])
+        .says(1, &["2 JVMs in 2 files"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,6 +23,21 @@ PASSWORD = "hunter2-s3cret"
 
 class LabError(Exception):
     """A failure that the user can act on."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    """Fail the case unless the condition holds."""
+    if not condition:
+        raise LabError(otherwise)
+
+
+def require_words(report: str, says: Iterable[str], never: Iterable[str] = ()) -> None:
+    """Line breaks do not count. The password is never to be said."""
+    prose = " ".join(report.split())
+    for words in says:
+        require(words in prose, f"the report does not say {words!r}:\n{report}")
+    for words in [*never, PASSWORD]:
+        require(words not in prose, f"the report says {words!r}:\n{report}")
 
 
 def run(*command: str | Path, env: Mapping[str, str] | None = None) -> str:

@@ -57,10 +57,10 @@ class Jvm:
         return host.run(self.tools / "jcmd", *QUICK_START, self.pid, *command)
 
 
-def launch(jdk: Path, arguments: Sequence[str | Path], folder: Path) -> subprocess.Popen[str]:
-    """Start `java` with an empty environment, and with pipes to and from it."""
+def launch(command: Sequence[str | Path], folder: Path) -> subprocess.Popen[str]:
+    """Start a JVM with an empty environment, and with pipes to and from it."""
     return subprocess.Popen(
-        [jdk / "bin/java", *arguments],
+        command,
         cwd=folder,
         env={},
         stdin=subprocess.PIPE,
@@ -72,15 +72,17 @@ def launch(jdk: Path, arguments: Sequence[str | Path], folder: Path) -> subproce
 
 
 @contextmanager
-def provoked(recipe: Recipe, jars: Path, service: Service, folder: Path) -> Iterator[Jvm]:
-    """Run the scenario until its incident is ready.
+def provoked(
+    recipe: Recipe, jars: Path, service: Service, folder: Path, java: Sequence[str | Path] = ()
+) -> Iterator[Jvm]:
+    """Run the scenario until its incident is ready. `java` takes the place of the JDK's launcher.
 
     A heap holds its JVM's environment and class path, so the first is empty and the second a copy.
     """
     shutil.copytree(jars, folder / "lib")
     jdk = jdks.home(recipe.jdk)
     arguments = [*_flags(recipe, service), "-cp", "lib/*", "lab.Launcher", recipe.main]
-    with launch(jdk, arguments, folder) as process:
+    with launch([*(java or [jdk / "bin/java"]), *arguments], folder) as process:
         try:
             jvm = Jvm(process, jdk, folder)
             line = jvm.listen()

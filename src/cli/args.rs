@@ -4,30 +4,34 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand, ValueEnum};
+use poolproof::Verdict;
 
 pub const AFTER_HELP: &str = "\
 Examples:
+  poolproof capture
   poolproof inspect heap.hprof
   poolproof inspect threads-1.txt threads-2.txt
   poolproof inspect heap.hprof.gz --threads threads.txt
-  poolproof inspect first.hprof later.hprof
+  poolproof inspect dumps/
   poolproof inspect heap.hprof --pool P1
-  poolproof inspect heap.hprof --format html -o report.html
+  poolproof inspect heap.hprof -o report.html
+  poolproof inspect heap.hprof --fail-on leak
   kubectl exec POD -- cat /tmp/heap.hprof | poolproof inspect -
   poolproof export heap.hprof -o saved.json
 
-Taking a good dump, before the restart:
+Taking the dumps by hand, before the restart:
   jcmd PID Thread.print -l > threads.txt
   jcmd PID GC.heap_dump /tmp/heap.hprof
 Take the thread dump first: only it knows who owns a monitor. The heap dump
 pauses the JVM until its file is written. Add -all to it to keep garbage,
 where a leak's dropped wrapper may still be.
 
-Exit status of inspect:
+Exit status of capture and inspect:
   0 healthy, 1 a problem found, 2 an error, 3 inconclusive";
 
-/// Proves a connection-pool deadlock, or names the real cause of the hang, from a Java heap dump or thread dump
+/// Proves a connection-pool deadlock, or names the real cause of the hang, from a live JVM, a heap dump or a thread dump
 #[derive(Parser)]
 #[command(name = "poolproof", version, after_help = AFTER_HELP)]
 pub struct Args {
@@ -45,6 +49,10 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Take the dumps of a running JVM, save them in a folder, and say why it hangs
+    ///
+    /// It needs no JDK tool. It takes thread dumps first, and asks before it pauses the JVM for a heap dump.
+    Capture(Capture),
     /// Say why the service hangs, where, and what to change
     #[command(after_help = AFTER_HELP)]
     Inspect(Inspect),
@@ -62,7 +70,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// Heap dumps, thread dumps or saved exports of one JVM, earliest first: plain, gzip, zstd, zip or tar; `-` for standard input
+    /// Heap dumps, thread dumps, saved exports or folders, of one JVM or of several: plain, gzip, zstd, zip or tar; `-` for standard input
     #[arg(value_name = "DUMP", required = true)]
     pub dumps: Vec<PathBuf>,
 
@@ -70,10 +78,20 @@ pub struct Input {
     #[arg(long, value_name = "FILE")]
     pub threads: Option<PathBuf>,
 
-    /// Which dump to read from an archive that has several
+    /// The one dump to read from an archive [default: all]
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
 
+    #[command(flatten)]
+    pub judging: Judging,
+
+    /// Write to this file, whole or not at all
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Judging {
     /// The age from which a loan counts as long [default: 10]
     #[arg(long, value_name = "SECONDS")]
     pub long: Option<u32>,
@@ -89,10 +107,6 @@ pub struct Input {
     /// A TOML file that describes your own pools, and the loans that are kept by design
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
-
-    /// Write to this file, whole or not at all
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -112,6 +126,12 @@ pub struct Inspect {
     #[arg(long, group = "subject", value_name = "ADDRESS")]
     pub object: Option<String>,
 
+    #[command(flatten)]
+    pub showing: Showing,
+}
+
+#[derive(clap::Args)]
+pub struct Showing {
     /// Cut no list short
     #[arg(long)]
     pub all: bool,
@@ -119,6 +139,56 @@ pub struct Inspect {
     /// The layout [default: by the ending of the output file, else text]
     #[arg(long, value_enum)]
     pub format: Option<Layout>,
+
+    /// Exit with 1 only for these findings, and otherwise with 0 unless there is an error
+    #[arg(long, value_name = "VERDICT,...", value_delimiter = ',', value_parser = verdict())]
+    pub fail_on: Vec<Verdict>,
+}
+
+fn verdict() -> impl TypedValueParser<Value = Verdict> {
+    let faults = || Verdict::ALL.into_iter().filter(|&verdict| verdict != Verdict::Healthy);
+    PossibleValuesParser::new(faults().map(Verdict::name))
+        .map(move |name| faults().find(|verdict| verdict.name() == name).expect("only these names are let through"))
+}
+
+#[derive(clap::Args)]
+pub struct Capture {
+    /// The JVM's process id [default: the only JVM]
+    pub pid: Option<u32>,
+
+    /// The folder for the dumps and the report. One that is not empty gets a new one inside [default: poolproof-PID-TIME]
+    #[arg(short, long, value_name = "FOLDER")]
+    pub output: Option<PathBuf>,
+
+    /// Take a heap dump without asking. It pauses the JVM
+    #[arg(long)]
+    pub heap: bool,
+
+    /// Take no heap dump
+    #[arg(long, conflicts_with_all = ["heap", "garbage"])]
+    pub no_heap: bool,
+
+    /// Keep garbage in the heap dump, where a leak's dropped wrapper may still be
+    #[arg(long)]
+    pub garbage: bool,
+
+    /// The time between two thread dumps
+    #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=120))]
+    pub interval: u32,
+
+    /// How long the JVM may take to answer. A heap dump gets longer
+    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: u32,
+
+    /// Where the JVM writes the dump first, by the path that it knows [default: the output folder, else its /tmp]
+    #[arg(long, value_name = "DIR")]
+    pub jvm_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub judging: Judging,
+
+    #[command(flatten)]
+    pub showing: Showing,
 }
 
 #[derive(clap::Args)]
@@ -136,6 +206,7 @@ pub enum Layout {
     Html,
     #[value(alias = "gv")]
     Dot,
+    Json,
 }
 
 #[derive(clap::Args)]

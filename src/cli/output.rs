@@ -13,8 +13,20 @@ pub enum Output {
 
 impl Output {
     /// Checks the destination before the long work starts.
-    pub fn open<'a>(path: Option<&Path>, inputs: impl Iterator<Item = &'a PathBuf>) -> Result<Self> {
+    pub fn open(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else { return Ok(Self::Stdout) };
+        if path.is_dir() || !folder_of(path).is_dir() {
+            bail!("{} cannot be written: -o needs a file in a folder that exists", path.display());
+        }
+        Ok(Self::File(path.to_owned()))
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    pub fn must_not_be<'a>(&self, inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let Some(path) = self.file() else { return Ok(()) };
         // Only a regular file is opened for the comparison: opening a named pipe would wait for its other end.
         let identity = |path: &Path| path.is_file().then(|| same_file::Handle::from_path(path).ok()).flatten();
         let mut inputs =
@@ -22,10 +34,7 @@ impl Output {
         if identity(path).is_some_and(|output| inputs.any(|input| input.as_ref() == Some(&output))) {
             bail!("{} is an input, and will not be overwritten. Name another file with -o", path.display());
         }
-        if path.is_dir() || !folder_of(path).is_dir() {
-            bail!("{} cannot be written: -o needs a file in a folder that exists", path.display());
-        }
-        Ok(Self::File(path.to_owned()))
+        Ok(())
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {

@@ -171,6 +171,32 @@ impl Finding {
 }
 
 impl Verdict {
+    /// Those that a dump can have, the most urgent first.
+    pub const ALL: [Self; 17] = [
+        Self::Deadlock,
+        Self::TimedDeadlock,
+        Self::IdleInTransaction,
+        Self::Leak,
+        Self::EventLoopBlocked,
+        Self::DatabaseDeadlock,
+        Self::HolderBlockedOnIo,
+        Self::ValidationFailing,
+        Self::CreatorStuck,
+        Self::StrandedWaiters,
+        Self::HolderSleeping,
+        Self::CarriersPinned,
+        Self::HoldersStalled,
+        Self::WorkersStalled,
+        Self::Inconclusive,
+        Self::Saturated,
+        Self::Healthy,
+    ];
+
+    /// Anything but `healthy` and `inconclusive`.
+    pub fn is_a_problem(self) -> bool {
+        !matches!(self, Self::Healthy | Self::Inconclusive)
+    }
+
     /// As in the export: `deadlock`, `holder-blocked-on-io`.
     pub fn name(self) -> String {
         let mut name = String::new();

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::diagnosis::{Diagnosis, check_circles};
+use crate::diagnosis::{Diagnosis, Verdict, check_circles};
 use crate::model::{Snapshot, is_active};
 use mirror::Mirror;
 use wire::Export;
@@ -45,8 +45,20 @@ pub fn write(snapshot: &Snapshot, diagnosis: &Diagnosis) -> String {
     escape_active(json)
 }
 
+/// For a snapshot that is put aside, and that only [`read`] will see.
+pub fn write_facts(snapshot: &Snapshot) -> Vec<u8> {
+    let none = Diagnosis {
+        verdict: Verdict::Inconclusive,
+        stuck: Vec::new(),
+        findings: Vec::new(),
+        remarks: Vec::new(),
+        long_ms: 0,
+    };
+    serde_json::to_vec(&Export::of(SCHEMA_VERSION, snapshot, &none)).expect("an export has only strings as keys")
+}
+
 /// JSON lets a string hold some characters raw that a terminal would act on.
-fn escape_active(json: String) -> String {
+pub fn escape_active(json: String) -> String {
     let is_plain = |piece: &str| piece.is_ascii() && !piece.contains('\x7f');
     let has_active = |piece: &str| !is_plain(piece) && piece.chars().any(|c| c != '\n' && is_active(c));
     // An export can be large, and has few characters that are not ASCII. So it is checked a list at a time.

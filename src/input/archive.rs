@@ -1,70 +1,81 @@
-//! Finds the dump among the entries of a zip or tar archive. Stored paths are labels, never destinations.
+//! Finds the dumps among the entries of a zip or tar archive. Stored paths are labels, never destinations.
 
 use std::io::{Cursor, Read};
+use std::path::Path;
 
 use flate2::bufread::DeflateDecoder;
 use zip::result::ZipError;
 
 use super::sniff::{Format, has_threads};
-use super::{Bytes, InputError, Unpacker, gzip, zstd};
+use super::{Bytes, InputError, Place, Receiver, TooManyFiles, Unpacker, gzip, is_hidden, is_named_like_a_dump, zstd};
 
 /// Enough of an entry for a zstd block to decode.
 const PEEK: u64 = 160 << 10;
 
-/// What an entry may be, best first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What the start of an entry says that it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Promise {
     Dump,
-    Export,
     Archive,
-    Threads,
+    /// A log that may have a thread dump further on, or a file that is only named like a dump.
+    Unsure,
 }
 
 struct Candidate<T> {
     promise: Promise,
     name: String,
-    place: T,
+    at: T,
 }
 
-pub fn from_tar(unpacker: &Unpacker<'_>, bytes: Bytes) -> Result<Bytes, InputError> {
+pub fn open_tar(
+    unpacker: &Unpacker<'_>,
+    place: Place<'_>,
+    bytes: &Bytes,
+    receive: &mut Receiver<'_>,
+) -> Result<(), TooManyFiles> {
     let failed = |cause| damaged("tar", cause);
     let mut archive = tar::Archive::new(Cursor::new(&bytes[..]));
     let (mut candidates, mut has_pax_holes) = (Vec::new(), false);
     // A cut archive fails after its last entry, which may still be most of a dump.
-    for (index, mut entry) in archive.entries_with_seek().map_err(failed)?.map_while(Result::ok).enumerate() {
+    for (index, mut entry) in archive.entries_with_seek().into_iter().flatten().map_while(Result::ok).enumerate() {
+        unpacker.count(1)?;
         let keys = entry.pax_extensions().ok().flatten();
         if keys.is_some_and(|mut keys| keys.any(|key| key.is_ok_and(|key| key.key_bytes().starts_with(b"GNU.sparse"))))
         {
             has_pax_holes = true;
             continue;
         }
-        let name = entry.path_bytes().into_owned();
-        let in_one_piece = !entry.header().entry_type().is_gnu_sparse();
-        let place = (index, in_one_piece.then(|| (entry.raw_file_position(), entry.size())));
-        candidates.extend(candidate(&name, entry, place));
+        let (name, kind) = (entry.path_bytes().into_owned(), entry.header().entry_type());
+        let at = (index, (!kind.is_gnu_sparse()).then(|| (entry.raw_file_position(), entry.size())));
+        if !kind.is_dir() && !kind.is_symlink() && !kind.is_hard_link() {
+            candidates.extend(candidate(&name, entry, at));
+        }
     }
-    if candidates.is_empty() && has_pax_holes {
-        return Err(InputError::Unsupported { format: "tar", what: "sparse files in pax form".into() });
+    if has_pax_holes {
+        receive(place.path, Err(InputError::Unsupported { format: "tar", what: "sparse files in pax form".into() }));
     }
-    match choose("tar", candidates, unpacker.entry)? {
-        (_, Some((start, length))) => Ok(bytes.narrow(start, length)),
+    let open = |at| match at {
+        (_, Some((start, length))) => Ok(bytes.part(start, length)),
         (index, None) => {
             let mut archive = tar::Archive::new(Cursor::new(&bytes[..]));
             let entry = archive.entries_with_seek().map_err(failed)?.nth(index).expect("it was listed just now");
             unpacker.spool_stream("tar", entry.map_err(failed)?)
         }
-    }
+    };
+    open_each(unpacker, place, candidates, open, receive)
 }
 
-pub fn from_zip(unpacker: &Unpacker<'_>, bytes: &[u8]) -> Result<Bytes, InputError> {
-    let failed = |cause| match cause {
-        ZipError::Io(_) | ZipError::InvalidArchive(_) => damaged("zip", cause),
-        _ => InputError::Unsupported { format: "zip", what: cause.to_string() },
-    };
+pub fn open_zip(
+    unpacker: &Unpacker<'_>,
+    place: Place<'_>,
+    bytes: &[u8],
+    receive: &mut Receiver<'_>,
+) -> Result<(), TooManyFiles> {
     let mut archive = match zip::ZipArchive::new(Cursor::new(bytes)) {
         Ok(archive) => archive,
-        Err(cause) => return from_cut_zip(unpacker, bytes).unwrap_or_else(|| Err(failed(cause))),
+        Err(cause) => return open_cut_zip(unpacker, place, bytes, cause, receive),
     };
+    unpacker.count(archive.len())?;
     let (mut candidates, mut unreadable) = (Vec::new(), None);
     for index in 0..archive.len() {
         match archive.by_index(index) {
@@ -75,51 +86,60 @@ pub fn from_zip(unpacker: &Unpacker<'_>, bytes: &[u8]) -> Result<Bytes, InputErr
             Err(cause) => unreadable = Some(cause),
         }
     }
-    if let (true, Some(cause)) = (candidates.is_empty(), unreadable) {
-        return Err(failed(cause));
+    if let Some(cause) = unreadable {
+        receive(place.path, Err(zip_error(cause)));
     }
-    let entry = archive.by_index(choose("zip", candidates, unpacker.entry)?).map_err(failed)?;
-    unpacker.spool_stream("zip", entry)
+    let open = |index| unpacker.spool_stream("zip", archive.by_index(index).map_err(zip_error)?);
+    open_each(unpacker, place, candidates, open, receive)
 }
 
 /// A cut zip has lost its directory, but each entry's own header still has its name and where its data starts.
-fn from_cut_zip(unpacker: &Unpacker<'_>, bytes: &[u8]) -> Option<Result<Bytes, InputError>> {
+fn open_cut_zip(
+    unpacker: &Unpacker<'_>,
+    place: Place<'_>,
+    bytes: &[u8],
+    cause: ZipError,
+    receive: &mut Receiver<'_>,
+) -> Result<(), TooManyFiles> {
     const DEFLATED: usize = 8;
-    let open = |header: usize| -> Option<(&[u8], Box<dyn Read + '_>)> {
+    let entry_at = |header: usize| -> Option<(&[u8], Box<dyn Read + '_>)> {
         let number = |at: usize| Some(usize::from(u16::from_le_bytes(*bytes.get(header + at..)?.first_chunk()?)));
         let (name, rest) = bytes.get(header + 30..)?.split_at_checked(number(26)?)?;
         let data = rest.get(number(28)?..)?;
         Some((name, if number(8)? == DEFLATED { Box::new(DeflateDecoder::new(data)) } else { Box::new(data) }))
     };
     let headers = memchr::memmem::find_iter(bytes, b"PK\x03\x04").take(1000);
-    let candidates: Vec<_> =
-        headers.filter_map(|at| open(at).and_then(|(name, entry)| candidate(name, entry, at))).collect();
+    let mut candidates: Vec<_> =
+        headers.filter_map(|at| entry_at(at).and_then(|(name, entry)| candidate(name, entry, at))).collect();
+    // Any bytes can look like a header.
+    candidates.retain(|candidate| candidate.promise != Promise::Unsure);
+    unpacker.count(candidates.len())?;
     if candidates.is_empty() {
-        return None;
+        receive(place.path, Err(zip_error(cause)));
     }
-    match choose("zip", candidates, unpacker.entry) {
-        Ok(header) => Some(unpacker.spool_stream("zip", open(header)?.1)),
-        Err(error) => Some(Err(error)),
-    }
+    let open = |header| unpacker.spool_stream("zip", entry_at(header).expect("it was listed just now").1);
+    open_each(unpacker, place, candidates, open, receive)
 }
 
 /// Compressed logs lie beside dumps, so it looks inside the compression.
-fn candidate<T>(name: &[u8], entry: impl Read, place: T) -> Option<Candidate<T>> {
+fn candidate<T>(name: &[u8], entry: impl Read, at: T) -> Option<Candidate<T>> {
+    let name = String::from_utf8_lossy(name).trim_start_matches("./").trim_start_matches('/').to_owned();
     let head = peek(entry);
     let inner = match Format::of(&head) {
         Ok(Format::Gzip) => peek(gzip::Members::new(&head)),
         Ok(Format::Zstd) => peek(zstd::decoder(&head).ok()?),
         _ => head,
     };
-    let name = String::from_utf8_lossy(name).into_owned();
     let promise = match Format::of(&inner) {
         _ if inner.starts_with(b"JAVA PROFILE ") => Promise::Dump,
-        Ok(Format::Export) => Promise::Export,
-        Ok(Format::Zip | Format::Tar) if !name.ends_with(".jar") => Promise::Archive,
-        Ok(Format::Text | Format::Utf16) if has_threads(&inner) => Promise::Threads,
-        _ => return None,
+        _ if name.ends_with('/') || name.ends_with(".jar") || is_hidden(Path::new(&name)) => return None,
+        Ok(Format::Export) => Promise::Dump,
+        Ok(Format::Zip | Format::Tar) => Promise::Archive,
+        Ok(Format::Text | Format::Utf16) if has_threads(&inner) => Promise::Dump,
+        Err(foreign) if foreign.is_no_dump() && !is_named_like_a_dump(Path::new(&name)) => return None,
+        _ => Promise::Unsure,
     };
-    Some(Candidate { promise, name, place })
+    Some(Candidate { promise, name, at })
 }
 
 fn peek(stream: impl Read) -> Vec<u8> {
@@ -129,19 +149,39 @@ fn peek(stream: impl Read) -> Vec<u8> {
     head
 }
 
-fn choose<T>(format: &'static str, mut candidates: Vec<Candidate<T>>, wanted: Option<&str>) -> Result<T, InputError> {
-    let bare = |name: &str| name.trim_start_matches("./").to_owned();
-    if let Some(at) = candidates.iter().position(|candidate| wanted.map(bare) == Some(bare(&candidate.name))) {
-        return Ok(candidates.swap_remove(at).place);
+fn open_each<T>(
+    unpacker: &Unpacker<'_>,
+    place: Place<'_>,
+    mut candidates: Vec<Candidate<T>>,
+    mut open: impl FnMut(T) -> Result<Bytes, InputError>,
+    receive: &mut Receiver<'_>,
+) -> Result<(), TooManyFiles> {
+    let mut entry = place.entry.map(|wanted| wanted.trim_start_matches("./").trim_start_matches('/'));
+    if let Some(wanted) = entry {
+        let dumps = candidates.iter().filter(|candidate| candidate.promise == Promise::Dump);
+        let found: Vec<String> = dumps.map(|candidate| candidate.name.clone()).collect();
+        if candidates.iter().any(|candidate| candidate.name == wanted) {
+            candidates.retain(|candidate| candidate.name == wanted);
+            entry = None;
+        } else {
+            // The name may be inside the next archive.
+            candidates.retain(|candidate| candidate.promise == Promise::Archive);
+        }
+        if candidates.is_empty() && !found.is_empty() {
+            receive(place.path, Err(InputError::NoSuchEntry { wanted: wanted.to_owned(), found }));
+        }
     }
-    let best = candidates.iter().map(|candidate| candidate.promise).min().ok_or(InputError::NoDumpInArchive(format))?;
-    candidates.retain(|candidate| candidate.promise == best);
-    let found: Vec<String> = candidates.iter().map(|candidate| candidate.name.clone()).collect();
-    match wanted {
-        // The name that is wanted may be inside the next archive.
-        Some(wanted) if best != Promise::Archive => Err(InputError::NoSuchEntry { wanted: wanted.to_owned(), found }),
-        _ if found.len() == 1 => Ok(candidates.remove(0).place),
-        _ => Err(InputError::SeveralDumps(found)),
+    candidates.sort_by(|a, b| a.name.cmp(&b.name));
+    candidates.into_iter().try_for_each(|candidate| {
+        let path = &place.path.join(candidate.name);
+        unpacker.unpack(Place { path, depth: place.depth + 1, entry }, open(candidate.at), receive)
+    })
+}
+
+fn zip_error(cause: ZipError) -> InputError {
+    match cause {
+        ZipError::Io(_) | ZipError::InvalidArchive(_) => damaged("zip", cause),
+        _ => InputError::Unsupported { format: "zip", what: cause.to_string() },
     }
 }
 

@@ -4,12 +4,14 @@
 use std::fs::File;
 use std::io;
 use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use memmap2::{Mmap, MmapMut, MmapOptions};
+use rayon::prelude::*;
 
 /// A mapped file, or a part of one.
 pub struct Bytes {
-    map: Mmap,
+    map: Arc<Mmap>,
     range: Range<usize>,
 }
 
@@ -21,38 +23,41 @@ impl Bytes {
         // What is not cached yet is then read in large pieces, which are also quicker to map.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
-        Ok(Self { range: 0..map.len(), map })
+        Ok(Self { range: 0..map.len(), map: Arc::new(map) })
     }
 
     /// Lets the system have the memory of the bytes before `end` back. They can still be read.
     pub fn release(&self, end: usize) {
-        #[cfg(target_os = "linux")]
-        // SAFETY: the map is shared and read-only, so a page that is read again has the same bytes.
-        let _ =
-            unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, 0, self.range.start + end) };
-        #[cfg(not(target_os = "linux"))]
-        let _ = end;
+        self.release_range(0..end.min(self.len()));
     }
 
-    /// Keeps `length` bytes from `start`, or as many of them as there are.
-    pub(super) fn narrow(mut self, start: u64, length: u64) -> Self {
+    /// `length` bytes from `start`, or as many of them as there are.
+    pub(super) fn part(&self, start: u64, length: u64) -> Self {
         let within = |offset: u64| self.range.start + offset.min(self.range.len() as u64) as usize;
-        self.range = within(start)..within(start.saturating_add(length));
-        self
+        Self { map: self.map.clone(), range: within(start)..within(start.saturating_add(length)) }
+    }
+
+    fn release_range(&self, range: Range<usize>) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the map is shared and read-only, so a page that is read again has the same bytes.
+        let _ = unsafe {
+            self.map.unchecked_advise_range(
+                memmap2::UncheckedAdvice::DontNeed,
+                self.range.start + range.start,
+                range.len(),
+            )
+        };
+        #[cfg(not(target_os = "linux"))]
+        let _ = range;
     }
 }
 
 /// Unmapping gigabytes of small pages takes a tenth of a run, and the kernel does it on one core.
-#[cfg(target_os = "linux")]
 impl Drop for Bytes {
     fn drop(&mut self) {
-        use rayon::prelude::*;
         const PIECE: usize = 64 << 20;
-        (0..self.map.len() / PIECE).into_par_iter().for_each(|piece| {
-            // SAFETY: nothing borrows the map any more, and its pages stay in the file.
-            let _ =
-                unsafe { self.map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, piece * PIECE, PIECE) };
-        });
+        let pieces = (0..self.len().div_ceil(PIECE)).into_par_iter();
+        pieces.for_each(|piece| self.release_range(piece * PIECE..self.len().min((piece + 1) * PIECE)));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Tells a file's format from its first bytes, and names the ones that are not heap dumps.
 
+use std::path::Path;
+
 use memchr::memmem;
 
 /// How much of a file's start is looked at.
@@ -51,6 +53,14 @@ pub enum Foreign {
         "is not a heap dump, which starts with \"JAVA PROFILE\", nor a thread dump. Take one with `jcmd PID GC.heap_dump FILE`"
     )]
     Unknown,
+}
+
+impl Foreign {
+    /// Many such files lie beside dumps. The other kinds were meant to be one.
+    pub fn is_no_dump(self) -> bool {
+        use Foreign::{Core, Empty, FlightRecording, Html, OtherCompression, Unknown};
+        matches!(self, Empty | Html | FlightRecording | Core | OtherCompression(_) | Unknown)
+    }
 }
 
 impl Format {
@@ -108,4 +118,11 @@ pub fn has_threads(head: &[u8]) -> bool {
     let marks =
         ["Full thread dump", "Thread.State", "\"threadDump\"", "\"threadName\"", "\" Id=", "\n#1 \"", "\n#3 \""];
     marks.iter().any(|mark| text.contains(mark))
+}
+
+/// If such a file in a folder or an archive has no dump in it, the user should know.
+pub fn is_named_like_a_dump(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_of_another_kind = [".sh", ".md", ".html", ".index", ".threads", ".jfr"].iter().any(|it| name.ends_with(it));
+    ["hprof", "heap", "dump", "thread", "jstack"].iter().any(|word| name.contains(word)) && !is_of_another_kind
 }

@@ -85,7 +85,7 @@ impl<'a> Spool<'a> {
 
     /// Maps the first `length` bytes.
     pub fn finish(self, length: u64) -> Result<Bytes, InputError> {
-        Ok(Bytes::map(&self.file).map_err(|cause| scratch(self.folder, cause))?.narrow(0, length))
+        Ok(Bytes::map(&self.file).map_err(|cause| scratch(self.folder, cause))?.part(0, length))
     }
 }
 

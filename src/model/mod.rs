@@ -14,6 +14,7 @@ mod ids;
 mod loan;
 mod names;
 mod pool;
+mod process;
 mod resource;
 mod session;
 mod sql;
@@ -31,7 +32,8 @@ pub use gap::{Gap, Note};
 pub use ids::{Address, Label, ResourceKind};
 pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step, came_one_by_one};
 pub use names::{Fingerprint, family};
-pub use pool::{Counters, Failure, Part, Pool, Purpose, Role, Setting, SharedLimit};
+pub use pool::{Counters, Failure, Load, Part, Pool, Purpose, Role, Setting, SharedLimit};
+pub use process::{Likeness, Process, Sighting, ThreadKey, start_of_name};
 pub use resource::{Executor, Future, Helpers, Lock, LockKind};
 pub use session::{Product, Session, Transaction};
 pub use sql::Statement;
@@ -144,6 +146,11 @@ impl Snapshot {
     pub fn drop_sql_text(&mut self) {
         let loans = self.pools.iter_mut().flat_map(|pool| &mut pool.loans);
         loans.filter_map(|loan| loan.session.as_mut()?.statement.as_mut()).for_each(|statement| statement.text = None);
+    }
+
+    /// In all the executors whose queues could be read.
+    pub fn queued_tasks(&self) -> u32 {
+        self.executors.iter().filter_map(|executor| executor.queued).fold(0, u32::saturating_add)
     }
 
     pub fn has_hidden_stacks(&self) -> bool {

@@ -25,7 +25,7 @@ const MAX_LETTERS_OF_ONE_CASE: usize = 20;
 const SHORTEST_TOKEN: usize = 6;
 
 /// Lets a name be found again without being kept. It is never written out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Fingerprint(u64);
 
 impl Fingerprint {

@@ -1,6 +1,6 @@
 //! A pool of any library, in one vocabulary.
 
-use super::{Address, Age, Label, Loan, Text, Thread};
+use super::{Address, Age, Custody, Label, Loan, Text, Thread};
 
 /// A pool, or one key or route of a pool.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,6 +73,19 @@ pub struct Pool {
     pub loans_gained: Option<i64>,
     /// Most of the earlier dump's loans have ended since.
     pub turned_over: bool,
+    /// Its load in the earlier dumps that had it, the earliest first.
+    pub history: Vec<Load>,
+}
+
+/// A pool's counts in one dump.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Load {
+    /// Members lent.
+    pub borrowed: u32,
+    /// Of those, the ones that no working thread, task or callback had.
+    pub unheld: u32,
+    /// Threads and requests that waited for a member.
+    pub waiting: u32,
 }
 
 /// What a pool's members connect to.
@@ -198,6 +211,15 @@ impl Pool {
     pub fn is_handing_over(&self) -> bool {
         let is_full = self.capacity.is_some_and(|capacity| self.borrowed.saturating_add(self.idle) >= capacity);
         is_full && (1..=self.woken).contains(&self.idle) && self.idle < self.borrowed
+    }
+
+    /// Its history, and then its present load.
+    pub fn loads(&self) -> Vec<Load> {
+        let unheld =
+            self.loans.iter().filter(|loan| matches!(loan.custody, Custody::Kept | Custody::Lost)).count() as u32;
+        let now =
+            Load { borrowed: self.borrowed, unheld, waiting: self.callbacks.saturating_add(self.waiters.len() as u32) };
+        self.history.iter().copied().chain([now]).collect()
     }
 
     pub fn has_demand(&self) -> bool {

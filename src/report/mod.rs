@@ -5,13 +5,16 @@ mod dot;
 mod graph;
 mod html;
 mod markdown;
+mod overview;
 mod text;
 mod wording;
 
 pub use document::plain;
+pub use overview::Overview;
 
 use crate::diagnosis::{Diagnosis, Verdict, diagnose};
-use crate::model::Snapshot;
+use crate::model::{Gap, Grade, Snapshot};
+use document::Document;
 use wording::Words;
 
 /// The facts of a dump, and what they amount to. It holds nothing of the heap but names, counts and addresses.
@@ -68,6 +71,27 @@ impl Report {
     /// The finding to fix first, or that there is none.
     pub fn verdict(&self) -> Verdict {
         self.diagnosis.verdict
+    }
+
+    /// The kinds of the findings that are more than a suspicion, the one to fix first at the front.
+    pub fn findings(&self) -> impl Iterator<Item = Verdict> {
+        let sure = self.diagnosis.findings.iter().filter(|it| it.grade() != Grade::Suspected && it.kind.is_a_problem());
+        sure.map(|finding| finding.kind)
+    }
+
+    /// The first sentence of the summary.
+    pub fn headline(&self) -> String {
+        Document { blocks: vec![Words::new(self, false, false).first_headline()] }.title()
+    }
+
+    /// Whether the first finding is proved.
+    pub fn is_proved(&self) -> bool {
+        self.diagnosis.findings.first().is_some_and(|first| first.grade() == Grade::Proved)
+    }
+
+    /// Whether it rests on thread dumps that leave out the JVM's virtual threads.
+    pub fn lacks_virtual_threads(&self) -> bool {
+        self.snapshot.gaps.contains(&Gap::NoVirtualThreads)
     }
 
     /// The names of the threads that are proved never to run again.

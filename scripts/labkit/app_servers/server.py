@@ -62,7 +62,7 @@ def running(
     """Run `java` with an empty environment, and wait until the path `probe` is served."""
     home = jdks.home(jdk)
     with (
-        launch(home, [*FLAGS, *arguments], folder) as process,
+        launch([home / "bin/java", *FLAGS, *arguments], folder) as process,
         ThreadPoolExecutor(1) as reader,
     ):
         server = Server(Jvm(process, home, folder), port)

@@ -20,7 +20,7 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let mut loans = loans_where(pool, is_lost);
     let mut kept = kept_loans(case, pool);
     kept.retain(|at| loans.binary_search(at).is_err());
-    let have_grown = are_piling_up(pool, &kept) || are_too_many(case, pool, &kept);
+    let have_grown = are_piling_up(pool, &kept) || grow_steadily(pool, &kept) || are_too_many(case, pool, &kept);
     let mut evidence = Evidence::NONE;
     if kept.len() >= loans.len() && (have_grown || fill_the_pool(case, pool, &kept, loans.len())) {
         if loans.is_empty() && !have_grown && !starves_someone && may_be_set_up_so(pool, &kept) {
@@ -72,6 +72,13 @@ fn are_piling_up(pool: &Pool, kept: &[LoanRef]) -> bool {
     let unmoved = kept.iter().filter(|at| pool.loans[at.index as usize].unmoved).count();
     let is_new = |loan: &Loan| loan.custody == Custody::Kept && !loan.unmoved;
     unmoved > 1 && collected(pool, kept) > 1 && pool.loans_gained > Some(0) && pool.loans.iter().any(is_new)
+}
+
+/// Over a series their number has risen twice or more, and never fallen. That needs no stamps on the loans.
+fn grow_steadily(pool: &Pool, kept: &[LoanRef]) -> bool {
+    let unheld: Vec<u32> = pool.loads().iter().map(|load| load.unheld).collect();
+    let rises = unheld.windows(2).filter(|pair| pair[1] > pair[0]).count();
+    unheld.is_sorted() && rises > 1 && collected(pool, kept) > 1
 }
 
 /// A pool with no limit, or a huge one, does no harm until the server runs out of connections.

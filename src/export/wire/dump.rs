@@ -155,6 +155,17 @@ mirrored! {
             /// The time from the first to the last, where they give it.
             interval_ms: Option<u64>,
         },
+        /// One for each earlier heap dump of the same JVM, the earliest first.
+        Earlier {
+            /// How long before this dump it was taken.
+            before_ms: u64,
+            /// Its live threads.
+            threads: u32,
+            /// The tasks in the queues of its executors.
+            queued: u32,
+        },
+        /// Only thread dumps were used. A heap dump of the same JVM, from another moment, shows no fault.
+        HeapWasHealthy,
         /// An earlier dump of the same JVM was compared.
         Compared {
             /// The time between the two.

@@ -93,6 +93,9 @@ pub struct Pool {
     /// Most of the earlier dump's loans have ended since.
     #[serde(default)]
     pub turned_over: bool,
+    /// Its load in the earlier dumps that had it, the earliest first.
+    #[serde(default)]
+    pub history: Vec<Load>,
 }
 
 impl Mirror for Pool {
@@ -137,6 +140,7 @@ impl Mirror for Pool {
             members_gained: Mirror::of(&pool.members_gained),
             loans_gained: Mirror::of(&pool.loans_gained),
             turned_over: Mirror::of(&pool.turned_over),
+            history: Mirror::of(&pool.history),
         }
     }
 
@@ -174,6 +178,7 @@ impl Mirror for Pool {
             members_gained: self.members_gained.into_model(),
             loans_gained: self.loans_gained.into_model(),
             turned_over: self.turned_over.into_model(),
+            history: self.history.into_model(),
             quiet: Age { at_least_ms: self.quiet_ms, at_most_ms: self.quiet_at_most_ms },
             creating: Age { at_least_ms: self.creating_ms, at_most_ms: self.creating_at_most_ms },
         }
@@ -207,6 +212,18 @@ mirrored! {
         address: Address,
         /// Its class.
         class: Symbol,
+    }
+}
+
+mirrored! {
+    /// A pool's counts in one dump.
+    struct Load for model::Load {
+        /// Members lent.
+        borrowed: u32,
+        /// Of those, the ones that no working thread, task or callback had.
+        unheld: u32,
+        /// Threads and requests that waited for a member.
+        waiting: u32,
     }
 }
 

@@ -11,6 +11,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::document::{Block, Document, Fact, Table, Tone, plain};
 use super::graph::Graph;
 use super::wording::Words;
+use crate::model::Snapshot;
 use links::Links;
 
 /// Even a name that got past the escaping could load nothing.
@@ -19,6 +20,38 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 pub fn write(document: &Document, words: &Words<'_>) -> String {
     let (footer, blocks) = document.blocks.split_last().unzip();
     let links = &Links::new(words.snapshot, words.involved_threads());
+    let body = html! {
+        nav {
+            input #search type="search" placeholder="Name, frame, endpoint or address" aria-label="Search";
+            span #found.aside {}
+        }
+        main {
+            div.top {
+                section #findings { (findings(blocks.unwrap_or_default(), links)) }
+                (diagram::draw(&Graph::of(words)))
+            }
+            div.charts { (charts::pool_bars(words)) (charts::loan_ages(words)) (charts::holds_by_wants(words)) }
+            (resources::pools(words, links))
+            (resources::others(words, links))
+            (threads::list(words, links))
+            footer { @if let Some(footer) = footer { (write_block(footer, links)) } }
+        }
+        script { (PreEscaped(include_str!("page.js"))) }
+    };
+    page(document, &body)
+}
+
+/// For a document that is not about one dump, and so has nothing to link to.
+pub fn write_plain(document: &Document) -> String {
+    let nothing = Snapshot::default();
+    let links = &Links::new(&nothing, std::iter::empty());
+    page(
+        document,
+        &html! { main.overview { section { @for block in &document.blocks { (write_block(block, links)) } } } },
+    )
+}
+
+fn page(document: &Document, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -29,24 +62,7 @@ pub fn write(document: &Document, words: &Words<'_>) -> String {
                 title { (plain(&document.title())) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
-            body {
-                nav {
-                    input #search type="search" placeholder="Name, frame, endpoint or address" aria-label="Search";
-                    span #found.aside {}
-                }
-                main {
-                    div.top {
-                        section #findings { (findings(blocks.unwrap_or_default(), links)) }
-                        (diagram::draw(&Graph::of(words)))
-                    }
-                    div.charts { (charts::pool_bars(words)) (charts::loan_ages(words)) (charts::holds_by_wants(words)) }
-                    (resources::pools(words, links))
-                    (resources::others(words, links))
-                    (threads::list(words, links))
-                    footer { @if let Some(footer) = footer { (write_block(footer, links)) } }
-                }
-                script { (PreEscaped(include_str!("page.js"))) }
-            }
+            body { (body) }
         }
     };
     page.into_string() + "\n"

@@ -125,56 +125,6 @@ impl<'a> Words<'a> {
         Fact::new("By design", self.cut(listening.map(line).collect(), 3, "listeners"))
     }
 
-    pub fn is_compared(&self) -> bool {
-        self.interval_ms().is_some()
-    }
-
-    fn interval_ms(&self) -> Option<u64> {
-        self.snapshot
-            .notes
-            .iter()
-            .find_map(|note| if let Note::Compared { interval_ms } = note { Some(*interval_ms) } else { None })
-    }
-
-    pub fn changes(&self) -> Fact {
-        let Some(interval) = self.interval_ms() else { return Fact::new("Unmoved", None) };
-        let snapshot = self.snapshot;
-        let mut lines = Vec::new();
-        for pool in snapshot
-            .pools
-            .iter()
-            .filter(|pool| pool.borrowed > 0 || pool.members_gained.is_some_and(|gained| gained < 0))
-        {
-            let unmoved = pool.loans.iter().filter(|loan| loan.unmoved).count();
-            let loans = match pool.loans.iter().any(|loan| loan.stamp.is_none()) {
-                true if unmoved == 0 => "its loans cannot be told apart".into(),
-                _ => format!(
-                    "{unmoved} of {} {} already out",
-                    count(pool.loans.len(), "loan"),
-                    agree(unmoved, "was", "were")
-                ),
-            };
-            let lost = pool
-                .members_gained
-                .filter(|&gained| gained < 0)
-                .map_or(String::new(), |gained| format!("; it has lost {}", count(-gained as usize, "member")));
-            lines.push(format!("{}: {loans}{lost}", pool.label));
-        }
-        let involved = || {
-            snapshot.threads.iter().filter(|thread| {
-                thread.wait.is_some_and(|wait| wait.on.is_pool() || self.snapshot.waiters(wait.on).len() > 1)
-                    || !self.loans_of(thread.id).is_empty()
-            })
-        };
-        let same = involved().filter(|thread| thread.unmoved).count();
-        let first = format!(
-            "in {}, {same} of the {} that hold or wait kept the same stack",
-            duration(interval),
-            count(involved().count(), "thread")
-        );
-        Fact::new("Unmoved", std::iter::once(first).chain(self.cut(lines, 4, "pools")))
-    }
-
     pub fn gaps(&self) -> Fact {
         let findings = &self.diagnosis.findings;
         let has_a_crowd = findings.iter().any(|finding| finding.kind == Verdict::WorkersStalled);
@@ -230,7 +180,8 @@ impl<'a> Words<'a> {
             Note::Series { dumps, .. } => {
                 Some(format!("{dumps} thread dumps were compared, which do not say how far apart they are"))
             }
-            Note::Compared { .. } => None,
+            Note::HeapWasHealthy => Some("a heap dump of this JVM, taken at another moment, shows no fault".into()),
+            Note::Compared { .. } | Note::Earlier { .. } => None,
         };
         Fact::new("Note", self.snapshot.notes.iter().filter_map(note))
     }

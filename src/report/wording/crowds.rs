@@ -11,7 +11,7 @@ use crate::model::{Activity, Address, Basis, Executor, Grade, Lock, LockKind, St
 use crate::report::document::Fact;
 
 const PLACES_AT_WORK: usize = 3;
-pub const HEAP_DUMP: &str = "`jcmd PID GC.heap_dump /tmp/heap.hprof`";
+pub const HEAP_DUMP: &str = "`poolproof capture --heap` or `jcmd PID GC.heap_dump /tmp/heap.hprof`";
 
 impl<'a> Words<'a> {
     pub fn crowd_statement(&self, finding: &'a Finding) -> String {

@@ -6,15 +6,26 @@ use crate::diagnosis::{Finding, Proof, Reason, Verdict};
 use crate::model::{Custody, Gap, Grade, Pool, ResourceKind, Role};
 use crate::report::document::{Block, Tone};
 
+impl Verdict {
+    /// `HOLDER BLOCKED ON I/O`.
+    pub(crate) fn title(self) -> String {
+        self.in_words().to_uppercase()
+    }
+
+    fn in_words(self) -> String {
+        self.name().replace('-', " ").replace(" io", " I/O")
+    }
+}
+
 impl<'a> Words<'a> {
     pub fn headline(&self, finding: &'a Finding, also: bool) -> Block {
-        let name = finding.kind.name().replace('-', " ").replace(" io", " I/O");
+        let (name, title) = (finding.kind.in_words(), finding.kind.title());
         let text = self.statement(finding);
         let (tone, title, text) = match (finding.grade(), finding.kind) {
-            (_, Verdict::Inconclusive | Verdict::Saturated) => (Tone::Unsure, name.to_uppercase(), text),
+            (_, Verdict::Inconclusive | Verdict::Saturated) => (Tone::Unsure, title, text),
             (Grade::Suspected, _) => (Tone::Unsure, format!("INCONCLUSIVE ({name} suspected)"), text),
-            (Grade::Likely, _) => (Tone::Bad, format!("{} (likely)", name.to_uppercase()), text),
-            (Grade::Proved, _) => (Tone::Bad, format!("{} (proved)", name.to_uppercase()), text),
+            (Grade::Likely, _) => (Tone::Bad, format!("{title} (likely)"), text),
+            (Grade::Proved, _) => (Tone::Bad, format!("{title} (proved)"), text),
         };
         Block::Headline { tone, title: if also { format!("ALSO {title}") } else { title }, text }
     }

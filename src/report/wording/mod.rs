@@ -1,5 +1,6 @@
 //! Every sentence of a report. It counts and groups for display, and decides nothing.
 
+mod cause;
 mod context;
 mod crowds;
 mod doubts;
@@ -11,6 +12,7 @@ mod own_code;
 pub mod phrases;
 mod places;
 mod proof;
+mod series;
 mod sessions;
 mod tables;
 
@@ -18,6 +20,7 @@ use std::cell::OnceCell;
 
 use hashbrown::HashMap;
 
+pub use cause::{Cause, Particulars};
 use own_code::OwnCode;
 pub use places::full_frame;
 pub use tables::in_use;
@@ -71,11 +74,7 @@ impl<'a> Words<'a> {
     pub fn summary(&self) -> Document {
         let mut document = Document::default();
         let findings = &self.diagnosis.findings;
-        // What is missing comes first if it is the reason that there is no verdict.
-        let gaps_come_first = findings.first().is_none_or(|first| {
-            self.diagnosis.verdict == Verdict::Inconclusive
-                && (self.snapshot.is_partial() || first.kind == Verdict::Saturated)
-        });
+        let gaps_come_first = self.gaps_come_first();
         if gaps_come_first {
             document.push(self.headline_without_finding());
             document.facts([self.gaps()]);
@@ -114,6 +113,7 @@ impl<'a> Words<'a> {
                 self.other_waits(),
                 self.remarks(),
                 self.listeners(),
+                self.growth(),
                 self.changes(),
             ]
             .into_iter()
@@ -123,6 +123,19 @@ impl<'a> Words<'a> {
         document.blocks.pop_if(|last| matches!(last, Block::Heading(_)));
         document.push(self.footer());
         document
+    }
+
+    /// What is missing comes first if it is the reason that there is no verdict.
+    fn gaps_come_first(&self) -> bool {
+        self.diagnosis.findings.first().is_none_or(|first| {
+            self.diagnosis.verdict == Verdict::Inconclusive
+                && (self.snapshot.is_partial() || first.kind == Verdict::Saturated)
+        })
+    }
+
+    pub fn first_headline(&self) -> Block {
+        let first = self.diagnosis.findings.first().filter(|_| !self.gaps_come_first());
+        first.map_or_else(|| self.headline_without_finding(), |first| self.headline(first, false))
     }
 
     /// A finding's own pools, and those that it keeps dry.

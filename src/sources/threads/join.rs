@@ -14,8 +14,8 @@ use super::series::Series;
 use super::{ThreadDumpError, by_unique_key};
 use crate::knowledge::is_lambda;
 use crate::model::{
-    Activity, Address, Fingerprint, Frame, Gap, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Text,
-    Thread, Wait, stack,
+    Activity, Address, Fingerprint, Frame, Gap, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Thread,
+    Wait, stack, start_of_name,
 };
 
 /// The positions of one thread in the snapshot and in the thread dump.
@@ -91,10 +91,9 @@ fn pair_by<'a, K: Eq + Hash>(
     dump.threads.iter().enumerate().filter_map(pair).collect()
 }
 
-/// A request may have been added to a name since, a console may have mangled it, and a virtual thread may have none.
+/// A virtual thread may have no name.
 fn have_alike_names(ours: &str, theirs: &str) -> bool {
-    let start = |name: &str| name.chars().take_while(|&c| c.is_ascii_graphic()).collect::<String>();
-    theirs.is_empty() || start(ours) == start(&Text::name(theirs))
+    theirs.is_empty() || start_of_name(ours) == start_of_name(theirs)
 }
 
 /// A loan has lasted for as long as its holders have stood still. Some pools have no other time for it.

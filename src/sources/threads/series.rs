@@ -9,7 +9,7 @@ use super::dump::{DumpedThread, ThreadDump};
 use super::parse::parse;
 use super::{ThreadDumpError, by_unique_key};
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Note, State, Thread};
+use crate::model::{Activity, Fingerprint, Likeness, Note, Process, Sighting, State, Thread, ThreadKey};
 
 /// Of a log with more dumps, the last ones are kept.
 const MOST_DUMPS: usize = 16;
@@ -35,13 +35,6 @@ pub struct Progress {
     pub has_run: bool,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Identity<'a> {
-    Number(i64),
-    System(u64),
-    Name(&'a str),
-}
-
 #[derive(PartialEq, Eq)]
 enum Change {
     HasRun,
@@ -50,42 +43,75 @@ enum Change {
 }
 
 impl Series {
-    /// Adds the dumps of one file. Of a log that spans a restart, only those of the last run count.
-    pub fn add(&mut self, text: &[u8], has_read: &dyn Fn(usize)) -> Result<(), ThreadDumpError> {
-        let (mut own, mut has_names) = (Vec::<ThreadDump>::new(), false);
+    /// The dumps of one file. Of a log that spans a restart, only those of the last run count.
+    pub fn read(text: &[u8], has_read: &dyn Fn(usize)) -> Result<Self, ThreadDumpError> {
+        let (mut series, mut has_names) = (Self { bytes: text.len() as u64, ..Self::default() }, false);
         let mut found = |dump: ThreadDump| {
             has_names = true;
-            if dump.threads.iter().all(|thread| thread.frames.is_empty() && thread.blocker.is_none()) {
-                return;
+            if dump.threads.iter().any(|thread| !thread.frames.is_empty() || thread.blocker.is_some()) {
+                series.add_the_next(dump);
             }
-            let before = own.last().filter(|last| are_alike(last, &dump));
-            // One that a crash or a rotation has cut says less than the whole one before it.
-            if !dump.has_every_thread() && before.is_some_and(ThreadDump::has_every_thread) {
-                self.skipped += 1;
-                return;
-            }
-            let kept = if before.is_some() { MOST_DUMPS - 1 } else { 0 };
-            self.skipped += own.drain(..own.len().saturating_sub(kept)).count();
-            own.push(dump);
         };
         parse(text, &mut found, has_read)?;
-        match (own.first(), self.dumps.last()) {
-            _ if own.iter().any(ThreadDump::has_reversed_lines) => return Err(ThreadDumpError::Reversed),
-            (None, _) if has_names => return Err(ThreadDumpError::NoStacks),
-            (None, _) => return Err(ThreadDumpError::NoThreadDump),
-            (Some(new), Some(known)) if !are_alike(known, new) => return Err(ThreadDumpError::OtherProcess),
-            _ => {}
+        if series.dumps.iter().any(ThreadDump::has_reversed_lines) {
+            return Err(ThreadDumpError::Reversed);
+        } else if series.is_empty() {
+            return Err(if has_names { ThreadDumpError::NoStacks } else { ThreadDumpError::NoThreadDump });
         }
-        self.bytes += text.len() as u64;
-        self.dumps.append(&mut own);
-        // A shell lists `dump-10` before `dump-2`.
+        series.put_in_order();
+        Ok(series)
+    }
+
+    fn add_the_next(&mut self, dump: ThreadDump) {
+        let is_of_this_run = |last: &&ThreadDump| process(last).likeness(&process(&dump)) != Likeness::Different;
+        let before = self.dumps.last().filter(is_of_this_run);
+        // One that a crash or a rotation has cut says less than the whole one before it.
+        if !dump.has_every_thread() && before.is_some_and(ThreadDump::has_every_thread) {
+            self.skipped += 1;
+            return;
+        }
+        self.keep_the_last(if before.is_some() { MOST_DUMPS - 1 } else { 0 });
+        self.dumps.push(dump);
+    }
+
+    /// Adds the dumps of another file of the same JVM.
+    pub fn append(&mut self, mut other: Self) {
+        self.bytes += other.bytes;
+        self.skipped += other.skipped;
+        self.dumps.append(&mut other.dumps);
+        self.put_in_order();
+        self.keep_the_last(MOST_DUMPS);
+    }
+
+    /// A shell lists `dump-10` before `dump-2`, and a folder may have a dump and a copy of it.
+    fn put_in_order(&mut self) {
         if self.dumps.iter().all(|dump| uptime_ms(dump).is_some()) {
             self.dumps.sort_by_cached_key(uptime_ms);
+            self.dumps.dedup_by(|one, other| uptime_ms(one) == uptime_ms(other) && are_copies(one, other));
         } else if self.dumps.iter().all(|dump| dump.local_time_ms.is_some()) {
             self.dumps.sort_by_key(|dump| dump.local_time_ms);
+            self.dumps.dedup_by(|one, other| are_copies(one, other));
         }
-        self.skipped += self.dumps.drain(..self.dumps.len().saturating_sub(MOST_DUMPS)).count();
-        Ok(())
+    }
+
+    fn keep_the_last(&mut self, dumps: usize) {
+        self.skipped += self.dumps.drain(..self.dumps.len().saturating_sub(dumps)).count();
+    }
+
+    pub fn len(&self) -> usize {
+        self.dumps.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.dumps.is_empty()
+    }
+
+    pub fn process(&self) -> Process {
+        self.dumps.last().map(process).unwrap_or_default()
+    }
+
+    pub fn is_taken_in_turn(&self) -> bool {
+        self.dumps.iter().all(|dump| dump.is_taken_in_turn)
     }
 
     /// For each thread of one dump, what the dumps before it show.
@@ -150,27 +176,24 @@ fn is_between_coarse_steps(cpu_us: u64) -> bool {
     (ROUNDING_US..COARSE_STEP_US - ROUNDING_US).contains(&(cpu_us % COARSE_STEP_US))
 }
 
-fn identity(thread: &DumpedThread) -> Identity<'_> {
-    let by_system = || thread.system_id.map(Identity::System);
-    thread.number.map(Identity::Number).or_else(by_system).unwrap_or(Identity::Name(&thread.name))
+fn identity(thread: &DumpedThread) -> ThreadKey {
+    let by_system = || thread.system_id.map(ThreadKey::System);
+    let by_name = || ThreadKey::Name(Fingerprint::of(&thread.name));
+    thread.number.map(ThreadKey::Number).or_else(by_system).unwrap_or_else(by_name)
 }
 
-fn by_identity(dump: &ThreadDump) -> HashMap<Identity<'_>, &DumpedThread> {
+fn by_identity(dump: &ThreadDump) -> HashMap<ThreadKey, &DumpedThread> {
     by_unique_key(dump.threads.iter().map(|thread| (identity(thread), thread)))
 }
 
-/// Whether they can be of one process. Another run of a program has the same numbers, but not the same addresses.
-fn are_alike(one: &ThreadDump, other: &ThreadDump) -> bool {
-    let known = by_identity(one);
-    let pairs = other.threads.iter().filter_map(|thread| Some((known.get(&identity(thread)).copied()?, thread)));
-    let is_same = |(one, other): (&DumpedThread, &DumpedThread)| match one.native.zip(other.native) {
-        Some((one, other)) => one == other,
-        None => one.name.split(' ').next() == other.name.split(' ').next(),
-    };
-    let votes: Vec<bool> = pairs.map(is_same).collect();
-    let same_pid = one.pid.zip(other.pid).is_none_or(|(one, other)| one == other);
-    let has_the_same_form = one.form == other.form;
-    same_pid && (2 * votes.iter().filter(|&&same| same).count() > votes.len() || votes.is_empty() && !has_the_same_form)
+fn process(dump: &ThreadDump) -> Process {
+    let sighting = |it| Sighting { key: identity(it), name: &it.name, native: it.native, waits: it.waits };
+    Process::new(dump.pid, &[], dump.threads.iter().map(sighting))
+}
+
+fn are_copies(one: &ThreadDump, other: &ThreadDump) -> bool {
+    let have_the_same_stacks = one.threads.iter().map(|it| &it.frames).eq(other.threads.iter().map(|it| &it.frames));
+    one.local_time_ms == other.local_time_ms && have_the_same_stacks
 }
 
 /// The age of the oldest thread.

@@ -4,8 +4,7 @@ use crate::model::{Gap, LockKind, Snapshot, State};
 use crate::sources::threads::{Series, snapshot_of_threads};
 
 fn read(text: &str) -> Snapshot {
-    let mut series = Series::default();
-    series.add(text.as_bytes(), &|_| {}).unwrap();
+    let series = Series::read(text.as_bytes(), &|_| {}).unwrap();
     let snapshot = snapshot_of_threads(&series);
     snapshot.validate().unwrap();
     snapshot

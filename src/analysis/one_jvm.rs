@@ -1,0 +1,112 @@
+//! One report from all the dumps of one JVM.
+
+use std::path::PathBuf;
+
+use super::intake::{Body, Dump, KeptSnapshot};
+use super::{Error, Options};
+use crate::diagnosis::Verdict;
+use crate::model::{DEFAULT_LONG_MS, Note, Snapshot, Text};
+use crate::report::Report;
+use crate::sources::threads::{Series, join_thread_dump, snapshot_of_threads};
+use crate::timeline::compare_with_earlier;
+
+/// Each kind shows what the other cannot, and their counters cannot be compared.
+#[derive(Default)]
+struct ThreadDumps {
+    /// Those that stop the JVM. They know the owners of locks.
+    stopped: Series,
+    /// Those that take one thread after another. They have the virtual threads.
+    in_turn: Series,
+    /// One of the files, to name in an error.
+    path: PathBuf,
+}
+
+pub fn report(dumps: Vec<Dump>, options: &Options, unreadable: &mut Vec<Error>) -> Result<Report, Error> {
+    let (mut snapshots, mut threads) = (Vec::new(), ThreadDumps::default());
+    let must_be_joined = dumps.iter().any(|dump| dump.is_a_supplement);
+    for dump in dumps {
+        match dump.body {
+            Body::Snapshot(snapshot) => snapshots.push((dump.path, snapshot)),
+            Body::Threads(kept) => threads.add(kept.load().map_err(|cause| Error::new(&dump.path, cause))?, dump.path),
+        }
+    }
+    drop_repeats(&mut snapshots, !threads.is_empty());
+    let Some((mut snapshot, long_ms)) = last_of_the_series(snapshots)? else { return Ok(threads.report(options)) };
+    match threads.join(&mut snapshot) {
+        Err(error) if must_be_joined => return Err(error),
+        joined => unreadable.extend(joined.err()),
+    }
+    let report = judge(snapshot, long_ms, options);
+    // The thread dumps may be of a hang that the heap dump came too early or too late for.
+    if report.verdict() == Verdict::Healthy && !threads.is_empty() {
+        let mut of_threads = threads.report(options);
+        if of_threads.verdict().is_a_problem() {
+            of_threads.snapshot.notes.push(Note::HeapWasHealthy);
+            return Ok(of_threads);
+        }
+    }
+    Ok(report)
+}
+
+/// Puts them in order of time. An export says nothing new beside the dumps that it was made from.
+fn drop_repeats(snapshots: &mut Vec<(PathBuf, KeptSnapshot)>, has_thread_dumps: bool) {
+    if has_thread_dumps || snapshots.iter().any(|(_, it)| it.has_a_heap) {
+        snapshots.retain(|(_, it)| it.has_a_heap);
+    }
+    snapshots.sort_by_key(|(_, it)| (it.taken_at_ms, it.is_an_export));
+    snapshots.dedup_by_key(|(_, it)| it.taken_at_ms);
+}
+
+/// With the age from which it counts a loan as long.
+fn last_of_the_series(snapshots: Vec<(PathBuf, KeptSnapshot)>) -> Result<Option<(Snapshot, u64)>, Error> {
+    let mut last: Option<(Snapshot, u64)> = None;
+    for (path, kept) in snapshots {
+        let long_ms = kept.long_ms;
+        let mut snapshot = kept.load().map_err(|cause| Error::new(&path, cause))?;
+        if let Some((earlier, _)) = &last {
+            compare_with_earlier(&mut snapshot, earlier);
+        }
+        last = Some((snapshot, long_ms));
+    }
+    Ok(last)
+}
+
+fn judge(mut snapshot: Snapshot, saved_long_ms: u64, options: &Options) -> Report {
+    if !options.sql {
+        snapshot.drop_sql_text();
+    }
+    if !options.app.is_empty() {
+        snapshot.application.packages =
+            options.app.iter().map(|name| Text::symbol(name.trim_end_matches(['.', '*']))).collect();
+        snapshot.application.packages_are_given = true;
+    }
+    Report::new(snapshot, options.long.map_or(saved_long_ms, |long| long.as_millis() as u64))
+}
+
+impl ThreadDumps {
+    fn add(&mut self, series: Series, path: PathBuf) {
+        if series.is_taken_in_turn() { &mut self.in_turn } else { &mut self.stopped }.append(series);
+        self.path = path;
+    }
+
+    fn is_empty(&self) -> bool {
+        self.stopped.is_empty() && self.in_turn.is_empty()
+    }
+
+    /// What is joined last has the last word.
+    fn join(&self, snapshot: &mut Snapshot) -> Result<(), Error> {
+        let mut all = [&self.in_turn, &self.stopped].into_iter().filter(|series| !series.is_empty());
+        all.try_for_each(|series| join_thread_dump(snapshot, series)).map_err(|cause| Error::new(&self.path, cause))
+    }
+
+    /// There must be a dump.
+    fn report(&self, options: &Options) -> Report {
+        let report_of = |series: &Series| {
+            (!series.is_empty()).then(|| judge(snapshot_of_threads(series), DEFAULT_LONG_MS, options))
+        };
+        match report_of(&self.stopped) {
+            Some(report) if report.verdict().is_a_problem() || !report.lacks_virtual_threads() => report,
+            stopped => report_of(&self.in_turn).or(stopped).expect("there is a thread dump"),
+        }
+    }
+}
