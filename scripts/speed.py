@@ -34,6 +34,28 @@ CASES: dict[str, tuple[str, dict[str, object]]] = {
     "deep-zgc": ("deep-holder", {**BALLAST, "jdk": 25, "gc": "zgc"}),
     "deep-shenandoah": ("deep-holder", {**BALLAST, "jdk": 21, "gc": "shenandoah"}),
     "boot-h2": ("boot-h2", {"options": {"rows": 4_000_000}}),
+    "boot-requires-new": ("shop", {**BALLAST, "options": {"fault": "requires-new"}}),
+    "boot-streams": ("shop", {**BALLAST, "options": {"fault": "stream"}}),
+    "boot-leak": ("shop", {**BALLAST, "options": {"fault": "leak"}}),
+    "boot-large-transaction": ("shop", {**BALLAST, "options": {"fault": "large-transaction"}}),
+}
+RIVALLED = list(CASES)
+SHAPES = {
+    "commons-pool": (1000, "pools of commons-pool 1.6"),
+    "c3p0": (1000, "pools of c3p0"),
+    "reactor-netty": (1000, "pools of Reactor Netty"),
+    "keys": (10_000, "keys of commons-pool2"),
+    "routes-4": (10_000, "routes of HttpClient 4"),
+    "routes-5": (10_000, "routes of HttpClient 5"),
+    "stacks": (2000, "distinct stacks of 400 frames"),
+    "locks": (20_000, "locks in a chain"),
+}
+CASES |= {
+    **{
+        f"{shape}-{size}": ("growth", {"options": {"shape": shape, "size": size}})
+        for shape, (largest, _) in SHAPES.items()
+        for size in (largest, largest // 10)
+    },
     "virtual-100k": ("virtual-deadlock", {"options": {"threads": 100_000}}),
     "virtual-10k": ("virtual-deadlock", {"options": {"threads": 10_000}}),
     "pools-1000": ("ring", {"options": {**RING, "pools": 1000}}),
@@ -68,10 +90,14 @@ def synthetic(*flags: str) -> Iterator[Path]:
         yield dump
 
 
+def capped(private_mib: int) -> Command:
+    """What runs a command under a cap on its private memory."""
+    return ["prlimit", f"--data={private_mib * MIB}"]
+
+
 def export(dump: Path, *flags: str | Path, private_mib: int | None = None) -> Command:
     """The command that is timed, under a cap on private memory if one is given."""
-    cap: Command = ["prlimit", f"--data={private_mib * MIB}"] if private_mib else []
-    return [*cap, POOLPROOF, "export", dump, *flags]
+    return [*(capped(private_mib) if private_mib else []), POOLPROOF, "export", dump, *flags]
 
 
 def slurp() -> Path:
@@ -90,7 +116,7 @@ def seconds(time: float) -> str:
 def rivals() -> Rows:
     """Whole diagnoses of 2 GB in 256 MiB, against the fastest tool that reads the same file."""
     yield ["dump", "poolproof", "rival", "its time", "ratio"]
-    for name in (name for name in CASES if not name.startswith(("virtual", "pools"))):
+    for name in RIVALLED:
         dump = real(name)
         rival: Command = ["gzip", "-t", dump] if dump.suffix == ".gz" else [slurp(), dump]
         ours, theirs = medians(export(dump, private_mib=256), rival, runs=5)
@@ -98,18 +124,43 @@ def rivals() -> Rows:
 
 
 def scale() -> Rows:
-    """Many threads, pools, loans and classes, against a tenth as many."""
-    yield ["what", "time", "at a tenth", "ratio"]
+    """Many threads, pools, keys and classes, against a tenth as many, all in 256 MiB."""
+    yield ["what", "time", "at a tenth", "ratio", "HTML page", "at a tenth"]
+
+    def page(dump: Path) -> str:
+        with tempfile.NamedTemporaryFile(suffix=".html") as file:
+            once([*capped(256), POOLPROOF, "inspect", dump, "-o", file.name])
+            return f"{Path(file.name).stat().st_size / 1e6:.1f} MB"
 
     def row(what: str, large: Path, small: Path) -> list[str]:
-        whole, tenth = medians(export(large), export(small))
-        return [what, seconds(whole), seconds(tenth), f"{whole / tenth:.1f}x"]
+        whole, tenth = medians(export(large, private_mib=256), export(small, private_mib=256))
+        times = [seconds(whole), seconds(tenth), f"{whole / tenth:.1f}x"]
+        return [what, *times, page(large), page(small)]
 
+    for shape, (size, what) in SHAPES.items():
+        yield row(f"{size:,} {what}", real(f"{shape}-{size}"), real(f"{shape}-{size // 10}"))
     yield row("100,000 virtual threads", real("virtual-100k"), real("virtual-10k"))
     yield row("1,000 pools with 50,000 loans", real("pools-1000"), real("pools-100"))
     classes = ["--size", "0", "--classes"]
     with synthetic(*classes, "50000") as large, synthetic(*classes, "5000") as small:
         yield row("50,000 classes (synthetic)", large, small)
+
+
+def unpacking() -> Rows:
+    """Packed and piped input, against what only unpacks or only copies."""
+    yield ["input", "poolproof", "rival", "its time", "times as long"]
+    dump = real("deadlock-jdk21")
+    packed = dump.with_name("packed.zst")
+    if not packed.exists():
+        host.run(host.program("zstd", "zstd"), "--quiet", dump, "-o", packed)
+    piped: Command = ["sh", "-c", 'cat "$0" | "$@"', dump]
+    pairs: list[tuple[str, Command, str, Command]] = [
+        ("a pipe", [*piped, *export(Path("-"), private_mib=256)], "cat", [*piped, "cat"]),
+        ("zstd", export(packed, private_mib=256), "zstd -t", ["zstd", "-t", packed]),
+    ]
+    for name, command, rival, its_command in pairs:
+        ours, theirs = medians(command, its_command, runs=5)
+        yield [name, seconds(ours), rival, seconds(theirs), f"{ours / theirs:.2f}"]
 
 
 def cores() -> Rows:
@@ -250,6 +301,7 @@ def _thread_dump_row(name: str, file: Path) -> list[str]:
 FORMATS = ["text", "markdown", "html", "dot"]
 TABLES: list[Callable[[], Rows]] = [
     rivals,
+    unpacking,
     scale,
     cores,
     phases,

@@ -15,6 +15,8 @@ TURNS = 5
 def with_jcmd(bench: Bench, target: Target, jdk: int) -> float:
     """Seconds for the heap dump alone."""
     bench.out.mkdir()
+    # As long as a capture's thread dumps take. Memory that has just been freed is quicker to fill.
+    time.sleep(2)
     start = time.perf_counter()
     host.run(jdks.home(jdk) / "bin/jcmd", str(target.pid), "GC.heap_dump", bench.out / "heap.hprof")
     return time.perf_counter() - start
@@ -39,6 +41,8 @@ def row(bench: Bench, jdk: int) -> str:
         target.pause_ms()
         bench.capture(target.pid, "--no-heap").says(0)
         of_threads = target.pause_ms()
+        host.run(jdks.home(jdk) / "bin/jstack", "-l", str(target.pid))
+        with_locks = target.pause_ms()
         for _ in range(TURNS + 1):
             for results, dump in zip(runs, (with_jcmd, with_capture), strict=True):
                 shutil.rmtree(bench.out)
@@ -50,4 +54,4 @@ def row(bench: Bench, jdk: int) -> str:
         [statistics.median(column) for column in zip(*results[1:], strict=True)] for results in runs
     )
     times = f"{jcmd:.1f} s | {ours:.1f} s | {ours / jcmd:.2f}"
-    return f"| {jdk} | {times} | {its_pause:.1f} s | {pause:.1f} s | {of_threads} ms |"
+    return f"| {jdk} | {times} | {its_pause:.1f} s | {pause:.1f} s | {of_threads} ms | {with_locks} ms |"

@@ -3,13 +3,18 @@ package acme.shop;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.util.Map;
+import java.util.Optional;
 import lab.Beans;
 import lab.Lab;
 import lab.Scenario;
 import lab.Threads;
 import lab.Traffic;
+import lab.Truth;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.scheduling.annotation.EnableAsync;
 
 /** Starts the shop, and sends the requests that bring on one fault. */
@@ -17,6 +22,9 @@ public final class Incident implements Scenario {
     static final boolean MENDED = Lab.flag("mended");
     private static final int CONNECTIONS = 4;
     private static final int WORKERS = 8;
+    /** Of the faults that are timed. advice.toml has the others'. */
+    private static final Map<String, String> VERDICTS = Map.of(
+            "requires-new", "timed-deadlock", "large-transaction", "timed-deadlock", "stream", "holders-stalled", "leak", "leak");
 
     @Override
     public void provoke() {
@@ -24,7 +32,7 @@ public final class Incident implements Scenario {
         String server = driver.equals("postgresql")
                 ? Lab.number("postgres.port") + "/postgres"
                 : Lab.number("mariadb.port") + "/shop";
-        Products products = Beans.put("spring", new SpringApplicationBuilder(Shop.class)
+        ApplicationContext spring = Beans.put("spring", new SpringApplicationBuilder(Shop.class)
                         .properties("server.address=" + Lab.HOST, "server.port=" + Lab.number("http.port"))
                         .properties("spring.main.banner-mode=off", "logging.level.root=off")
                         .properties("spring.datasource.url=jdbc:" + driver + "://" + Lab.HOST + ":" + server)
@@ -34,13 +42,18 @@ public final class Incident implements Scenario {
                         .properties("server.tomcat.threads.max=" + WORKERS, "server.tomcat.threads.min-spare=" + WORKERS)
                         .properties("spring.jpa.hibernate.ddl-auto=create")
                         .properties(driver.equals("mysql") ? "spring.jpa.database-platform=org.hibernate.dialect.MariaDBDialect" : "")
-                        .run())
-                .getBean(Products.class);
-        products.save(new Product(1));
+                        .run());
+        spring.getBean(Products.class).save(new Product(1));
+        if (Lab.option("fault").equals("large-transaction")) {
+            spring.getBean(JdbcTemplate.class).update("insert into product (id, stock) select generate_series(2, 200000), 0");
+        }
         bringOn(Lab.option("fault"));
+        Optional.ofNullable(VERDICTS.get(Lab.option("fault"))).filter(verdict -> !MENDED).ifPresent(Truth::verdict);
     }
 
     private static void bringOn(String fault) {
+        Truth.moving();
+        Truth.stuckIsDebatable();
         switch (fault) {
             case "leaked-transaction", "forgotten-transaction" -> {
                 Traffic.succeeds(() -> get(fault));

@@ -2,6 +2,7 @@ package acme.shop;
 
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
+import java.sql.SQLException;
 import java.util.function.Consumer;
 import lab.Lab;
 import lab.Truth;
@@ -88,6 +89,21 @@ public class Pages {
     @GetMapping("/requires-new")
     long cancel() {
         return orders.cancel();
+    }
+
+    @GetMapping("/leak")
+    void dropAConnection() throws SQLException {
+        jdbc.getDataSource().getConnection().createStatement().executeQuery("select count(*) from product");
+    }
+
+    /** The session has every row as an entity when it asks for a second connection. */
+    @GetMapping("/large-transaction")
+    void reprice() {
+        orders.recommend(() -> {
+            if (products.findAll().size() > 1) {
+                audit.recordApart();
+            }
+        });
     }
 
     @GetMapping("/stream")

@@ -1,0 +1,4 @@
+package acme.growth;
+
+/** What the generic pools lend. */
+final class Session {}
