@@ -12,7 +12,8 @@ if ! rustup target add "${targets[@]}"; then
 fi
 
 for target in "${targets[@]}"; do
-  # zstd's build script would want a C compiler for the target. A check needs none of what that builds.
-  cargo clippy --quiet --locked --target "$target" --config "target.$target.zstd.rustc-link-lib=[]" -- -D warnings
+  # The build scripts of zstd and libdeflate would want a C compiler for the target. A check needs none of what they build.
+  cargo clippy --quiet --locked --target "$target" --config "target.$target.zstd.rustc-link-lib=[]" \
+    --config "target.$target.libdeflate.rustc-link-lib=[]" -- -D warnings
   echo "$target: ok"
 done

@@ -28,7 +28,7 @@ fn stitch(unpacker: &Unpacker<'_>, heap: &Heap<'_>) -> Result<Bytes, InputError>
         spool.write_at(length, piece)?;
         length += piece.len() as u64;
     }
-    spool.finish(length)
+    spool.map(length)
 }
 
 pub fn snapshot_of(heap: &Heap<'_>, rules: &Rules, progress: &dyn Progress) -> Result<Snapshot, Cause> {

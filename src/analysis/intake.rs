@@ -155,7 +155,7 @@ impl<'a> Intake<'a> {
         let (spool, json) = (Spool::new(self.unpacker.temp_dir)?, export::write_facts(snapshot));
         spool.write_at(0, &json)?;
         let fingerprints = snapshot.threads.iter().map(|thread| thread.fingerprint).collect();
-        Ok(Store::Disk(spool.finish(json.len() as u64)?, fingerprints))
+        Ok(Store::Disk(spool.map(json.len() as u64)?, fingerprints))
     }
 
     fn keep_threads(&mut self, series: Series, text: Bytes) -> (Process, Body) {

@@ -5,6 +5,7 @@ mod bench;
 #[cfg(target_os = "linux")]
 mod capture;
 mod man;
+mod memory;
 mod output;
 mod progress;
 mod status;
@@ -93,7 +94,7 @@ fn export(input: &Input, options: Options) -> Result<()> {
     let (survey, output) = survey(input, options)?;
     match (&survey.outcome, survey.unreadable.first()) {
         (_, Some(error)) => bail!("{error}"),
-        (Outcome::One(report), None) => output.write(report.to_json().as_bytes()),
+        (Outcome::One(report), None) => output.write_with(|out| report.write_json(out)),
         (Outcome::Several(overview), None) => bail!(
             "the dumps are of {} JVMs, and an export is of one: a dump is from another process than the one beside it. \
              `poolproof inspect --format json` gives an overview",
@@ -111,9 +112,10 @@ fn inspect(flags: &Inspect, options: Options) -> Result<ExitCode> {
     ];
     let subject = subjects.into_iter().flatten().next().unwrap_or_default();
     let (showing, has_errors) = (&flags.showing, !survey.unreadable.is_empty());
-    let (text, status) = match &survey.outcome {
+    let status = match &survey.outcome {
         Outcome::One(report) => {
-            (render(report, &subject, showing, &output)?, status::of_one(report, &showing.fail_on, has_errors))
+            show(report, &subject, showing, &output)?;
+            status::of_one(report, &showing.fail_on, has_errors)
         }
         Outcome::Several(overview) => {
             ensure!(
@@ -124,18 +126,18 @@ fn inspect(flags: &Inspect, options: Options) -> Result<ExitCode> {
                 Some(format) => overview.render(format, showing.all)?,
                 None => overview.to_json(),
             };
-            (text, status::of_several(overview, &showing.fail_on, has_errors))
+            output.write(text.as_bytes())?;
+            status::of_several(overview, &showing.fail_on, has_errors)
         }
     };
-    output.write(text.as_bytes())?;
     survey.unreadable.iter().for_each(complain);
     Ok(status)
 }
 
-fn render(report: &Report, subject: &Subject, flags: &Showing, output: &Output) -> Result<String> {
+fn show(report: &Report, subject: &Subject, flags: &Showing, output: &Output) -> Result<()> {
     match format(flags, output) {
-        Some(format) => Ok(report.render(subject, format, flags.all)?),
-        None if *subject == Subject::Summary => Ok(report.to_json()),
+        Some(format) => output.write(report.render(subject, format, flags.all)?.as_bytes()),
+        None if *subject == Subject::Summary => output.write_with(|out| report.write_json(out)),
         None => bail!("JSON is always the whole export. Leave out --pool, --thread and --object"),
     }
 }

@@ -38,35 +38,39 @@ impl Output {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.write_with(|out| out.write_all(bytes))
+    }
+
+    pub fn write_with(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         match self {
             Self::Stdout => {
                 let mut stdout = io::stdout().lock();
                 // A reader that has seen enough, such as `head`, is no error.
-                match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+                match write(&mut stdout).and_then(|()| stdout.flush()) {
                     Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                         Err(error).context("cannot write to standard output")
                     }
                     _ => Ok(()),
                 }
             }
-            Self::File(path) => replace(path, bytes).with_context(|| format!("{} cannot be written", path.display())),
+            Self::File(path) => replace(path, write).with_context(|| format!("{} cannot be written", path.display())),
         }
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     // A device or a pipe is written to, not replaced.
     if path.exists() && !path.is_file()
         || ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
     {
-        return File::options().append(true).open(path)?.write_all(bytes);
+        return write(&mut File::options().append(true).open(path)?);
     }
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut draft = tempfile::Builder::new().make_in(folder_of(&target), |draft| File::create_new(draft))?;
     if let Ok(old) = target.metadata() {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    draft.write_all(bytes)?;
+    write(&mut draft)?;
     draft.persist(&target)?;
     Ok(())
 }

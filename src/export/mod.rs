@@ -1,17 +1,18 @@
 //! The JSON export, which can stand in for its dump. Its types are its own, so that the model can change freely.
 
 mod first_release;
+mod json;
 mod mirror;
 mod wire;
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde::de::IgnoredAny;
 
 use crate::diagnosis::{Diagnosis, Verdict, check_circles};
-use crate::model::{Snapshot, is_active};
+use crate::model::Snapshot;
+pub use json::{json_text, write_json};
 use mirror::Mirror;
 use wire::Export;
 
@@ -39,10 +40,9 @@ pub enum ExportError {
     FalseProof(String),
 }
 
-pub fn write(snapshot: &Snapshot, diagnosis: &Diagnosis) -> String {
-    let export = Export::of(SCHEMA_VERSION, snapshot, diagnosis);
-    let json = serde_json::to_string_pretty(&export).expect("an export has only strings as keys") + "\n";
-    escape_active(json)
+/// For [`write_json`].
+pub fn of(snapshot: &Snapshot, diagnosis: &Diagnosis) -> impl Serialize {
+    Export::of(SCHEMA_VERSION, snapshot, diagnosis)
 }
 
 /// For a snapshot that is put aside, and that only [`read`] will see.
@@ -55,21 +55,6 @@ pub fn write_facts(snapshot: &Snapshot) -> Vec<u8> {
         long_ms: 0,
     };
     serde_json::to_vec(&Export::of(SCHEMA_VERSION, snapshot, &none)).expect("an export has only strings as keys")
-}
-
-/// JSON lets a string hold some characters raw that a terminal would act on.
-pub fn escape_active(json: String) -> String {
-    let is_plain = |piece: &str| piece.is_ascii() && !piece.contains('\x7f');
-    let has_active = |piece: &str| !is_plain(piece) && piece.chars().any(|c| c != '\n' && is_active(c));
-    // An export can be large, and has few characters that are not ASCII. So it is checked a list at a time.
-    if !json.par_split('[').any(has_active) {
-        return json;
-    }
-    let escape = |piece: &'_ str| match piece.chars().next_back().filter(|&c| c != '\n' && is_active(c)) {
-        Some(c) => format!("{}\\u{:04x}", &piece[..piece.len() - c.len_utf8()], u32::from(c)),
-        None => piece.to_owned(),
-    };
-    json.split_inclusive(|c| c != '\n' && is_active(c)).map(escape).collect()
 }
 
 /// The JSON Schema of an export.

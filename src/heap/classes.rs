@@ -7,8 +7,8 @@ use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{ObjectId, Value};
-use crate::hprof::{ClassDump, IdSize, Outline, Type};
-use crate::knowledge::has_suffix;
+use crate::hprof::{ClassDump, Cursor, IdSize, Outline, Type};
+use crate::knowledge::{CLASSES, has_suffix};
 
 /// Real hierarchies stay under 20 levels. This ends a damaged one that is a ring.
 const MAX_ANCESTORS: usize = 64;
@@ -53,8 +53,9 @@ pub struct Classes<'a> {
 }
 
 impl<'a> Classes<'a> {
-    pub(super) fn new(outline: &Outline<'a>, dumps: Vec<ClassDump<'a>>) -> Self {
-        let all: Vec<Class<'a>> = dumps.into_par_iter().map(|dump| Class::new(outline, dump)).collect();
+    pub(super) fn new(outline: &Outline<'a>, records: &[Cursor<'a>]) -> Self {
+        let dumps = records.par_iter().filter_map(|&record| ClassDump::parse(record));
+        let all: Vec<Class<'a>> = dumps.map(|dump| Class::new(outline, dump)).collect();
         let mut by_simple_name: Vec<_> = all.iter().zip(0..).map(|(class, at)| (name_key(&class.name), at)).collect();
         let mut inheritance: Vec<_> = all.iter().filter_map(|class| Some((class.superclass?, class.id))).collect();
         by_simple_name.sort_unstable();
@@ -108,8 +109,7 @@ impl<'a> Classes<'a> {
             let mut offset = 0;
             let declared = self.lineage(class).flat_map(|owner| owner.declared.iter().map(move |field| (owner, field)));
             for (owner, (name, kind)) in declared.take(MAX_FIELDS) {
-                // `Reference` has the referent, and links that the collector uses.
-                if *kind == Type::Object && owner.name != "java.lang.ref.Reference" {
+                if *kind == Type::Object && !owner.refers_weakly_by(name) {
                     layout.strong.push(offset);
                 }
                 layout.fields.push(Field { name: name.as_ref().into(), kind: *kind, offset });
@@ -142,6 +142,12 @@ impl<'a> Class<'a> {
     /// `pool2.impl.GenericObjectPool` stands for Apache's class, Tomcat's copy and any shaded one.
     pub fn is_named(&self, suffix: &str) -> bool {
         has_suffix(&self.name, suffix)
+    }
+
+    fn refers_weakly_by(&self, field: &str) -> bool {
+        // Beside its referent, a `Reference` has only links that the collector uses.
+        self.name == "java.lang.ref.Reference"
+            || CLASSES.weak_fields.iter().any(|weak| weak.field == field && self.is_named(weak.class))
     }
 
     pub fn has_fields(&self) -> bool {

@@ -3,11 +3,12 @@
 mod classes;
 mod index;
 mod object;
+mod pages;
+mod reader;
 mod referrers;
 mod scan;
 
 use std::ops::{ControlFlow, Range};
-use std::sync::OnceLock;
 
 use hashbrown::HashSet;
 use rayon::prelude::*;
@@ -17,10 +18,11 @@ pub use object::{LayoutError, Object, Read, Value};
 pub use referrers::{Reference, Referrers};
 
 pub use crate::hprof::ObjectId;
-use crate::hprof::{Body, ClassDump, FormatError, Heaps, Loss, Outline, Root, Trust, walk_in_parallel};
+use crate::hprof::{Body, FormatError, Heaps, Loss, Outline, Root, Trust, walk_in_parallel};
 use crate::progress::Progress;
 use index::Index;
-use scan::Scan;
+use pages::Page;
+use scan::{Scan, leading_classes};
 
 /// A parsed dump. It owns a few bytes for every 64 objects, and borrows the rest from the file.
 pub struct Heap<'a> {
@@ -35,7 +37,6 @@ pub struct Heap<'a> {
     heaps: Heaps<'a>,
     index: Index,
     zones: Vec<Zone>,
-    outlooks: OnceLock<Vec<referrers::Outlook>>,
     progress: &'a dyn Progress,
 }
 
@@ -44,6 +45,7 @@ struct Zone {
     span: Range<usize>,
     /// The classes that have an instance here.
     classes: Box<[u64]>,
+    refers_to: Box<[Page]>,
 }
 
 impl<'a> Heap<'a> {
@@ -74,22 +76,36 @@ impl<'a> Heap<'a> {
         progress.begin("outline", None);
         let outline = Outline::read(bytes, trust)?;
         let heaps = Heaps { bytes, ids: outline.ids };
-        progress.begin("index", Some(bytes.len() as u64));
-        let (mut scans, losses) = walk_in_parallel(&outline, chunk_bytes, |heaps, span| {
-            progress.advance(span.len() as u64);
-            Scan::of(heaps, span)
-        });
+        let scan_with = |classes: &Classes<'a>| {
+            progress.begin("index", Some(bytes.len() as u64));
+            walk_in_parallel(&outline, chunk_bytes, |heaps, span| {
+                progress.advance(span.len() as u64);
+                Scan::of(heaps, span, classes)
+            })
+        };
+        let leading = leading_classes(&outline);
+        let mut classes = Classes::new(&outline, &leading);
+        let (mut scans, losses) = scan_with(&classes);
+        // Only its class says where an instance has references, so a class that comes late costs a second pass.
+        let found: Vec<_> = scans.iter().flat_map(|scan| &scan.classes).copied().collect();
+        if found.len() != leading.len() {
+            drop(scans);
+            classes = Classes::new(&outline, &found);
+            scans = scan_with(&classes).0;
+        }
 
         let claimed_bytes: u64 = scans.iter().map(|scan| scan.claimed_bytes).sum();
-        let dumps = scans.par_iter().flat_map(|scan| &scan.classes).filter_map(|&at| ClassDump::parse(at)).collect();
+        let mut roots = Vec::with_capacity(scans.iter().map(|scan| scan.roots.len()).sum());
+        for scan in &mut scans {
+            roots.extend(std::mem::take(&mut scan.roots));
+        }
         Ok(Self {
-            classes: Classes::new(&outline, dumps),
-            roots: scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.roots)).collect(),
+            classes,
+            roots,
             objects: scans.iter().map(|scan| scan.objects).sum(),
             straddles: outline.heap.claimed_bytes.is_some_and(|expected| expected != claimed_bytes),
             zones: scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.zones)).collect(),
             index: Index::new(scans.into_iter().map(|scan| scan.index).collect()),
-            outlooks: OnceLock::new(),
             outline,
             losses,
             heaps,

@@ -1,7 +1,5 @@
-//! Who refers to these objects? A dump has no back pointers, so the answer takes a pass over the heap.
-//!
-//! There is no form for one id: ask for everything at once. A search that needs many rounds can have a pass
-//! note each zone's *outlook*, the parts of the heap that it points into. Later passes skip most zones by it.
+//! Who refers to these objects? A dump has no back pointers, so the answer means reading the zones
+//! that refer to their pages. There is no form for one id: ask for everything at once.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
@@ -9,12 +7,10 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::pages::Page;
+use super::reader::ReferenceReader;
 use super::{ClassSet, Heap, ObjectId, Zone, scatter};
-use crate::hprof::{Body, Heaps, IdSize};
-
-const OUTLOOK_BITS: u32 = 13;
-/// An outlook tells apart pages of the heap of this many address bits.
-const PAGE_BITS: u32 = 14;
+use crate::hprof::{Heaps, IdSize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reference {
@@ -35,50 +31,48 @@ pub struct Referrers {
     pub bytes_read: u64,
 }
 
-/// A bit for each hashed page that a zone points into.
-pub struct Outlook(Box<[u64; 1 << (OUTLOOK_BITS - 6)]>);
+/// A bit for each hashed key. It turns nearly every other key away, faster than a hash set can.
+struct Filter {
+    bits: Vec<u64>,
+    shift: u32,
+}
 
-impl Outlook {
-    fn new() -> Self {
-        Self(Box::new([0; _]))
+impl Filter {
+    fn new(keys: impl ExactSizeIterator<Item = u64>) -> Self {
+        const BITS_FOR_A_KEY: usize = 256;
+        // From 8 KiB to 2 MiB, so that it stays in the processor's cache.
+        let size = (keys.len() * BITS_FOR_A_KEY).next_power_of_two().clamp(1 << 16, 1 << 24);
+        let mut filter = Self { bits: vec![0; size / 64], shift: u64::BITS - size.ilog2() };
+        for key in keys {
+            let bit = (scatter(key) >> filter.shift) as usize;
+            filter.bits[bit / 64] |= 1 << (bit % 64);
+        }
+        filter
     }
 
     #[inline(always)]
-    fn add(&mut self, id: u64) {
-        let bit = (scatter(id >> PAGE_BITS) >> (64 - OUTLOOK_BITS)) as usize;
-        self.0[bit / 64] |= 1 << (bit % 64);
-    }
-
-    fn meets(&self, other: &Self) -> bool {
-        self.0.iter().zip(other.0.iter()).fold(0, |any, (a, b)| any | (a & b)) != 0
+    fn may_have(&self, key: u64) -> bool {
+        let bit = (scatter(key) >> self.shift) as usize;
+        self.bits[bit / 64] & 1 << (bit % 64) != 0
     }
 }
 
-/// The ids looked for, behind a bit filter that turns nearly every other id away.
+/// The ids looked for.
 struct Targets {
-    filter: Vec<u64>,
-    shift: u32,
+    filter: Filter,
     hits: HashMap<u64, AtomicU32>,
     most_hits: u32,
 }
 
 impl Targets {
     fn new(ids: &HashSet<ObjectId>, most_hits: u32) -> Self {
-        let bits = (ids.len() * 256).next_power_of_two().clamp(1 << 16, 1 << 24);
-        let mut targets =
-            Self { filter: vec![0; bits / 64], shift: 64 - bits.ilog2(), hits: HashMap::new(), most_hits };
-        for id in ids.iter().map(|id| id.get()) {
-            let bit = (scatter(id) >> targets.shift) as usize;
-            targets.filter[bit / 64] |= 1 << (bit % 64);
-            targets.hits.insert(id, AtomicU32::new(0));
-        }
-        targets
+        let hits = ids.iter().map(|id| (id.get(), AtomicU32::new(0))).collect();
+        Self { filter: Filter::new(ids.iter().map(|id| id.get())), hits, most_hits }
     }
 
     #[inline(always)]
     fn check(&self, to: u64, from: ObjectId, slot: u32, found: &mut Vec<Reference>) {
-        let bit = (scatter(to) >> self.shift) as usize;
-        if self.filter[bit / 64] & 1 << (bit % 64) != 0 {
+        if self.filter.may_have(to) {
             self.confirm(to, from, slot, found);
         }
     }
@@ -98,58 +92,27 @@ impl Targets {
     }
 }
 
-/// The offsets of strong references for the classes met lately.
-struct Layouts<'h>(Box<[(u64, &'h [u32]); 1024]>);
-
-impl<'h> Layouts<'h> {
-    fn new() -> Self {
-        Self(Box::new([(0, &[]); _]))
-    }
-
-    #[inline(always)]
-    fn strong(&mut self, heap: &'h Heap<'_>, class: u64) -> &'h [u32] {
-        let entry = &mut self.0[(scatter(class) >> 54) as usize];
-        if entry.0 != class {
-            *entry = (class, heap.strong_offsets(class));
-        }
-        entry.1
-    }
-}
-
 impl Heap<'_> {
     /// Most searches have no use for more referrers of one object than this.
     pub const POPULAR: u32 = 16_384;
 
-    /// Lists up to `most` referrers of each object. `more_to_come` makes this pass a little slower, and the later
-    /// ones much faster.
-    pub fn referrers(&self, ids: &HashSet<ObjectId>, most: u32, more_to_come: bool) -> Referrers {
+    /// Lists up to `most` referrers of each object.
+    pub fn referrers(&self, ids: &HashSet<ObjectId>, most: u32) -> Referrers {
         let targets = Targets::new(ids, most);
-        let zones = self.zones_that_may_point_at(ids);
+        let zones = self.zones_that_may_refer_to(ids);
         let bytes_read = zones.iter().map(|zone| zone.span.len() as u64).sum();
         self.progress.begin("referrers", Some(bytes_read));
 
-        let build_outlooks = more_to_come && self.outlooks.get().is_none();
-        let (found, outlooks): (Vec<Vec<Reference>>, Vec<Option<Outlook>>) = zones
-            .par_iter()
-            .map_init(Layouts::new, |layouts, zone| {
-                let mut found = Vec::new();
-                let mut outlook = build_outlooks.then(Outlook::new);
-                match &mut outlook {
-                    None => {
-                        self.each_reference(zone, layouts, |to, from, slot| targets.check(to, from, slot, &mut found))
-                    }
-                    Some(outlook) => self.each_reference(zone, layouts, |to, from, slot| {
-                        outlook.add(to);
-                        targets.check(to, from, slot, &mut found);
-                    }),
-                }
-                self.progress.advance(zone.span.len() as u64);
-                (found, outlook)
-            })
-            .unzip();
-        if build_outlooks {
-            self.outlooks.get_or_init(|| outlooks.into_iter().flatten().collect());
-        }
+        let search = |reader: &mut ReferenceReader<'_>, zone: &&Zone| {
+            self.progress.advance(zone.span.len() as u64);
+            // One copy of the loop for each width of id.
+            match self.heaps.ids {
+                IdSize::Eight => self.search_zone(IdSize::Eight, zone, reader, &targets),
+                IdSize::Four => self.search_zone(IdSize::Four, zone, reader, &targets),
+            }
+        };
+        let found: Vec<Vec<Reference>> =
+            zones.par_iter().map_init(|| ReferenceReader::new(&self.classes), search).collect();
 
         let mut references = found.concat();
         for class in self.classes.all() {
@@ -179,54 +142,24 @@ impl Heap<'_> {
         Some(references)
     }
 
-    fn zones_that_may_point_at(&self, ids: &HashSet<ObjectId>) -> Vec<&Zone> {
-        let Some(outlooks) = self.outlooks.get() else { return self.zones.iter().collect() };
-        let mut wanted = Outlook::new();
-        ids.iter().for_each(|id| wanted.add(id.get()));
-        self.zones.iter().zip(outlooks).filter(|(_, outlook)| outlook.meets(&wanted)).map(|(zone, _)| zone).collect()
+    fn zones_that_may_refer_to(&self, ids: &HashSet<ObjectId>) -> Vec<&Zone> {
+        let pages = Page::all_around(ids.iter().map(|id| id.get()));
+        let filter = Filter::new(pages.iter().map(|page| page.0.into()));
+        let is_wanted = |page: &Page| filter.may_have(page.0.into()) && pages.contains(page);
+        self.zones.par_iter().filter(|zone| zone.refers_to.iter().any(is_wanted)).collect()
     }
 
     #[inline(always)]
-    fn each_reference<'h>(&'h self, zone: &Zone, layouts: &mut Layouts<'h>, visit: impl FnMut(u64, ObjectId, u32)) {
-        match self.heaps.ids {
-            IdSize::Eight => self.each_reference_with(IdSize::Eight, zone, layouts, visit),
-            IdSize::Four => self.each_reference_with(IdSize::Four, zone, layouts, visit),
-        }
-    }
-
-    #[inline(always)]
-    fn each_reference_with<'h>(
-        &'h self,
-        ids: IdSize,
-        zone: &Zone,
-        layouts: &mut Layouts<'h>,
-        mut visit: impl FnMut(u64, ObjectId, u32),
-    ) {
+    fn search_zone(&self, ids: IdSize, zone: &Zone, reader: &mut ReferenceReader<'_>, targets: &Targets) -> Vec<Reference> {
+        let mut found = Vec::new();
         Heaps { ids, ..self.heaps }.objects(
             zone.span.clone(),
             #[inline(always)]
             |object| {
-                match object.body {
-                    Body::Instance { class, fields } => {
-                        for &offset in layouts.strong(self, class) {
-                            visit(ids.read(fields, offset as usize).unwrap_or(0), object.id, offset);
-                        }
-                    }
-                    Body::ObjectArray { elements, .. } => {
-                        for (index, slot) in elements.chunks_exact(ids.bytes()).enumerate() {
-                            visit(ids.read(slot, 0).unwrap_or(0), object.id, index as u32);
-                        }
-                    }
-                    Body::PrimitiveArray { .. } => {}
-                }
+                reader.read(ids, object.body, |to, slot| targets.check(to, object.id, slot, &mut found));
                 ControlFlow::Continue(())
             },
         );
-    }
-
-    #[cold]
-    fn strong_offsets(&self, class: u64) -> &[u32] {
-        let class = ObjectId::new(class).and_then(|id| self.classes.get(id));
-        class.map_or(&[], |class| &self.classes.layout(class).strong)
+        found
     }
 }

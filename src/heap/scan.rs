@@ -3,11 +3,12 @@
 use std::ops::{ControlFlow, Range};
 
 use super::index::{BLOCK, ChunkIndex, IndexBuilder};
-use super::{Zone, scatter};
-use crate::hprof::{Body, Cursor, Heaps, Root, SubRecord, Walked};
+use super::pages::PageCollector;
+use super::reader::ReferenceReader;
+use super::{Classes, Zone};
+use crate::hprof::{Cursor, Heaps, IdSize, Outline, Root, SubRecord, Walked};
 
 const BLOCKS_IN_ZONE: usize = 64;
-const SEEN_BITS: u32 = 10;
 
 #[derive(Default)]
 pub struct Scan<'a> {
@@ -20,64 +21,37 @@ pub struct Scan<'a> {
     pub index: ChunkIndex,
 }
 
-impl<'a> Scan<'a> {
-    pub fn of(heaps: Heaps<'a>, span: Range<usize>) -> Walked<Self> {
-        let mut scan = Self::default();
-        let mut index = IndexBuilder::default();
-        let mut classes = ClassesSeen::new();
-        let mut end = Ok(span.start);
-        while let Some(zone_start) = end.ok().filter(|&at| at < span.end) {
-            for _ in 0..BLOCKS_IN_ZONE {
-                let Some(start) = end.ok().filter(|&at| at < span.end) else { break };
-                let mut block = Block { start, ids: [0; BLOCK], count: 0 };
-                end = scan.fill(&mut block, heaps, span.end, &mut classes);
-                scan.objects += block.count as u64;
-                index.add_block(block.start, &block.ids[..block.count]);
+/// The class records before the first object. In a dump of HotSpot's, that is all of them.
+pub fn leading_classes<'a>(outline: &Outline<'a>) -> Vec<Cursor<'a>> {
+    let mut classes = Vec::new();
+    if let Some(region) = outline.heap.regions.first() {
+        let heaps = Heaps { bytes: &outline.bytes[..region.span.end], ids: outline.ids };
+        let _ = heaps.walk(region.span.clone(), |_, record| {
+            match record {
+                SubRecord::Object(_) => return ControlFlow::Break(()),
+                SubRecord::Class(at) => classes.push(at),
+                _ => {}
             }
-            scan.zones.push(Zone { span: zone_start..end.unwrap_or_else(|fault| fault), classes: classes.take() });
-        }
-        scan.index = index.finish();
-        (scan, end)
+            ControlFlow::Continue(())
+        });
     }
+    classes
+}
 
-    /// Walks until the block is full, or a class or a root ends it. There can be a million of those in a row,
-    /// and a look-up must not have to step over them.
-    fn fill(
-        &mut self,
-        block: &mut Block,
-        heaps: Heaps<'a>,
-        stop: usize,
-        classes: &mut ClassesSeen,
-    ) -> Result<usize, usize> {
-        let (mut count, mut start) = (0, block.start);
-        let end = heaps.walk(
-            start..stop,
-            #[inline(always)]
-            |at, record| {
-                let is_over = match record {
-                    SubRecord::Object(object) => {
-                        if let Body::Instance { class, .. } = object.body {
-                            classes.add(class);
-                        }
-                        start = if count == 0 { at } else { start };
-                        block.ids[count % BLOCK] = object.id.get();
-                        count += 1;
-                        count == BLOCK
-                    }
-                    SubRecord::SegmentHeader { claimed_bytes } => {
-                        self.claimed_bytes += claimed_bytes;
-                        false
-                    }
-                    other => {
-                        self.note(other);
-                        count > 0
-                    }
-                };
-                if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            },
-        );
-        (block.count, block.start) = (count, start);
-        end
+impl<'a> Scan<'a> {
+    pub fn of(heaps: Heaps<'a>, span: Range<usize>, classes: &Classes<'_>) -> Walked<Self> {
+        let mut scanner = Scanner {
+            scan: Self::default(),
+            reader: ReferenceReader::new(classes),
+            pages: PageCollector::new(),
+            index: IndexBuilder::default(),
+        };
+        let mut end = Ok(span.start);
+        while let Some(start) = end.ok().filter(|&at| at < span.end) {
+            end = scanner.add_zone(heaps, start..span.end);
+        }
+        scanner.scan.roots.shrink_to_fit();
+        (Self { index: scanner.index.finish(), ..scanner.scan }, end)
     }
 
     fn note(&mut self, record: SubRecord<'a>) {
@@ -89,40 +63,64 @@ impl<'a> Scan<'a> {
     }
 }
 
-struct Block {
-    /// The offset of its first object.
-    start: usize,
-    ids: [u64; BLOCK],
-    count: usize,
+struct Scanner<'a, 'c> {
+    scan: Scan<'a>,
+    reader: ReferenceReader<'c>,
+    pages: PageCollector,
+    index: IndexBuilder,
 }
 
-/// The classes of one zone, behind a cache that answers "seen already" in one comparison.
-struct ClassesSeen {
-    recent: [u64; 1 << SEEN_BITS],
-    all: hashbrown::HashSet<u64>,
-}
-
-impl ClassesSeen {
-    fn new() -> Self {
-        Self { recent: [0; 1 << SEEN_BITS], all: hashbrown::HashSet::new() }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, class: u64) {
-        let slot = (scatter(class) >> (64 - SEEN_BITS)) as usize;
-        if self.recent[slot] != class {
-            self.add_new(slot, class);
+impl<'a> Scanner<'a, '_> {
+    /// Adds the zone at the start of `rest`. Returns its end, as [`Heaps::walk`] does.
+    fn add_zone(&mut self, heaps: Heaps<'a>, rest: Range<usize>) -> Result<usize, usize> {
+        let mut end = Ok(rest.start);
+        for _ in 0..BLOCKS_IN_ZONE {
+            let Some(start) = end.ok().filter(|&at| at < rest.end) else { break };
+            // One copy of the loop for each width of id.
+            end = match heaps.ids {
+                IdSize::Eight => self.add_block(Heaps { ids: IdSize::Eight, ..heaps }, start..rest.end),
+                IdSize::Four => self.add_block(Heaps { ids: IdSize::Four, ..heaps }, start..rest.end),
+            };
         }
+        self.scan.zones.push(Zone {
+            span: rest.start..end.unwrap_or_else(|fault| fault),
+            classes: self.reader.take_classes(),
+            refers_to: self.pages.take(),
+        });
+        end
     }
 
-    #[cold]
-    fn add_new(&mut self, slot: usize, class: u64) {
-        self.recent[slot] = class;
-        self.all.insert(class);
-    }
-
-    fn take(&mut self) -> Box<[u64]> {
-        self.recent.fill(0);
-        self.all.drain().collect()
+    /// Walks until the block is full, or a class or a root ends it. There can be a million of those in a row,
+    /// and a look-up must not have to step over them.
+    #[inline(always)]
+    fn add_block(&mut self, heaps: Heaps<'a>, rest: Range<usize>) -> Result<usize, usize> {
+        let (mut ids, mut count, mut first_object) = ([0; BLOCK], 0, rest.start);
+        let end = heaps.walk(
+            rest,
+            #[inline(always)]
+            |at, record| {
+                let is_over = match record {
+                    SubRecord::Object(object) => {
+                        self.reader.read(heaps.ids, object.body, |to, _| self.pages.add(to));
+                        first_object = if count == 0 { at } else { first_object };
+                        ids[count % BLOCK] = object.id.get();
+                        count += 1;
+                        count == BLOCK
+                    }
+                    SubRecord::SegmentHeader { claimed_bytes } => {
+                        self.scan.claimed_bytes += claimed_bytes;
+                        false
+                    }
+                    other => {
+                        self.scan.note(other);
+                        count > 0
+                    }
+                };
+                if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            },
+        );
+        self.scan.objects += count as u64;
+        self.index.add_block(first_object, &ids[..count]);
+        end
     }
 }

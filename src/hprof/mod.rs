@@ -2,8 +2,10 @@
 
 mod cursor;
 mod outline;
+mod prefetch;
 mod split;
 mod sub_record;
+mod watch;
 
 use std::num::NonZeroU64;
 
@@ -11,6 +13,9 @@ pub use cursor::{Cursor, IdSize};
 pub use outline::{Outline, RawFrame, Trust};
 pub use split::{Loss, Walked, walk_in_parallel};
 pub use sub_record::{Body, ClassDump, Heaps, RawObject, Root, RootKind, SubRecord, Type};
+pub use watch::Watch;
+
+pub const MAX_THREADS: usize = 4_000_000;
 
 /// An object's address at the time of the dump. Java's null is `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -53,4 +58,6 @@ pub enum FormatError {
          that the JVM finished writing it (an interrupted JDK 22+ leaves the heap in .p0, .p1 files beside it)"
     )]
     NoHeap(usize),
+    #[error("has {0} threads, and the limit is {MAX_THREADS}")]
+    Threads(usize),
 }

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::{Cursor, FormatError, IdSize, ObjectId, SymbolId, TraceSerial};
+use super::{Cursor, FormatError, IdSize, MAX_THREADS, ObjectId, SymbolId, TraceSerial};
 
-const HEADER: usize = 31;
+pub(super) const HEADER: usize = 31;
 /// Tag, time and length: the start of every top-level record.
 const SEGMENT_HEADER: usize = 9;
 
@@ -75,6 +75,7 @@ pub struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub fn read(bytes: &'a [u8], trust: Trust) -> Result<Self, FormatError> {
         let mut outline = Self::from_header(bytes)?;
+        outline.make_room()?;
         let mut heaps: Vec<HeapLayout> = Vec::new();
         let mut at = HEADER;
         while let Some((tag, body)) = record_at(bytes, at) {
@@ -114,7 +115,7 @@ impl<'a> Outline<'a> {
         Ok(outline)
     }
 
-    fn from_header(bytes: &'a [u8]) -> Result<Self, FormatError> {
+    pub(super) fn from_header(bytes: &'a [u8]) -> Result<Self, FormatError> {
         let mut header = Cursor::new(bytes, IdSize::Eight);
         let (Some(magic), Some(id_size), Some(taken_at_ms)) = (header.take(19), header.u32(), header.u64()) else {
             return Err(FormatError::CutHeader);
@@ -136,10 +137,31 @@ impl<'a> Outline<'a> {
             heap_number: (0, 0),
             class_names: HashMap::new(),
             class_serials: HashMap::new(),
-            symbols: HashMap::with_capacity((bytes.len() / 128).min(1 << 15)),
+            symbols: HashMap::new(),
             frames: Vec::new(),
             traces: HashMap::new(),
         })
+    }
+
+    /// Counts the records before the heap, so that no table has to grow and too many threads are refused at once.
+    fn make_room(&mut self) -> Result<(), FormatError> {
+        let mut counts = [0; TRACE as usize + 1];
+        let mut at = HEADER;
+        while let Some((tag @ SYMBOL..=TRACE, body)) = record_at(self.bytes, at) {
+            counts[usize::from(tag)] += 1;
+            at = body.end;
+        }
+        let count = |tag: u8| counts[usize::from(tag)];
+        // One trace is an empty one, which belongs to no thread.
+        if count(TRACE) > MAX_THREADS + 1 {
+            return Err(FormatError::Threads(count(TRACE) - 1));
+        }
+        self.symbols.reserve(count(SYMBOL));
+        self.class_names.reserve(count(LOAD_CLASS));
+        self.class_serials.reserve(count(LOAD_CLASS));
+        self.frames.reserve(count(FRAME));
+        self.traces.reserve(count(TRACE));
+        Ok(())
     }
 
     fn note(&mut self, tag: u8, body: Range<usize>) -> Option<()> {
@@ -203,8 +225,16 @@ impl<'a> Outline<'a> {
 
 const END_RECORD: [u8; SEGMENT_HEADER] = [END, 0, 0, 0, 0, 0, 0, 0, 0];
 
+pub(super) fn is_a_record_tag(tag: u8) -> bool {
+    matches!(tag, 0x01..=0x07 | 0x0A..=0x0E | SEGMENT | END)
+}
+
+pub(super) fn is_of_the_heap(tag: u8) -> bool {
+    matches!(tag, WHOLE_HEAP | SEGMENT)
+}
+
 /// A record's tag and where its body claims to lie.
-fn record_at(bytes: &[u8], at: usize) -> Option<(u8, Range<usize>)> {
+pub(super) fn record_at(bytes: &[u8], at: usize) -> Option<(u8, Range<usize>)> {
     let mut cursor = Cursor::new(bytes.get(at..)?, IdSize::Eight);
     let (tag, _time, length) = (cursor.u8()?, cursor.u32()?, cursor.u32()?);
     let start = at + SEGMENT_HEADER;
@@ -245,11 +275,10 @@ fn length_is_wrong(bytes: &[u8], body: &Range<usize>) -> bool {
     let Some((tag, next)) = record_at(bytes, body.end) else { return false };
     let wrapped = ((bytes.len() - body.end) as u64).is_multiple_of(1 << 32);
     let no_time = bytes[body.end + 1..][..4] == [0; 4];
-    let is_known = |tag| matches!(tag, 0x01..=0x07 | 0x0A..=0x0E | SEGMENT | END);
     let starts_a_record = match tag {
         SEGMENT | END if no_time => true,
         _ if body.is_empty() => false,
-        _ => is_known(tag) && record_at(bytes, next.end).is_none_or(|(after, _)| is_known(after)),
+        _ => is_a_record_tag(tag) && record_at(bytes, next.end).is_none_or(|(after, _)| is_a_record_tag(after)),
     };
     wrapped || !starts_a_record
 }

@@ -39,7 +39,7 @@ pub fn walk_in_parallel<'a, T: Send>(
         .par_iter()
         .with_max_len(1)
         .map(|chunk| {
-            let start = if chunk.starts_at_header { chunk.span.start } else { guess(chunk)? };
+            let start = if chunk.starts_at_header { chunk.span.start } else { find_objects(chunk.heaps, chunk.span.clone())? };
             Some((start, walker(chunk.heaps, start..chunk.span.end)))
         })
         .collect();
@@ -84,14 +84,14 @@ fn plan<'a>(outline: &Outline<'a>, region: &Region, chunk_bytes: usize) -> Vec<C
     chunks
 }
 
-/// The first offset in the chunk from which a run of objects parses, all with the same trace serial.
-fn guess(chunk: &Chunk<'_>) -> Option<usize> {
-    let Heaps { bytes, ids } = chunk.heaps;
+/// The first offset near the start of `span` from which a run of objects parses, all with the same trace serial.
+pub(super) fn find_objects(heaps: Heaps<'_>, span: Range<usize>) -> Option<usize> {
+    let Heaps { bytes, ids } = heaps;
     let serial = |at: usize| bytes.get(at + 1 + ids.bytes()..at + 5 + ids.bytes());
-    let window = &bytes[chunk.span.start..chunk.span.end.min(chunk.span.start + GUESS_WINDOW)];
-    memchr::memchr3_iter(0x21, 0x22, 0x23, window).map(|offset| chunk.span.start + offset).find(|&start| {
+    let window = &bytes[span.start..span.end.min(span.start + GUESS_WINDOW)];
+    memchr::memchr3_iter(0x21, 0x22, 0x23, window).map(|offset| span.start + offset).find(|&start| {
         let mut run = 0;
-        let _ = chunk.heaps.walk(start..bytes.len(), |at, record| {
+        let _ = heaps.walk(start..bytes.len(), |at, record| {
             let fits =
                 matches!(record, SubRecord::Object(_)) && serial(at) == serial(start) && at - start < GUESS_WINDOW * 16;
             run += usize::from(fits);

@@ -5,7 +5,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::{Cursor, IdSize, ObjectId, SymbolId, ThreadSerial, TraceSerial};
-use crate::input::prefetch;
+use super::prefetch::prefetch;
 
 /// Each record's length depends on its bytes, which hides the next address from the hardware prefetcher.
 const PREFETCH_AHEAD: usize = 2048;

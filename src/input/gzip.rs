@@ -8,15 +8,19 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use flate2::bufread::GzDecoder;
+use libdeflater::Decompressor;
 use memchr::memmem;
 use rayon::prelude::*;
 
 use super::spool::check_format;
 use super::{Bytes, InputError, Spool, Unpacker};
+use crate::hprof::Watch;
 
 /// The JVM's members inflate to 1 MiB at most.
 const MAX_MEMBER: usize = 4 << 20;
 const MAGIC: &[u8] = b"\x1f\x8b";
+/// A member ends with the CRC and the size of its content.
+const TRAILER: usize = 8;
 const BATCH: usize = 256;
 
 struct Member {
@@ -27,7 +31,7 @@ struct Member {
 pub fn inflate(unpacker: &Unpacker<'_>, packed: &[u8]) -> Result<Bytes, InputError> {
     unpacker.progress.begin("unpack", Some(packed.len() as u64));
     let spool = Spool::new(unpacker.temp_dir)?;
-    let (mut start, mut offset) = (0, 0);
+    let (mut start, mut offset, mut watch) = (0, 0, Watch::new());
     loop {
         let next = |last: &Member| guess_member(packed, last.packed.end);
         let batch: Vec<Member> = std::iter::successors(guess_member(packed, start), next).take(BATCH).collect();
@@ -45,12 +49,13 @@ pub fn inflate(unpacker: &Unpacker<'_>, packed: &[u8]) -> Result<Bytes, InputErr
         let size: usize = confirmed.iter().map(|member| member.size).sum();
         check_format(offset, &window[..size])?;
         (start, offset) = (confirmed.last().map_or(start, |last| last.packed.end), offset + size as u64);
+        spool.check_for_junk(&mut watch, offset)?;
         if wrong.is_some() {
             break;
         }
     }
     if !packed[start..].starts_with(MAGIC) {
-        return spool.finish(offset);
+        return spool.map(offset);
     }
     unpacker.progress.begin("unpack", None);
     spool.fill(offset, "gzip", Members::new(&packed[start..]), unpacker.progress)
@@ -87,7 +92,11 @@ fn guess_member(packed: &[u8], start: usize) -> Option<Member> {
     (size <= MAX_MEMBER).then_some(Member { packed: start..end, size })
 }
 
+/// Whether `packed` is exactly one member, which fills the buffer.
 fn inflate_member(packed: &[u8], buffer: &mut [u8]) -> bool {
-    let mut decoder = GzDecoder::new(packed);
-    decoder.read_exact(buffer).is_ok() && matches!(decoder.read(&mut [0]), Ok(0)) && decoder.into_inner().is_empty()
+    let Some((before, trailer)) = packed.split_last_chunk::<TRAILER>() else { return false };
+    // libdeflate does not say where the member has ended. That is where its trailer first appears.
+    Decompressor::new().gzip_decompress(packed, buffer) == Ok(buffer.len())
+        && trailer.starts_with(&libdeflater::crc32(buffer).to_le_bytes())
+        && memmem::find(packed, trailer) == Some(before.len())
 }

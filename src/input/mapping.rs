@@ -1,4 +1,4 @@
-//! Memory maps and what comes with them: the only `unsafe` code in the crate.
+//! Memory maps and what comes with them.
 #![allow(unsafe_code)]
 
 use std::fs::File;
@@ -88,20 +88,6 @@ pub(super) fn map_new_range(file: &File, offset: u64, length: usize) -> io::Resu
     #[cfg(target_os = "linux")]
     let _ = map.advise(memmap2::Advice::HugePage);
     Ok(map)
-}
-
-/// Asks the processor to fetch the cache line of `bytes[at]`, which need not exist.
-#[inline(always)]
-pub fn prefetch(bytes: &[u8], at: usize) {
-    let address = bytes.as_ptr().wrapping_add(at);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is a hint. It never faults, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }
 
 /// Makes the process exit with 2 and a message, where it would die of `SIGBUS`.

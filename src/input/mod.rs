@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytes;
 use walkdir::WalkDir;
 
-pub use mapping::{Bytes, exit_if_a_mapped_file_shrinks, prefetch};
+pub use mapping::{Bytes, exit_if_a_mapped_file_shrinks};
 pub use sniff::is_named_like_a_dump;
 pub use spool::Spool;
 
@@ -45,6 +45,8 @@ pub enum InputError {
     Scratch { folder: PathBuf, cause: io::Error },
     #[error("unpacks to more than the limit of {} GiB", spool::MAX_BYTES >> 30)]
     TooLarge,
+    #[error("stops being a heap dump near byte {0}, and goes on with junk. Copy it again, or unpack it yourself to read its start")]
+    TurnsToJunk(usize),
     #[error("is packed more than {MAX_LAYERS} layers deep. Unpack it first")]
     TooDeep,
     #[error("is text, and larger than the limit of {} GiB for a log. Cut the thread dump out of it", spool::MAX_TEXT >> 30)]
@@ -147,12 +149,14 @@ impl<'a> Unpacker<'a> {
 
     fn map(&self, path: &Path) -> Result<Bytes, InputError> {
         if path == Path::new("-") {
+            widen_pipe(&io::stdin());
             return self.spool_stream("piped", io::stdin().lock());
         }
         let file = File::open(path).map_err(InputError::Unreadable)?;
         if file.metadata().map_err(InputError::Unreadable)?.is_file() {
             Bytes::map(&file).map_err(InputError::Unreadable)
         } else {
+            widen_pipe(&file);
             self.spool_stream("piped", file)
         }
     }
@@ -162,6 +166,15 @@ impl<'a> Unpacker<'a> {
         Spool::new(self.temp_dir)?.fill(0, format, stream, self.progress)
     }
 }
+
+/// With the usual 64 KiB, the two ends of a pipe spend much of their time waking each other.
+#[cfg(target_os = "linux")]
+fn widen_pipe(pipe: &impl std::os::fd::AsFd) {
+    let _ = rustix::pipe::fcntl_setpipe_size(pipe, spool::PIECE);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn widen_pipe<T>(_: &T) {}
 
 fn content(format: Format, bytes: Bytes) -> Result<Content, InputError> {
     match format {

@@ -10,11 +10,15 @@ use memmap2::MmapMut;
 use super::mapping::map_new_range;
 use super::sniff::{Format, HEAD};
 use super::{Bytes, InputError};
+use crate::hprof::Watch;
 use crate::progress::Progress;
 
 pub const MAX_BYTES: u64 = 512 << 30;
 pub const MAX_TEXT: u64 = 4 << 30;
-const PIECE: usize = 1 << 20;
+pub const PIECE: usize = 1 << 20;
+/// How far the reader of a stream may get ahead of the writer.
+const PIECES_IN_FLIGHT: usize = 4;
+const BYTES_BETWEEN_CHECKS: u64 = 64 << 20;
 
 /// Only its owner can read the file, and the system removes it however the process ends.
 pub struct Spool<'a> {
@@ -52,18 +56,8 @@ impl<'a> Spool<'a> {
     ) -> Result<Bytes, InputError> {
         // Decoding and writing each keep a core busy, so they overlap.
         let (length, ending) = std::thread::scope(|scope| {
-            let (pieces, to_write) = mpsc::sync_channel::<Vec<u8>>(4);
-            let writer = scope.spawn(|| {
-                let mut is_text = false;
-                to_write.into_iter().try_fold(offset, |at, piece| {
-                    is_text |= at == 0 && matches!(Format::of(&piece), Ok(Format::Text | Format::Utf16));
-                    if is_text && at > MAX_TEXT {
-                        return Err(InputError::TextTooLarge);
-                    }
-                    progress.advance(piece.len() as u64);
-                    self.write_at(at, &piece).map(|()| at + piece.len() as u64)
-                })
-            });
+            let (pieces, to_write) = mpsc::sync_channel(PIECES_IN_FLIGHT);
+            let writer = scope.spawn(|| self.write_pieces(offset, to_write, progress));
             let ending = loop {
                 let mut piece = Vec::with_capacity(PIECE);
                 let read = stream.by_ref().take(PIECE as u64).read_to_end(&mut piece);
@@ -79,12 +73,44 @@ impl<'a> Spool<'a> {
             (_, Err(cause)) if cause.kind() != ErrorKind::UnexpectedEof => {
                 Err(InputError::Damaged { format, cause: cause.to_string() })
             }
-            (length, _) => self.finish(length),
+            (length, _) => self.map(length),
         }
     }
 
-    /// Maps the first `length` bytes.
-    pub fn finish(self, length: u64) -> Result<Bytes, InputError> {
+    /// Returns the length of the file.
+    fn write_pieces(
+        &self,
+        mut length: u64,
+        pieces: mpsc::Receiver<Vec<u8>>,
+        progress: &dyn Progress,
+    ) -> Result<u64, InputError> {
+        let (mut is_text, mut watch, mut checked) = (false, Watch::new(), length);
+        for piece in pieces {
+            is_text |= length == 0 && matches!(Format::of(&piece), Ok(Format::Text | Format::Utf16));
+            if is_text && length > MAX_TEXT {
+                return Err(InputError::TextTooLarge);
+            }
+            progress.advance(piece.len() as u64);
+            self.write_at(length, &piece)?;
+            length += piece.len() as u64;
+            if length - checked >= BYTES_BETWEEN_CHECKS {
+                self.check_for_junk(&mut watch, length)?;
+                checked = length;
+            }
+        }
+        Ok(length)
+    }
+
+    /// Refuses a heap dump whose first `length` bytes have long ceased to be one.
+    pub fn check_for_junk(&self, watch: &mut Watch, length: u64) -> Result<(), InputError> {
+        match watch.end_of_dump(&self.map(length)?) {
+            Some(end) => Err(InputError::TurnsToJunk(end)),
+            None => Ok(()),
+        }
+    }
+
+    /// Maps the first `length` bytes. The file lasts as long as the map.
+    pub fn map(&self, length: u64) -> Result<Bytes, InputError> {
         Ok(Bytes::map(&self.file).map_err(|cause| scratch(self.folder, cause))?.part(0, length))
     }
 }

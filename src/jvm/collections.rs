@@ -106,11 +106,6 @@ impl<'h> Object<'h> {
         self.has("value|val").then(|| self.id_of("key|referent").ok())??
     }
 
-    /// If this is a weak, soft or other reference, its target.
-    pub fn referent(self) -> Option<ObjectId> {
-        self.id_of("referent").ok()?
-    }
-
     /// The entries whose key and value are both set.
     pub fn pairs(self) -> Read<Vec<(Self, Self)>> {
         let set = self.entries()?.into_iter().filter_map(|entry| entry.key.zip(entry.value));

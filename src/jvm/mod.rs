@@ -18,6 +18,7 @@ mod throwables;
 mod timers;
 mod values;
 
+use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
@@ -34,45 +35,61 @@ use crate::heap::{Heap, Object, ObjectId};
 use crate::hprof::RootKind;
 use crate::model::{Address, Part, Text};
 
-type ByTarget = HashMap<ObjectId, Vec<ObjectId>>;
+type Answers = HashMap<String, Arc<dyn Any + Send + Sync>>;
 
 /// A heap, with its threads found.
 pub struct Jvm<'h> {
     pub heap: &'h Heap<'h>,
     pub threads: Threads<'h>,
-    back_pointers: Mutex<HashMap<(&'static str, &'static str), Arc<ByTarget>>>,
+    answers: Mutex<Answers>,
 }
 
 impl<'h> Jvm<'h> {
     pub fn new(heap: &'h Heap<'h>) -> Result<Self, ThreadLimit> {
-        Ok(Self { heap, threads: Threads::read(heap)?, back_pointers: Mutex::default() })
+        Ok(Self { heap, threads: Threads::read(heap)?, answers: Mutex::default() })
+    }
+
+    /// Keeps the answer of a search over the heap, so that a thousand pools share one search. `question` names it.
+    pub fn search_once<T: Any + Send + Sync>(&self, question: &str, search: impl FnOnce() -> T) -> Arc<T> {
+        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = answers().get(question).cloned();
+        // The search runs on the thread pool, so the lock must not be held during it.
+        let answer = known.unwrap_or_else(|| {
+            let answer = Arc::new(search());
+            answers().insert(question.to_owned(), answer.clone());
+            answer
+        });
+        answer.downcast().expect("a question has one type of answer")
     }
 
     /// The instances of `class` whose field at `path` is `target`. They are searched once for all targets.
-    pub fn pointing_at(&self, class: &'static str, path: &'static str, target: Object<'h>) -> Vec<Object<'h>> {
-        self.leading_to((class, path), |instance| instance.id_of(path).into_iter().flatten().collect(), target)
+    pub fn pointing_at(&self, class: &str, path: &str, target: Object<'h>) -> Vec<Object<'h>> {
+        self.leading_to(class, path, |instance| instance.id_of(path).into_iter().flatten().collect(), target)
     }
 
-    /// The instances of the key's class among whose `targets` is `target`. The key names the search, which is kept.
-    fn leading_to(
+    /// The instances of `class` that have `target` among their `targets`. `way` names that function.
+    pub fn leading_to(
         &self,
-        key: (&'static str, &'static str),
+        class: &str,
+        way: &str,
         targets: impl Fn(Object<'h>) -> Vec<ObjectId>,
         target: Object<'h>,
     ) -> Vec<Object<'h>> {
-        let cache = || self.back_pointers.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = cache().get(&key).cloned();
-        // The search runs on the thread pool, so the lock must not be held during it.
-        let by_target = known.unwrap_or_else(|| {
-            let mut by_target = ByTarget::new();
-            for instance in self.heap.instances(&[key.0]) {
+        let by_target = self.search_once(&format!("{class} by {way}"), || {
+            let mut by_target: HashMap<ObjectId, Vec<ObjectId>> = HashMap::new();
+            for instance in self.heap.instances(&[class]) {
                 for target in targets(instance) {
                     by_target.entry(target).or_default().push(instance.id());
                 }
             }
-            cache().entry(key).or_insert(Arc::new(by_target)).clone()
+            by_target
         });
-        by_target.get(&target.id()).into_iter().flatten().filter_map(|&id| self.heap.object(id)).collect()
+        self.objects(by_target.get(&target.id()).into_iter().flatten())
+    }
+
+    /// Those of the objects that the dump has.
+    pub fn objects<'i>(&self, ids: impl IntoIterator<Item = &'i ObjectId>) -> Vec<Object<'h>> {
+        ids.into_iter().filter_map(|&id| self.heap.object(id)).collect()
     }
 
     /// Some thread has it in a variable, as one that is checking or returning a member does.

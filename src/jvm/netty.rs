@@ -47,6 +47,6 @@ impl<'h> Jvm<'h> {
         let values = |channel: Object<'h>| {
             channel.attributes_of_channel().filter_map(|attribute| attribute.id_of("value").ok()?).collect()
         };
-        self.leading_to(("netty.channel.AbstractChannel", "attributes"), values, mark)
+        self.leading_to("netty.channel.AbstractChannel", "attributes", values, mark)
     }
 }

@@ -7,10 +7,9 @@ use rayon::prelude::*;
 
 use super::stacks;
 use crate::heap::{Heap, Object, ObjectId};
-use crate::hprof::{RootKind, ThreadSerial, TraceSerial};
+use crate::hprof::{MAX_THREADS, RootKind, ThreadSerial, TraceSerial};
 use crate::model::{Frame, Stack, State};
 
-const MAX_THREADS: usize = 4_000_000;
 const MAX_DEPTH: usize = 1_000_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -162,7 +161,11 @@ type ThreadRoot = (ObjectId, ThreadSerial, TraceSerial);
 type Locals = HashMap<ThreadSerial, Vec<Local>>;
 
 fn roots(heap: &Heap<'_>) -> Result<(Vec<ThreadRoot>, Locals), ThreadLimit> {
-    let (mut threads, mut locals) = (Vec::new(), Locals::new());
+    let count = heap.roots.iter().filter(|root| matches!(root.kind, RootKind::Thread(..))).count();
+    if count > MAX_THREADS {
+        return Err(ThreadLimit::Threads(count));
+    }
+    let (mut threads, mut locals) = (Vec::with_capacity(count), Locals::new());
     for root in &heap.roots {
         match root.kind {
             RootKind::Thread(serial, trace) => threads.push((root.object, serial, trace)),
@@ -175,7 +178,6 @@ fn roots(heap: &Heap<'_>) -> Result<(Vec<ThreadRoot>, Locals), ThreadLimit> {
     threads.sort_by_key(|root| root.0);
     threads.dedup_by_key(|root| root.0);
     match threads.iter().map(|root| heap.outline.trace(root.2).len()).max() {
-        _ if threads.len() > MAX_THREADS => Err(ThreadLimit::Threads(threads.len())),
         Some(depth) if depth > MAX_DEPTH => Err(ThreadLimit::Depth(depth)),
         _ => Ok((threads, locals)),
     }

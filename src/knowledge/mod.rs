@@ -105,7 +105,7 @@ pub struct Classes<'a> {
     pub bookkeeping: Names<'a>,
     pub loaders: Names<'a>,
     pub threads: Names<'a>,
-    pub weak_references: Names<'a>,
+    pub weak_fields: Vec<Field<'a>>,
     pub thread_local_fields: Names<'a>,
     pub iterators: Names<'a>,
     pub labels: Names<'a>,

@@ -45,13 +45,12 @@ impl PoolReader for Agroal {
         facts.set(Role::WaitLimit, "acquisitionTimeout", wait_ms);
         facts.set(Role::TrackBorrows, "leakTimeout", settings.millis("leakTimeout")?);
 
-        let transactions = jta::open_by_resource(jvm);
         let (mut members, mut idle) = (Vec::new(), Vec::new());
         for handler in all.get("data")?.slots().flatten() {
             let handler = all.resolve(handler)?;
             let state = handler.constant("state")?;
             if state == "CHECKED_OUT" || state == "VALIDATION" && jvm.is_in_hand(handler) {
-                members.push(member(jvm, pool, handler, transactions.get(&handler.id()).copied())?);
+                members.push(member(jvm, pool, handler, jta::transaction_with(jvm, handler))?);
             } else if state == "CHECKED_IN" {
                 idle.push(handler.id());
             } else {

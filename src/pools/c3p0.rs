@@ -106,7 +106,9 @@ fn member<'h>(pool: Object<'h>, connection: Object<'h>, card: Object<'h>) -> Rea
 
 /// A data source has one pool for each user, under keys that hold their passwords.
 fn data_source<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Object<'h>> {
-    jvm.heap.instances(&["impl.AbstractPoolBackedDataSource"]).into_iter().find(|source| {
-        source.get("poolManager.authsToPools").and_then(Object::values).is_ok_and(|pools| pools.contains(&pool))
-    })
+    let pools_of = |source: Object<'h>| {
+        let pools = source.get("poolManager.authsToPools").and_then(Object::values);
+        pools.unwrap_or_default().iter().map(Object::id).collect()
+    };
+    jvm.leading_to("impl.AbstractPoolBackedDataSource", "its pools", pools_of, pool).first().copied()
 }

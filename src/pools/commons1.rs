@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader, jdbc};
@@ -127,26 +127,44 @@ fn dbcp_members<'h>(jvm: &Jvm<'h>, pool: Object<'h>, factory: Object<'h>, facts:
     members.into_iter().filter(|member| member.flag("_closed") != Ok(true)).collect()
 }
 
-/// The instances of the members' class that belong to this pool: those that point back at it, or all of
-/// them if no other pool has the same kind of factory. `None` if the class or the pool cannot be told.
+/// The instances of the members' class that belong to this pool. `None` if the class or the pool cannot be told.
 fn members_by_class<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Vec<Object<'h>>> {
-    let factory_of = |pool: &Object<'h>| pool.get("_factory").ok().map(Object::class_name);
-    let mut siblings = jvm.heap.instances(&[PLAIN]);
-    siblings.retain(|other| factory_of(other) == factory_of(&pool));
-    let idle = siblings.iter().find_map(|&sibling| jvm.heap.object(idle_members(sibling).ok()?.pop()?));
+    let factory = factory_class(pool)?;
+    let by_pool = jvm.search_once(&format!("members made by {factory}"), || members_made_by(jvm, factory));
+    let members = (*by_pool).as_ref()?.get(&pool.id())?;
+    Some(jvm.objects(members))
+}
+
+fn factory_class(pool: Object<'_>) -> Option<&str> {
+    pool.get("_factory").ok().map(Object::class_name)
+}
+
+/// The members of each pool with this kind of factory: those that point back at it, or all of them
+/// if it is the only such pool.
+fn members_made_by(jvm: &Jvm<'_>, factory: &str) -> Option<HashMap<ObjectId, Vec<ObjectId>>> {
+    let mut pools = jvm.heap.instances(&[PLAIN]);
+    pools.retain(|&pool| factory_class(pool) == Some(factory));
+    let idle = pools.iter().find_map(|&pool| jvm.heap.object(idle_members(pool).ok()?.pop()?));
     let class = idle
         .map(Object::class_name)
-        .or_else(|| class_named_by(jvm, factory_of(&pool)?))
-        .or_else(|| class_pointing_back(jvm, &siblings))
+        .or_else(|| class_named_by(jvm, factory))
+        .or_else(|| class_pointing_back(jvm, &pools))
         .filter(|class| !is_jdk(class))?;
 
-    let instances = jvm.heap.instances(&[class]);
-    let points_at = |member: &Object<'h>, pool: &Object<'h>| member.references().any(|(_, target)| target == pool.id());
-    if instances.iter().all(|member| siblings.iter().any(|sibling| points_at(member, sibling))) {
-        Some(instances.into_iter().filter(|member| points_at(member, &pool)).collect())
-    } else {
-        (siblings.len() == 1).then_some(instances)
+    let mut by_pool: HashMap<ObjectId, Vec<ObjectId>> = pools.iter().map(|pool| (pool.id(), Vec::new())).collect();
+    for member in jvm.heap.instances(&[class]) {
+        let mut its_pools: HashSet<ObjectId> =
+            member.references().map(|(_, target)| target).filter(|target| by_pool.contains_key(target)).collect();
+        if let [only] = pools[..] {
+            its_pools.insert(only.id());
+        } else if its_pools.is_empty() {
+            return None;
+        }
+        for pool in its_pools {
+            by_pool.entry(pool).or_default().push(member.id());
+        }
     }
+    Some(by_pool)
 }
 
 /// With no idle member to look at: a `SessionFactory` makes the `Session` of its own package.
@@ -163,14 +181,12 @@ fn class_named_by<'h>(jvm: &Jvm<'h>, factory: &str) -> Option<&'h str> {
 
 /// Or else the one class that has as many instances pointing at a pool as that has members.
 fn class_pointing_back<'h>(jvm: &Jvm<'h>, pools: &[Object<'h>]) -> Option<&'h str> {
-    let references = jvm.heap.referrers(&pools.iter().map(Object::id).collect(), Heap::POPULAR, true).references;
-    pools.iter().find_map(|pool| {
+    let mut references = jvm.heap.referrers(&pools.iter().map(Object::id).collect(), Heap::POPULAR).references;
+    references.sort_unstable();
+    references.chunk_by(|a, b| a.to == b.to).find_map(|to_one_pool| {
+        let pool = jvm.heap.object(to_one_pool[0].to)?;
         let mut counts = BTreeMap::<&str, u32>::new();
-        for referrer in references
-            .iter()
-            .filter(|reference| reference.to == pool.id())
-            .filter_map(|reference| jvm.heap.object(reference.from))
-        {
+        for referrer in jvm.objects(to_one_pool.iter().map(|reference| &reference.from)) {
             *counts.entry(referrer.class_name()).or_default() += 1;
         }
         let lent = pool.count("_numActive").ok()?;

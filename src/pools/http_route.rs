@@ -1,7 +1,9 @@
 //! One route of an Apache HttpClient pool, which versions 4 and 5 keep alike.
 
+use hashbrown::HashMap;
+
 use super::{Member, PoolFacts};
-use crate::heap::{Object, Read};
+use crate::heap::{Object, ObjectId, Read};
 use crate::jvm::Stamp;
 use crate::model::{Purpose, Role, Text};
 
@@ -67,12 +69,34 @@ pub fn endpoint(route: Object<'_>) -> Option<Text> {
     )
 }
 
-/// The pool's limit for `route`, else its default.
-pub fn route_limit(pool: Object<'_>, route: Object<'_>) -> Read<i64> {
-    // The map's key is an equal route, not the same object.
-    let is_same = |key: Object<'_>| key == route || endpoint(key).is_some() && endpoint(key) == endpoint(route);
-    match pool.get("maxPerRoute")?.pairs()?.into_iter().find(|&(key, _)| is_same(key)) {
-        Some((_, limit)) => limit.int("value"),
-        None => pool.int("defaultMaxPerRoute"),
+/// A pool's limit for each route.
+pub struct RouteLimits {
+    /// The map's key is an equal route, not the same object, so it goes by its endpoint where it has one.
+    own: HashMap<Result<Text, ObjectId>, i64>,
+    default: i64,
+}
+
+impl RouteLimits {
+    pub fn read(pool: Object<'_>) -> Read<Self> {
+        let mut own = HashMap::new();
+        for (route, limit) in pool.get("maxPerRoute")?.pairs()? {
+            own.entry(endpoint(route).ok_or(route.id())).or_insert(limit.int("value")?);
+        }
+        Ok(Self { own, default: pool.int("defaultMaxPerRoute")? })
     }
+
+    pub fn of(&self, route: Object<'_>) -> i64 {
+        self.own.get(&endpoint(route).ok_or(route.id())).copied().unwrap_or(self.default)
+    }
+}
+
+/// Requests or entries, by the endpoint of their `route`.
+pub fn by_endpoint(objects: Vec<Object<'_>>) -> HashMap<Option<Text>, Vec<Object<'_>>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    for object in objects {
+        if let Ok(route) = object.get("route") {
+            groups.entry(endpoint(route)).or_default().push(object);
+        }
+    }
+    groups
 }

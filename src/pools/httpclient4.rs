@@ -1,7 +1,9 @@
 //! Apache HttpClient 4.4 and 4.5: one pool for each route, under a total limit.
 
+use hashbrown::HashSet;
+
 use super::facts::share_limit;
-use super::http_route::{read_route, route_limit};
+use super::http_route::{RouteLimits, read_route};
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
@@ -29,10 +31,12 @@ impl PoolReader for HttpClient4 {
         // Up to core 4.4.5 each request has its own condition. Later all routes share one.
         let shared = if pool.has("condition") { Some(pool.get("condition")?) } else { None };
         let on_shared = shared.map_or(Ok(Vec::new()), |condition| jvm.condition_waiters(condition))?;
+        let on_shared: HashSet<_> = on_shared.iter().map(|thread| thread.id()).collect();
+        let limits = RouteLimits::read(pool)?;
         let mut routes = Vec::new();
         for (route, store) in pool.get("routeToPool")?.pairs()? {
             let mut facts = read_route(self.name(), pool, store, route)?;
-            facts.set_capacity("maxPerRoute", route_limit(pool, route)?);
+            facts.set_capacity("maxPerRoute", limits.of(route));
             facts.add_parts(shared);
             for request in store.get("pending")?.elements()? {
                 match request.get("condition") {
@@ -40,7 +44,7 @@ impl PoolReader for HttpClient4 {
                     Err(_) => facts.add_waiters(
                         jvm.threads
                             .with_local(request.id())
-                            .filter(|thread| on_shared.iter().any(|waiter| waiter.id() == thread.id())),
+                            .filter(|thread| on_shared.contains(&thread.id())),
                     ),
                 }
             }

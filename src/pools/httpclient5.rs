@@ -2,7 +2,7 @@
 //! The pool of HttpAsyncClient 4 is the strict one's ancestor, and has the same layout.
 
 use super::facts::share_limit;
-use super::http_route::{endpoint, read_route, route_limit, route_with_entries};
+use super::http_route::{RouteLimits, by_endpoint, endpoint, read_route, route_with_entries};
 use super::{PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::{JavaThread, Jvm};
@@ -23,7 +23,7 @@ impl PoolReader for HttpAsyncClient4 {
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
-        read_routes(self.name(), jvm, pool)
+        read_strict(self.name(), jvm, pool)
     }
 }
 
@@ -41,50 +41,62 @@ impl PoolReader for HttpClient5 {
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
-        if pool.is_a(SEGMENTED) { read_segments(self.name(), jvm, pool) } else { read_routes(self.name(), jvm, pool) }
+        if pool.is_a(SEGMENTED) {
+            read_segmented(self.name(), jvm, pool)
+        } else if pool.is_a(LAX) {
+            read_lax(self.name(), jvm, pool)
+        } else {
+            read_strict(self.name(), jvm, pool)
+        }
     }
 }
 
-fn read_routes<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
-    let is_lax = pool.is_a(LAX);
-    let requests = if is_lax { Vec::new() } else { pool.get("pendingRequests|leasingRequests")?.elements()? };
+/// All routes share one queue of requests, and a total limit.
+fn read_strict<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+    let requests = by_endpoint(pool.get("pendingRequests|leasingRequests")?.elements()?);
+    let limits = RouteLimits::read(pool)?;
     let mut routes = Vec::new();
     for (route, store) in pool.get("routeToPool")?.pairs()? {
         let mut facts = read_route(library, pool, store, route)?;
         // HttpAsyncClient 4 makes an entry only once its connection is open.
         let connecting = store.get("pending").ok().filter(|pending| pending.has("table"));
         facts.pool.changing = connecting.map_or(Ok(0), Object::size)?;
-        facts.set_capacity("maxPerRoute", if is_lax { store.int("max")? } else { route_limit(pool, route)? });
-        let for_this_route =
-            |request: &&Object<'h>| request.get("route").is_ok_and(|wanted| endpoint(wanted) == facts.pool.endpoint);
-        let pending = if is_lax {
-            store.get("pending")?.elements()?
-        } else {
-            requests.iter().filter(for_this_route).copied().collect()
-        };
-        for request in pending {
+        facts.set_capacity("maxPerRoute", limits.of(route));
+        for &request in requests.get(&facts.pool.endpoint).into_iter().flatten() {
             add_request(jvm, request, &mut facts)?;
         }
         routes.push(facts);
     }
-    if !is_lax {
-        share_limit(&mut routes, pool, "maxTotal", pool.int("maxTotal")?);
+    share_limit(&mut routes, pool, "maxTotal", pool.int("maxTotal")?);
+    Ok(routes)
+}
+
+/// Each route has its own queue and its own limit.
+fn read_lax<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+    let mut routes = Vec::new();
+    for (route, store) in pool.get("routeToPool")?.pairs()? {
+        let mut facts = read_route(library, pool, store, route)?;
+        facts.set_capacity("maxPerRoute", store.int("max")?);
+        for request in store.get("pending")?.elements()? {
+            add_request(jvm, request, &mut facts)?;
+        }
+        routes.push(facts);
     }
     Ok(routes)
 }
 
 /// This pool only counts its loans. Its entries are those that share its callback for disposal.
-fn read_segments<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
-    let entries = jvm.pointing_at("core5.pool.PoolEntry", "disposalCallback", pool.get("disposal")?);
+fn read_segmented<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
+    let entries = by_endpoint(jvm.pointing_at("core5.pool.PoolEntry", "disposalCallback", pool.get("disposal")?));
+    let limits = RouteLimits::read(pool)?;
     let mut routes = Vec::new();
     for (route, segment) in pool.get("segments")?.pairs()? {
         let available = segment.get("available")?.elements()?;
-        let is_of_the_route = |entry: &Object<'h>| entry.get("route").is_ok_and(|own| endpoint(own) == endpoint(route));
-        let leased: Vec<_> =
-            entries.iter().copied().filter(|it| is_of_the_route(it) && !available.contains(it)).collect();
+        let mut leased = entries.get(&endpoint(route)).cloned().unwrap_or_default();
+        leased.retain(|entry| !available.contains(entry));
         let mut facts = route_with_entries(library, pool, segment, route, &leased)?;
         facts.pool.borrowed = segment.count("allocated")?.saturating_sub(facts.pool.idle);
-        facts.set_capacity("maxPerRoute", route_limit(pool, route)?);
+        facts.set_capacity("maxPerRoute", limits.of(route));
         for request in segment.get("waiters")?.elements()? {
             if request.id_of("result")?.is_none() {
                 add_waiters(jvm.threads.with_local(request.id()).filter(|it| it.is_waiting()).collect(), &mut facts);

@@ -1,8 +1,6 @@
 //! A connection that is enlisted in a JTA transaction stays lent after it is closed, until that ends.
 //! So whoever has the transaction has the loan.
 
-use hashbrown::HashMap;
-
 use crate::heap::{Object, ObjectId};
 use crate::jvm::Jvm;
 
@@ -17,16 +15,17 @@ pub fn layers_of(transaction: Object<'_>) -> Vec<Object<'_>> {
         .collect()
 }
 
-/// Narayana's open transactions, by the objects that have been put into each with `putResource`.
-pub fn open_by_resource<'h>(jvm: &Jvm<'h>) -> HashMap<ObjectId, Object<'h>> {
-    let mut by_resource = HashMap::new();
-    for transaction in jvm.heap.instances(&["arjunacore.TransactionImple"]) {
-        if transaction.int("_theTransaction.actionStatus").is_ok_and(|status| !ENDED.contains(&status)) {
-            let resources = transaction.get("_txLocalResources").and_then(Object::entries).unwrap_or_default();
-            by_resource.extend(resources.into_iter().filter_map(|entry| Some((entry.value?, transaction))));
-        }
+/// The open transaction of Narayana's into which this object has been put with `putResource`.
+pub fn transaction_with<'h>(jvm: &Jvm<'h>, resource: Object<'h>) -> Option<Object<'h>> {
+    jvm.leading_to("arjunacore.TransactionImple", "its resources", resources_if_open, resource).pop()
+}
+
+fn resources_if_open(transaction: Object<'_>) -> Vec<ObjectId> {
+    if !transaction.int("_theTransaction.actionStatus").is_ok_and(|status| !ENDED.contains(&status)) {
+        return Vec::new();
     }
-    by_resource
+    let resources = transaction.get("_txLocalResources").and_then(Object::entries).unwrap_or_default();
+    resources.into_iter().filter_map(|entry| entry.value).collect()
 }
 
 /// Narayana rolls such a transaction back when its time is up.

@@ -2,6 +2,8 @@
 //!
 //! Whoever has a loan has its reference, so a reference that is gone is a leak.
 
+use hashbrown::HashMap;
+
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::{Jvm, Stamp};
@@ -123,9 +125,14 @@ fn awaits_postgresql(connection: Object<'_>) -> Read<bool> {
 
 /// The provider that has this pool, and the key that it has it under.
 fn netty_key<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<(Object<'h>, Object<'h>)> {
-    jvm.heap.instances(&["resources.PooledConnectionProvider"]).into_iter().find_map(|provider| {
-        let entries = provider.get("channelPools").and_then(Object::entries).ok()?;
-        let key = entries.into_iter().find(|entry| entry.value == Some(pool.id()))?.key?;
-        Some((provider, jvm.heap.object(key)?))
-    })
+    let keys = jvm.search_once("Reactor Netty's keys", || {
+        let mut keys = HashMap::new();
+        for provider in jvm.heap.instances(&["resources.PooledConnectionProvider"]) {
+            let entries = provider.get("channelPools").and_then(Object::entries).unwrap_or_default();
+            keys.extend(entries.into_iter().filter_map(|entry| Some((entry.value?, (provider.id(), entry.key?)))));
+        }
+        keys
+    });
+    let &(provider, key) = keys.get(&pool.id())?;
+    jvm.heap.object(provider).zip(jvm.heap.object(key))
 }

@@ -9,10 +9,13 @@ mod overview;
 mod text;
 mod wording;
 
+use std::io;
+
 pub use document::plain;
 pub use overview::Overview;
 
 use crate::diagnosis::{Diagnosis, Verdict, diagnose};
+use crate::export;
 use crate::model::{Gap, Grade, Snapshot};
 use document::Document;
 use wording::Words;
@@ -101,7 +104,12 @@ impl Report {
 
     /// Everything, in the JSON format that `docs/export.md` describes.
     pub fn to_json(&self) -> String {
-        crate::export::write(&self.snapshot, &self.diagnosis)
+        export::json_text(&export::of(&self.snapshot, &self.diagnosis))
+    }
+
+    /// Writes the same as [`Report::to_json`], and never has all of it in memory.
+    pub fn write_json(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        export::write_json(&export::of(&self.snapshot, &self.diagnosis), out)
     }
 
     /// Lays a subject out. Long lists are cut with a count, unless `all` is set.

@@ -3,6 +3,9 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use tabled::builder::Builder;
+use tabled::settings::object::Columns;
+use tabled::settings::{Alignment, Padding};
 use textwrap::{Options, WordSeparator, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -95,25 +98,9 @@ impl Screen {
     }
 
     fn table(&mut self, table: &Table) {
-        let titles: Vec<String> = table.columns.iter().map(|column| column.0.to_uppercase()).collect();
-        let widest = |column: usize| {
-            table.rows.iter().map(|row| plain(&row[column]).width()).fold(titles[column].width(), usize::max)
-        };
-        let mut widths: Vec<usize> = (0..titles.len()).map(widest).collect();
-        let mut excess = (widths.iter().sum::<usize>() + GAP * widths.len()).saturating_sub(self.width);
-        while let Some(width) =
-            widths.iter_mut().filter(|width| excess > 0 && **width > NARROWEST).max_by_key(|width| **width)
-        {
-            (*width, excess) = (*width - 1, excess - 1);
-        }
-        for (number, row) in std::iter::once(&titles).chain(&table.rows).enumerate() {
-            let cells = row
-                .iter()
-                .zip(&widths)
-                .zip(&table.columns)
-                .map(|((cell, &width), column)| fit(&plain(cell), width, column.1));
-            let line: String = cells.flat_map(|cell| [" ".repeat(GAP), cell]).collect();
-            self.line(if number == 0 { Style::new().dimmed() } else { Style::new() }, line.trim_end(), "");
+        for (number, line) in lay_out(table, self.width).lines().enumerate() {
+            let style = if number == 0 { Style::new().dimmed() } else { Style::new() };
+            self.line(style, line.trim_end(), "");
         }
         for line in table.rest.iter().flat_map(|rest| self.wrap(rest, GAP)).collect::<Vec<_>>() {
             self.line(Style::new().dimmed(), &format!("  {line}"), "");
@@ -121,18 +108,44 @@ impl Screen {
     }
 }
 
-/// Pads a cell to `width` columns, or cuts it. One word loses its middle, since like names differ at the end.
-fn fit(cell: &str, width: usize, right: bool) -> String {
-    let cell = if cell.width() <= width {
-        cell.to_owned()
-    } else {
-        let head_width = if cell.contains(' ') { width - 1 } else { (width - 1) / 2 };
-        let head = take_columns(cell.chars(), head_width);
-        let tail = take_columns(cell.chars().rev(), width - 1 - head_width);
-        head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
-    };
-    let padding = " ".repeat(width.saturating_sub(cell.width()));
-    if right { padding + &cell } else { cell + &padding }
+fn lay_out(table: &Table, screen_width: usize) -> String {
+    let titles: Vec<String> = table.columns.iter().map(|column| column.0.to_uppercase()).collect();
+    let rows = || std::iter::once(&titles).chain(&table.rows);
+    let widest = |column: usize| rows().map(|row| plain(&row[column]).width()).max().unwrap_or(0);
+    let widths = narrowed((0..titles.len()).map(widest).collect(), screen_width);
+    let cells = rows().map(|row| row.iter().zip(&widths).map(|(cell, &width)| shorten(&plain(cell), width)));
+
+    let mut grid = Builder::from_iter(cells).build();
+    grid.with(tabled::settings::Style::empty()).with(Padding::new(GAP, 0, 0, 0));
+    for (column, &(_, has_numbers)) in table.columns.iter().enumerate() {
+        if has_numbers {
+            grid.modify(Columns::one(column), Alignment::right());
+        }
+    }
+    grid.to_string()
+}
+
+/// Takes from the widest columns, until all fit on the screen.
+fn narrowed(mut widths: Vec<usize>, screen_width: usize) -> Vec<usize> {
+    let needed = widths.iter().sum::<usize>() + GAP * widths.len();
+    for _ in screen_width..needed {
+        match widths.iter_mut().max() {
+            Some(widest) if *widest > NARROWEST => *widest -= 1,
+            _ => break,
+        }
+    }
+    widths
+}
+
+/// One word loses its middle, since like names differ at the end. Several words lose their end.
+fn shorten(cell: &str, width: usize) -> String {
+    if cell.width() <= width {
+        return cell.to_owned();
+    }
+    let head_width = if cell.contains(' ') { width - 1 } else { (width - 1) / 2 };
+    let head = take_columns(cell.chars(), head_width);
+    let tail = take_columns(cell.chars().rev(), width - 1 - head_width);
+    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
 }
 
 fn take_columns(chars: impl Iterator<Item = char>, columns: usize) -> Vec<char> {

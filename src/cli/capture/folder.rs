@@ -49,8 +49,11 @@ impl OutputFolder {
     }
 
     pub fn save_report(&self, report: &Report) -> Result<()> {
-        let (json, page) = rayon::join(|| report.to_json(), || report.render(&Subject::Summary, Format::Html, false));
-        Output::File(self.path.join(EXPORT)).write(json.as_bytes())?;
+        let (saved, page) = rayon::join(
+            || Output::File(self.path.join(EXPORT)).write_with(|out| report.write_json(out)),
+            || report.render(&Subject::Summary, Format::Html, false),
+        );
+        saved?;
         Output::File(self.path.join(PAGE)).write(page?.as_bytes())
     }
 

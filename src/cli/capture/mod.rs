@@ -80,8 +80,7 @@ fn capture(flags: &Capture, options: &Options) -> Result<ExitCode> {
         Err(error) if error.is::<Interrupted>() => return Err(error),
         rest => rest.err(),
     };
-    let text = super::render(&report, &Subject::Summary, &flags.showing, &Output::Stdout)?;
-    Output::Stdout.write(text.as_bytes())?;
+    super::show(&report, &Subject::Summary, &flags.showing, &Output::Stdout)?;
     folder.save_report(&report)?;
     say(folder.description());
     failure.iter().for_each(super::complain);

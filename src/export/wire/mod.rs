@@ -5,6 +5,7 @@ mod findings;
 mod loans;
 mod pools;
 mod sessions;
+mod stacks;
 mod strings;
 mod threads;
 
@@ -20,8 +21,9 @@ use crate::diagnosis::Diagnosis;
 use crate::model::Snapshot;
 use dump::{Application, Dump, Gap, Note};
 use findings::{Remark, Verdict};
+use stacks::Stacks;
 use strings::Address;
-use threads::{Executor, Frame, Future, Lock, Thread};
+use threads::{Executor, Future, Lock, Thread};
 
 /// Who holds and who waits in one heap dump, and what that amounts to.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -62,7 +64,7 @@ pub struct Export {
     /// Live threads, in order of `id`.
     threads: Vec<Thread>,
     /// Distinct stacks, each with its innermost frame first.
-    stacks: Vec<Vec<Frame>>,
+    stacks: Stacks,
 }
 
 impl Export {
@@ -84,7 +86,7 @@ impl Export {
             futures: Mirror::of(&snapshot.futures),
             executors: Mirror::of(&snapshot.executors),
             threads: Mirror::of(&snapshot.threads),
-            stacks: snapshot.stacks.iter().map(|stack| stack.iter().map(Frame::of).collect()).collect(),
+            stacks: Stacks(snapshot.stacks.clone()),
         }
     }
 
@@ -99,7 +101,7 @@ impl Export {
             futures: self.futures.into_model(),
             executors: self.executors.into_model(),
             threads: self.threads.into_model(),
-            stacks: self.stacks.into_iter().map(|stack| stack.into_model().into()).collect(),
+            stacks: self.stacks.0,
         }
     }
 }

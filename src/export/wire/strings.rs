@@ -10,7 +10,7 @@ use crate::model::{self, Text};
 
 macro_rules! string {
     ($name:ident($model:ty), read: $read:expr, inline: $inline:literal, $schema:tt) => {
-        #[derive(Clone)]
+        #[derive(Clone, PartialEq, Eq, Hash)]
         pub struct $name($model);
 
         impl Mirror for $name {

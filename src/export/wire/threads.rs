@@ -170,7 +170,7 @@ mirrored! {
 }
 
 /// One call on a thread's stack.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Frame {
     /// With dots.
     pub class: Symbol,

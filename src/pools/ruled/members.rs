@@ -157,18 +157,26 @@ fn find_by_class<'h>(jvm: &Jvm<'h>, rule: &PoolRule, pool: Object<'h>, idle: &St
     let Stock::Listed(idle) = idle else { return None };
     let class = rule.member_class.as_ref()?.get_ref();
     jvm.heap.classes.named(class).next()?;
+    let pool_class = rule.class.get_ref();
+    let by_pool = jvm.search_once(&format!("each {class} by its {pool_class}"), || by_pool(jvm, class, pool_class));
     let idle: HashSet<ObjectId> = idle.iter().map(Object::id).collect();
-    let mut members = jvm.heap.instances(&[class]);
-    let pool_of = |member: &Object<'h>| {
+    let members = (*by_pool).as_ref()?.get(&pool.id()).into_iter().flatten();
+    Some(jvm.objects(members.filter(|&member| !idle.contains(member))))
+}
+
+fn by_pool(jvm: &Jvm<'_>, member_class: &str, pool_class: &str) -> Option<HashMap<ObjectId, Vec<ObjectId>>> {
+    let members = jvm.heap.instances(&[member_class]);
+    let mut by_pool: HashMap<ObjectId, Vec<ObjectId>> = HashMap::new();
+    for member in &members {
         let mut targets = member.references().filter_map(|(_, id)| jvm.heap.object(id));
-        targets.find(|target| target.is_a(rule.class.get_ref()))
-    };
-    // Where members refer to their pool, one that does not was made outside it.
-    if members.iter().any(|member| pool_of(member).is_some()) {
-        members.retain(|member| pool_of(member) == Some(pool));
-    } else if jvm.heap.last_instances(&[rule.class.get_ref()], 2).len() > 1 {
-        return None;
+        if let Some(pool) = targets.find(|target| target.is_a(pool_class)) {
+            by_pool.entry(pool.id()).or_default().push(member.id());
+        }
     }
-    members.retain(|member| !idle.contains(&member.id()));
-    Some(members)
+    // Where members refer to their pool, one that does not was made outside it.
+    if by_pool.is_empty() {
+        let [only] = jvm.heap.last_instances(&[pool_class], 2)[..] else { return None };
+        by_pool.insert(only.id(), members.iter().map(Object::id).collect());
+    }
+    Some(by_pool)
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Group, Jvm, Overview};
-use crate::export::escape_active;
+use crate::export::json_text;
 
 /// Raised when a field is removed or changes its meaning.
 const OVERVIEW_VERSION: u32 = 1;
@@ -21,7 +21,7 @@ pub fn write(overview: &Overview) -> String {
         "jvms": jvms.into_iter().map(|(name, it)| jvm(name, it)).collect::<Value>(),
         "unreadable": unreadable.collect::<Value>(),
     });
-    escape_active(format!("{all:#}\n"))
+    json_text(&all)
 }
 
 fn group(overview: &Overview, group: &Group<'_>) -> Value {

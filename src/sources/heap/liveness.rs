@@ -59,7 +59,7 @@ fn unreachable(jvm: &Jvm<'_>, mut suspects: HashSet<ObjectId>) -> HashSet<Object
         if frontier.is_empty() {
             break;
         }
-        let referrers = jvm.heap.referrers(&frontier, Heap::POPULAR, true);
+        let referrers = jvm.heap.referrers(&frontier, Heap::POPULAR);
         roots.extend(referrers.popular);
         parents.extend(frontier.into_iter().map(|object| (object, Vec::new())));
         referrers.references.iter().for_each(|reference| parents.entry(reference.to).or_default().push(reference.from));

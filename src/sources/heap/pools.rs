@@ -40,7 +40,10 @@ pub fn read(jvm: &Jvm<'_>, readers: &[&dyn PoolReader], gaps: &mut Vec<Gap>) -> 
         found.anchors += anchors.len();
         found.bookkeeping.extend(jvm.heap.classes.matching(&[reader.anchors(), reader.bookkeeping()].concat()));
         let first = found.pools.len();
-        for read in anchors.par_iter().map(|&anchor| read_one(jvm, reader, anchor)).collect::<Vec<_>>() {
+        // The first is read alone, so that the searches that all of them share run only once.
+        let mut results = vec![read_one(jvm, reader, anchors[0])];
+        results.par_extend(anchors[1..].par_iter().map(|&anchor| read_one(jvm, reader, anchor)));
+        for read in results {
             match read {
                 Ok(pools) => found.pools.extend(pools),
                 Err(gap) => gaps.push(gap),

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use hashbrown::HashSet;
 
 use super::builder::Builder;
-use crate::heap::{Object, ObjectId};
+use crate::heap::{Heap, Object, ObjectId};
 use crate::knowledge::CLASSES;
 use crate::model::{Address, Basis, Claim, Claimant, Loan, Origin, Path, Step, Text};
 use crate::ownership::{Actor, Party, Reach, Root, Trail};
@@ -84,12 +84,10 @@ impl<'b, 'a, 'h> Describer<'b, 'a, 'h> {
 
     /// A collection has just run, so something has kept this alive. If it is no weak reference, it is unseen.
     fn has_survived(&self, trail: &Trail) -> bool {
-        let referents = || {
-            let references = self.builder.heap.instances(&CLASSES.weak_references);
-            references.into_iter().filter_map(Object::referent).collect()
+        let is_weakly_held = |node| {
+            self.weakly_held.get_or_init(|| weakly_held(self.builder.heap)).contains(&self.builder.id(node))
         };
-        self.is_live_dump
-            && trail.nodes().all(|node| !self.weakly_held.get_or_init(referents).contains(&self.builder.id(node)))
+        self.is_live_dump && !trail.nodes().any(is_weakly_held)
     }
 
     fn claimant(&self, actor: u32) -> Claimant {
@@ -144,4 +142,13 @@ impl<'b, 'a, 'h> Describer<'b, 'a, 'h> {
 fn step(object: Object<'_>, slot: Option<u32>) -> Step {
     let field = slot.map(|slot| Text::symbol(object.slot_name(slot)));
     Step { address: object.id().into(), class: object.class_text(), field }
+}
+
+fn weakly_held(heap: &Heap<'_>) -> HashSet<ObjectId> {
+    let mut targets = HashSet::new();
+    for weak in &CLASSES.weak_fields {
+        let holders = heap.instances(&[weak.class]);
+        targets.extend(holders.into_iter().filter_map(|holder| holder.id_of(weak.field).ok()?));
+    }
+    targets
 }

@@ -52,7 +52,7 @@ pub fn run(builder: &mut Builder<'_, '_>, above_callbacks: bool) -> Outcome {
         let sample = has_garbage.is_none().then(|| Sample::take(builder));
         let mut targets: HashSet<ObjectId> = asked.iter().map(|&node| builder.id(node)).collect();
         targets.extend(sample.iter().flat_map(|sample| &sample.0));
-        let mut referrers = heap.referrers(&targets, most, rounds > 0);
+        let mut referrers = heap.referrers(&targets, most);
         if referrers.references.len() > room || is_last_resort && !referrers.popular.is_empty() {
             return Outcome { sharing, has_garbage, reached_a_limit: true };
         }
@@ -60,6 +60,7 @@ pub fn run(builder: &mut Builder<'_, '_>, above_callbacks: bool) -> Outcome {
             has_garbage = Some(sample.shows_garbage(&referrers.references));
             referrers.references.retain(|reference| builder.node(reference.to).is_some());
         }
+        if std::env::var_os("DBG").is_some() { let mut h=std::collections::BTreeMap::<&str,usize>::new(); for &n in asked.iter() { *h.entry(builder.object(n).class_name().rsplit('.').next().unwrap()).or_default()+=1; } let mut h:Vec<_>=h.into_iter().collect(); h.sort_by_key(|x|std::cmp::Reverse(x.1)); h.truncate(4); eprintln!("r{rounds} nodes {} asked {} last {is_last_resort} refs {} pop {} MB {} {h:?}", builder.graph.len(), asked.len(), referrers.references.len(), referrers.popular.len(), referrers.bytes_read>>20); } // DBG
         (bytes, rounds, tries_chains) = (bytes + referrers.bytes_read, rounds + 1, true);
         popular.extend(referrers.popular.iter().filter_map(|&id| builder.node(id)));
         add_referrers(builder, asked, &referrers);
