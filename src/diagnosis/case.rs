@@ -1,6 +1,6 @@
 //! The questions that several causes ask of a snapshot.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::wait_graph::{Belief, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
@@ -187,17 +187,13 @@ impl<'a> Case<'a> {
         let graph = &self.graph;
         let culprits = finding.culprits.iter().map(|&id| graph.thread(id));
         let pools = finding.pools.iter().flat_map(|&label| [graph.resource(label), graph.loans_of(label)]);
-        let mut pending: Vec<usize> = culprits.chain(pools).collect();
-        let mut seen: HashSet<usize> = pending.iter().copied().collect();
+        let causes: Vec<usize> = culprits.chain(pools).collect();
         let (mut threads, mut pools) = (Vec::new(), Vec::new());
-        while let Some(node) = pending.pop() {
-            for &dependent in graph.dependents[node].iter().filter(|&&dependent| seen.insert(dependent)) {
-                pending.push(dependent);
-                match graph.nodes[dependent] {
-                    Node::Thread(id) => threads.push(id),
-                    Node::Resource(label) if label.is_pool() => pools.push(label),
-                    _ => {}
-                }
+        for node in graph.waiting_for(&causes) {
+            match graph.nodes[node] {
+                Node::Thread(id) => threads.push(id),
+                Node::Resource(label) if label.is_pool() => pools.push(label),
+                _ => {}
             }
         }
         threads.sort_unstable();

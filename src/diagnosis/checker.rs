@@ -3,6 +3,8 @@
 //! They search; this only checks. A set of threads is stuck if each of them waits for something that only
 //! threads of the set could give.
 
+use std::cell::RefCell;
+
 use hashbrown::{HashMap, HashSet};
 
 use super::{Diagnosis, Finding, Proof, Verdict};
@@ -11,13 +13,14 @@ use crate::model::{Address, Basis, Claim, Claimant, Gap, Grade, Label, Loan, Poo
 /// The error says which claim does not hold.
 pub fn check(snapshot: &Snapshot, diagnosis: &Diagnosis) -> Result<(), String> {
     let names_everyone = |basis| is_certain(basis) || matches!(basis, Basis::Shared | Basis::Leftover);
-    ClosedSet::new(snapshot, &diagnosis.stuck, true, names_everyone).is_closed()?;
+    let facts = Facts::of(snapshot);
+    ClosedSet::new(&facts, &diagnosis.stuck, true, names_everyone).is_closed()?;
     for finding in diagnosis.findings.iter().filter(|finding| finding.grade() == Grade::Proved) {
         if snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. } | Gap::TakenInTurn)) {
             return Err("a damaged or blurred dump proves nothing".into());
         }
         match finding.proof {
-            Some(_) => check_circle(snapshot, finding, is_certain)?,
+            Some(_) => check_circle(&facts, finding, is_certain)?,
             None if !snapshot.is_partial() && follows_from_the_pools(snapshot, finding) => {}
             None => return Err(format!("{} does not follow from the facts", finding.kind.name())),
         }
@@ -28,18 +31,19 @@ pub fn check(snapshot: &Snapshot, diagnosis: &Diagnosis) -> Result<(), String> {
 /// Only that the stuck threads and the circles are closed, however each edge is known. A saved export is held
 /// to this, because the release that wrote it may have graded its evidence otherwise.
 pub fn check_circles(snapshot: &Snapshot, stuck: &[Address], circles: &[Finding]) -> Result<(), String> {
-    ClosedSet::new(snapshot, stuck, true, |_| true).is_closed()?;
-    circles.iter().try_for_each(|circle| check_circle(snapshot, circle, |_| true))
+    let facts = Facts::of(snapshot);
+    ClosedSet::new(&facts, stuck, true, |_| true).is_closed()?;
+    circles.iter().try_for_each(|circle| check_circle(&facts, circle, |_| true))
 }
 
 fn is_certain(basis: Basis) -> bool {
     matches!(basis, Basis::Recorded | Basis::Private | Basis::Unreferenced)
 }
 
-fn check_circle(snapshot: &Snapshot, finding: &Finding, accepts: fn(Basis) -> bool) -> Result<(), String> {
+fn check_circle(facts: &Facts<'_>, finding: &Finding, accepts: fn(Basis) -> bool) -> Result<(), String> {
     let proof = finding.proof.as_ref().ok_or("a deadlock has no proof")?;
     let threads = [&finding.culprits[..], &finding.victims].concat();
-    let set = ClosedSet::new(snapshot, &threads, finding.kind == Verdict::Deadlock, accepts);
+    let set = ClosedSet::new(facts, &threads, finding.kind == Verdict::Deadlock, accepts);
     set.is_closed()?;
     set.has_cycle(finding, proof)
 }
@@ -70,6 +74,30 @@ fn follows_from_the_pools(snapshot: &Snapshot, finding: &Finding) -> bool {
     }
 }
 
+type Groups<'a> = HashMap<Address, Vec<&'a Pool>>;
+
+/// What all the checks of one snapshot share.
+struct Facts<'a> {
+    snapshot: &'a Snapshot,
+    full_groups: Groups<'a>,
+}
+
+impl<'a> Facts<'a> {
+    fn of(snapshot: &'a Snapshot) -> Self {
+        let mut groups = Groups::new();
+        for pool in &snapshot.pools {
+            if let Some(limit) = pool.shared_limit {
+                groups.entry(limit.group).or_default().push(pool);
+            }
+        }
+        groups.retain(|_, pools| {
+            let loans: usize = pools.iter().map(|pool| pool.loans.len()).sum();
+            pools.iter().filter_map(|pool| pool.shared_limit).all(|limit| loans >= limit.capacity as usize)
+        });
+        Self { snapshot, full_groups: groups }
+    }
+}
+
 /// Threads that are said to wait only for each other.
 struct ClosedSet<'a> {
     snapshot: &'a Snapshot,
@@ -78,11 +106,22 @@ struct ClosedSet<'a> {
     for_ever: bool,
     /// The ways of knowing that may be relied on.
     accepts: fn(Basis) -> bool,
+    /// The pools under each limit that their loans have filled.
+    full_groups: &'a Groups<'a>,
+    /// For each of those that has been checked, whether no loan of it can end.
+    stuck_groups: RefCell<HashMap<Address, bool>>,
 }
 
 impl<'a> ClosedSet<'a> {
-    fn new(snapshot: &'a Snapshot, threads: &[Address], for_ever: bool, accepts: fn(Basis) -> bool) -> Self {
-        Self { snapshot, threads: threads.iter().copied().collect(), for_ever, accepts }
+    fn new(facts: &'a Facts<'a>, threads: &[Address], for_ever: bool, accepts: fn(Basis) -> bool) -> Self {
+        Self {
+            snapshot: facts.snapshot,
+            threads: threads.iter().copied().collect(),
+            for_ever,
+            accepts,
+            full_groups: &facts.full_groups,
+            stuck_groups: RefCell::default(),
+        }
     }
 
     fn is_closed(&self) -> Result<(), String> {
@@ -109,11 +148,7 @@ impl<'a> ClosedSet<'a> {
         match label.kind {
             ResourceKind::Pool => {
                 let pool = &snapshot.pools[index];
-                let lenders = self.lenders(pool);
-                !pool.closed
-                    && pool.idle == 0
-                    && !lenders.is_empty()
-                    && lenders.iter().all(|pool| self.no_loan_ends(pool))
+                !pool.closed && pool.idle == 0 && self.stays_full(pool)
             }
             ResourceKind::Lock => snapshot.locks[index]
                 .owner
@@ -132,24 +167,23 @@ impl<'a> ClosedSet<'a> {
         }
     }
 
-    /// The pools whose loans fill the limit that this one has reached; none if it has room.
-    fn lenders<'s>(&'s self, pool: &'s Pool) -> Vec<&'s Pool> {
+    fn is_at_its_own_limit(&self, pool: &Pool) -> bool {
         let creating = if self.all_stuck(&pool.creators) { pool.creators.len().min(pool.changing as usize) } else { 0 };
-        if pool.capacity.is_some_and(|capacity| pool.loans.len() + creating >= capacity as usize) {
-            return vec![pool];
+        pool.capacity.is_some_and(|capacity| pool.loans.len() + creating >= capacity as usize)
+    }
+
+    /// The pools that have filled a limit which this one shares.
+    fn full_group(&self, pool: &Pool) -> Option<(&Address, &Vec<&'a Pool>)> {
+        self.full_groups.get_key_value(&pool.shared_limit?.group)
+    }
+
+    fn stays_full(&self, pool: &Pool) -> bool {
+        if self.is_at_its_own_limit(pool) {
+            return self.no_loan_ends(pool);
         }
-        let Some(limit) = pool.shared_limit else { return Vec::new() };
-        let group: Vec<&Pool> = self
-            .snapshot
-            .pools
-            .iter()
-            .filter(|other| other.shared_limit.is_some_and(|theirs| theirs.group == limit.group))
-            .collect();
-        if group.iter().map(|pool| pool.loans.len()).sum::<usize>() >= limit.capacity as usize {
-            group
-        } else {
-            Vec::new()
-        }
+        let Some((&group, pools)) = self.full_group(pool) else { return false };
+        let mut known = self.stuck_groups.borrow_mut();
+        *known.entry(group).or_insert_with(|| pools.iter().all(|pool| self.no_loan_ends(pool)))
     }
 
     fn no_loan_ends(&self, pool: &Pool) -> bool {
@@ -200,7 +234,12 @@ impl<'a> ClosedSet<'a> {
                     pool.creators.contains(&thread)
                         || pool.loans.iter().any(|loan| loan.candidates().any(|id| id == thread))
                 };
-                self.lenders(&snapshot.pools[index]).iter().any(holds)
+                let pool = &snapshot.pools[index];
+                if self.is_at_its_own_limit(pool) {
+                    holds(&pool)
+                } else {
+                    self.full_group(pool).is_some_and(|(_, pools)| pools.iter().any(holds))
+                }
             }
             ResourceKind::Lock => {
                 snapshot.locks[index].owner == Some(thread) || snapshot.locks[index].readers.contains(&thread)

@@ -1,9 +1,10 @@
 //! Threads, pools, locks, futures and executors as one graph, so that a cycle through several kinds needs
 //! no special case. Each node says how its need is known. Whatever is not believed counts as able to finish.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
+use petgraph::visit::Reversed;
 
-use super::reduction::{self, Need};
+use super::reduction::{self, Edges, Need};
 use crate::model::{
     Address, Basis, Claimant, Custody, Evidence, Executor, Future, Grade, Label, Loan, Lock, LockKind, Pool,
     ResourceKind, Snapshot, Thread,
@@ -47,7 +48,7 @@ pub struct WaitGraph<'a> {
     pub nodes: Vec<Node>,
     pub needs: Vec<Need>,
     pub evidence: Vec<Evidence>,
-    pub dependents: Vec<Vec<usize>>,
+    pub edges: Edges,
     is_timed: Vec<bool>,
     snapshot: &'a Snapshot,
 }
@@ -70,7 +71,7 @@ impl<'a> WaitGraph<'a> {
         let threads = snapshot.threads.iter().map(|thread| Node::Thread(thread.id));
         let loans = snapshot.pools.iter().map(|pool| Node::Loans(pool.label));
         let nodes = threads.chain(snapshot.resources().map(Node::Resource)).chain(loans).collect();
-        let mut graph = Self { nodes, needs: vec![], evidence: vec![], dependents: vec![], is_timed: vec![], snapshot };
+        let mut graph = Self { nodes, needs: vec![], evidence: vec![], edges: Edges::default(), is_timed: vec![], snapshot };
 
         let (mut group_numbers, mut groups) = (HashMap::new(), Vec::<Vec<usize>>::new());
         let mut group_of = |pool: &Pool| {
@@ -93,7 +94,7 @@ impl<'a> WaitGraph<'a> {
             graph.evidence.push(edge.evidence);
             graph.is_timed.push(edge.is_timed);
         }
-        graph.dependents = reduction::dependents(&graph.needs);
+        graph.edges = reduction::edges(&graph.needs);
         graph
     }
 
@@ -104,7 +105,15 @@ impl<'a> WaitGraph<'a> {
             Belief::Complete => evidence.names_everyone(),
         };
         let is_free = |node: usize| rules.preemption && self.is_timed[node] || !is_believed(self.evidence[node]);
-        reduction::stuck(&self.needs, &self.dependents, is_free)
+        reduction::stuck(&self.needs, &self.edges, is_free)
+    }
+
+    /// The nodes that wait, at any remove, for one of `nodes`. Those themselves are left out.
+    pub fn waiting_for(&self, nodes: &[usize]) -> Vec<usize> {
+        let mut found = reduction::reachable(Reversed(&self.edges), nodes);
+        let own: HashSet<&usize> = nodes.iter().collect();
+        found.retain(|node| !own.contains(node));
+        found
     }
 
     pub fn thread(&self, id: Address) -> usize {

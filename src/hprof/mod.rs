@@ -1,6 +1,7 @@
 //! The HPROF format: records and sub-records as borrowed views. Knows nothing of Java.
 
 mod cursor;
+mod frames;
 mod outline;
 mod prefetch;
 mod split;
@@ -10,7 +11,8 @@ mod watch;
 use std::num::NonZeroU64;
 
 pub use cursor::{Cursor, IdSize};
-pub use outline::{Outline, RawFrame, Trust};
+pub use frames::RawFrame;
+pub use outline::{Outline, Trust};
 pub use split::{Loss, Walked, walk_in_parallel};
 pub use sub_record::{Body, ClassDump, Heaps, RawObject, Root, RootKind, SubRecord, Type};
 pub use watch::Watch;

@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
+use super::frames::{Frames, RawFrame};
 use super::{Cursor, FormatError, IdSize, MAX_THREADS, ObjectId, SymbolId, TraceSerial};
 
 pub(super) const HEADER: usize = 31;
 /// Tag, time and length: the start of every top-level record.
-const SEGMENT_HEADER: usize = 9;
+pub(super) const RECORD_HEADER: usize = 9;
 
 const SYMBOL: u8 = 0x01;
 const LOAD_CLASS: u8 = 0x02;
@@ -47,14 +48,6 @@ pub struct HeapLayout {
     pub ended: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct RawFrame {
-    pub method: SymbolId,
-    pub file: SymbolId,
-    pub class_serial: u32,
-    pub line: i32,
-}
-
 pub struct Outline<'a> {
     pub bytes: &'a [u8],
     pub version: &'static str,
@@ -67,8 +60,7 @@ pub struct Outline<'a> {
     pub class_names: HashMap<ObjectId, SymbolId>,
     pub class_serials: HashMap<u32, SymbolId>,
     symbols: HashMap<SymbolId, &'a [u8]>,
-    /// Frame ids with the offsets of their records' remainders, sorted.
-    frames: Vec<(u64, usize)>,
+    frames: Frames,
     traces: HashMap<TraceSerial, &'a [u8]>,
 }
 
@@ -107,7 +99,7 @@ impl<'a> Outline<'a> {
                 }
             };
         }
-        outline.frames.sort_unstable();
+        outline.frames.sort();
         let last = heaps.len().checked_sub(1).ok_or(FormatError::NoHeap(bytes.len()))?;
         let chosen = heaps.iter().rposition(|heap| heap.ended).unwrap_or(last);
         outline.heap_number = (chosen + 1, heaps.len());
@@ -120,25 +112,27 @@ impl<'a> Outline<'a> {
         let (Some(magic), Some(id_size), Some(taken_at_ms)) = (header.take(19), header.u32(), header.u64()) else {
             return Err(FormatError::CutHeader);
         };
+        let version = match magic {
+            b"JAVA PROFILE 1.0.1\0" => "1.0.1",
+            b"JAVA PROFILE 1.0.2\0" => "1.0.2",
+            _ => return Err(FormatError::Version),
+        };
+        let ids = match id_size {
+            4 => IdSize::Four,
+            8 => IdSize::Eight,
+            other => return Err(FormatError::IdSize(other)),
+        };
         Ok(Self {
             bytes,
-            version: match magic {
-                b"JAVA PROFILE 1.0.1\0" => "1.0.1",
-                b"JAVA PROFILE 1.0.2\0" => "1.0.2",
-                _ => return Err(FormatError::Version),
-            },
-            ids: match id_size {
-                4 => IdSize::Four,
-                8 => IdSize::Eight,
-                other => return Err(FormatError::IdSize(other)),
-            },
+            version,
+            ids,
             taken_at_ms,
             heap: HeapLayout::default(),
             heap_number: (0, 0),
             class_names: HashMap::new(),
             class_serials: HashMap::new(),
             symbols: HashMap::new(),
-            frames: Vec::new(),
+            frames: Frames::new(ids),
             traces: HashMap::new(),
         })
     }
@@ -159,7 +153,6 @@ impl<'a> Outline<'a> {
         self.symbols.reserve(count(SYMBOL));
         self.class_names.reserve(count(LOAD_CLASS));
         self.class_serials.reserve(count(LOAD_CLASS));
-        self.frames.reserve(count(FRAME));
         self.traces.reserve(count(TRACE));
         Ok(())
     }
@@ -176,7 +169,7 @@ impl<'a> Outline<'a> {
                 self.class_serials.insert(serial, name);
                 self.class_names.insert(ObjectId::new(class)?, name);
             }
-            FRAME => self.frames.push((cursor.id()?, body.start + self.ids.bytes())),
+            FRAME => self.frames.add(cursor.id()?, body.start),
             TRACE => {
                 let (serial, _thread, _depth) = (cursor.u32()?, cursor.u32()?, cursor.u32()?);
                 self.traces.insert(TraceSerial(serial), cursor.rest);
@@ -195,18 +188,8 @@ impl<'a> Outline<'a> {
     /// A trace's frames, innermost first. One whose record is missing is `None`.
     pub fn trace(&self, serial: TraceSerial) -> impl ExactSizeIterator<Item = Option<RawFrame>> {
         let ids = self.traces.get(&serial).copied().unwrap_or_default();
-        ids.chunks_exact(self.ids.bytes()).map(|id| self.frame(self.ids.read(id, 0)?))
-    }
-
-    fn frame(&self, id: u64) -> Option<RawFrame> {
-        // HotSpot numbers frames from 1, so the first look nearly always finds it.
-        let guess = (id as usize).wrapping_sub(1);
-        let found = self.frames.get(guess).filter(|frame| frame.0 == id);
-        let (_, offset) =
-            found.or_else(|| self.frames.get(self.frames.binary_search_by_key(&id, |frame| frame.0).ok()?))?;
-        let mut cursor = Cursor::new(&self.bytes[*offset..], self.ids);
-        let (method, _signature, file) = (SymbolId(cursor.id()?), cursor.id()?, SymbolId(cursor.id()?));
-        Some(RawFrame { method, file, class_serial: cursor.u32()?, line: cursor.u32()? as i32 })
+        let mut frame = self.frames.reader(self.bytes);
+        ids.chunks_exact(self.ids.bytes()).map(move |id| frame(self.ids.read(id, 0)?))
     }
 
     /// The dump without the headers between its adjacent segments, in pieces, for writers that let a
@@ -223,7 +206,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-const END_RECORD: [u8; SEGMENT_HEADER] = [END, 0, 0, 0, 0, 0, 0, 0, 0];
+const END_RECORD: [u8; RECORD_HEADER] = [END, 0, 0, 0, 0, 0, 0, 0, 0];
 
 pub(super) fn is_a_record_tag(tag: u8) -> bool {
     matches!(tag, 0x01..=0x07 | 0x0A..=0x0E | SEGMENT | END)
@@ -237,7 +220,7 @@ pub(super) fn is_of_the_heap(tag: u8) -> bool {
 pub(super) fn record_at(bytes: &[u8], at: usize) -> Option<(u8, Range<usize>)> {
     let mut cursor = Cursor::new(bytes.get(at..)?, IdSize::Eight);
     let (tag, _time, length) = (cursor.u8()?, cursor.u32()?, cursor.u32()?);
-    let start = at + SEGMENT_HEADER;
+    let start = at + RECORD_HEADER;
     Some((tag, start..start.saturating_add(length as usize)))
 }
 
@@ -247,7 +230,7 @@ fn add_segment(heaps: &mut Vec<HeapLayout>, bytes: &[u8], tag: u8, body: Range<u
         heaps.push(HeapLayout { claimed_bytes: Some(0), ..HeapLayout::default() });
     }
     let heap = heaps.last_mut().expect("one was just pushed");
-    let header = body.start - SEGMENT_HEADER;
+    let header = body.start - RECORD_HEADER;
     let end = if length_is_wrong(bytes, &body) {
         heap.claimed_bytes = None;
         heap.ended = tag == WHOLE_HEAP && !body.is_empty() || bytes.ends_with(&END_RECORD);

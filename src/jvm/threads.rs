@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::stacks;
 use crate::heap::{Heap, Object, ObjectId};
-use crate::hprof::{MAX_THREADS, RootKind, ThreadSerial, TraceSerial};
+use crate::hprof::{MAX_THREADS, Root, RootKind, ThreadSerial, TraceSerial};
 use crate::model::{Frame, Stack, State};
 
 const MAX_DEPTH: usize = 1_000_000;
@@ -166,13 +166,15 @@ fn roots(heap: &Heap<'_>) -> Result<(Vec<ThreadRoot>, Locals), ThreadLimit> {
         return Err(ThreadLimit::Threads(count));
     }
     let (mut threads, mut locals) = (Vec::with_capacity(count), Locals::new());
+    // A thread's locals mostly come together, so its list can get its exact size at once.
+    for group in heap.roots.chunk_by(|a, b| thread_of_local(a) == thread_of_local(b)) {
+        if let Some(serial) = thread_of_local(&group[0]) {
+            locals.entry(serial).or_default().extend(group.iter().map(as_local));
+        }
+    }
     for root in &heap.roots {
-        match root.kind {
-            RootKind::Thread(serial, trace) => threads.push((root.object, serial, trace)),
-            RootKind::Local(serial, depth) => {
-                locals.entry(serial).or_default().push(Local { depth, object: root.object })
-            }
-            RootKind::Monitor | RootKind::Global => {}
+        if let RootKind::Thread(serial, trace) = root.kind {
+            threads.push((root.object, serial, trace));
         }
     }
     threads.sort_by_key(|root| root.0);
@@ -181,6 +183,15 @@ fn roots(heap: &Heap<'_>) -> Result<(Vec<ThreadRoot>, Locals), ThreadLimit> {
         Some(depth) if depth > MAX_DEPTH => Err(ThreadLimit::Depth(depth)),
         _ => Ok((threads, locals)),
     }
+}
+
+fn thread_of_local(root: &Root) -> Option<ThreadSerial> {
+    if let RootKind::Local(thread, _) = root.kind { Some(thread) } else { None }
+}
+
+fn as_local(root: &Root) -> Local {
+    let depth = if let RootKind::Local(_, depth) = root.kind { depth } else { None };
+    Local { depth, object: root.object }
 }
 
 impl<'h> JavaThread<'h> {

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use petgraph::Direction::Outgoing;
 
 use super::graph::{Actor, Anchor, Graph, Marks, Node, Search, Shape};
 use super::sharing::{Sharing, Users, users};
@@ -181,7 +180,7 @@ impl<'g> Others<'g> {
 
         let kept_alive = graph.nodes().filter(|node| is_unsearched(node) || graph.objects[*node].in_pool);
         let anchored = graph.anchors.iter().map(|anchor| anchor.object);
-        let alive = graph.flood(Outgoing, kept_alive.chain(anchored).chain(tops()), |_| true);
+        let alive = graph.below(kept_alive.chain(anchored).chain(tops()), |_| true);
 
         let is_live_callback = |&node: &Node| graph.shape(node) == Shape::Callback && alive.has(node);
         let callbacks: Vec<Node> = graph.nodes().filter(is_live_callback).collect();
@@ -199,7 +198,7 @@ impl<'g> Others<'g> {
             listed,
             keeping_callbacks: Walk::through(graph, holders_of_callbacks, |node| graph.shape(node) != Shape::Owned),
             below_callbacks: Walk::through(graph, callbacks, is_open),
-            below_unsearched: graph.flood(Outgoing, unsearched, is_open),
+            below_unsearched: graph.below(unsearched, is_open),
             alive,
             below_orphans,
         }

@@ -2,6 +2,7 @@
 
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Dfs, EdgeFiltered, EdgeRef, IntoNeighbors, Reversed, VisitMap, Visitable};
 
 pub type Node = NodeIndex;
 
@@ -129,38 +130,37 @@ impl Graph {
         self.objects.neighbors_directed(node, Direction::Incoming)
     }
 
-    /// Marks `starts`, and all that can be reached from them through the nodes that `may_enter`.
-    pub fn flood(
-        &self,
-        direction: Direction,
-        starts: impl Iterator<Item = Node>,
-        may_enter: impl Fn(Node) -> bool,
-    ) -> Marks {
-        let mut marks = Marks::none(self);
-        let mut pending: Vec<Node> = starts.filter(|&start| marks.add(start)).collect();
-        while let Some(node) = pending.pop() {
-            let neighbours = self.objects.neighbors_directed(node, direction);
-            pending.extend(neighbours.filter(|&next| may_enter(next) && marks.add(next)));
-        }
-        marks
+    /// Marks `starts`, and all that they lead to through the nodes that `may_enter`.
+    pub fn below(&self, starts: impl Iterator<Item = Node>, may_enter: impl Fn(Node) -> bool) -> Marks {
+        self.mark_reachable(&EdgeFiltered::from_fn(&self.objects, |edge| may_enter(edge.target())), starts)
+    }
+
+    /// Marks `starts`, and all that lead to them through the nodes that `may_enter`.
+    pub fn above(&self, starts: impl Iterator<Item = Node>, may_enter: impl Fn(Node) -> bool) -> Marks {
+        self.mark_reachable(&EdgeFiltered::from_fn(Reversed(&self.objects), |edge| may_enter(edge.target())), starts)
+    }
+
+    fn mark_reachable(&self, view: impl IntoNeighbors<NodeId = Node>, starts: impl Iterator<Item = Node>) -> Marks {
+        let mut search = Dfs::from_parts(starts.collect(), self.objects.visit_map());
+        while search.next(view).is_some() {}
+        Marks(search.discovered)
     }
 }
 
 /// A set of nodes.
 #[derive(Clone)]
-pub struct Marks(Vec<bool>);
+pub struct Marks(<DiGraph<Object, u32> as Visitable>::Map);
 
 impl Marks {
     pub fn none(graph: &Graph) -> Self {
-        Self(vec![false; graph.len()])
+        Self(graph.objects.visit_map())
     }
 
     pub fn has(&self, node: Node) -> bool {
-        self.0[node.index()]
+        self.0.is_visited(&node)
     }
 
-    /// Returns whether it is new.
-    pub fn add(&mut self, node: Node) -> bool {
-        !std::mem::replace(&mut self.0[node.index()], true)
+    pub fn add(&mut self, node: Node) {
+        self.0.visit(node);
     }
 }

@@ -4,7 +4,6 @@
 //! its open requests. The two are told apart by who uses the object, and by how it has its members.
 
 use hashbrown::HashMap;
-use petgraph::Direction::{Incoming, Outgoing};
 
 use super::graph::{Actor, Graph, Marks, Node, Root, Search, Shape, Tie};
 
@@ -68,7 +67,7 @@ impl Sharing {
         let insiders = insiders(graph);
         let below = |tops: &[Node], stop: &Marks| {
             let starts = tops.iter().copied().filter(|&top| !stop.has(top));
-            graph.flood(Outgoing, starts, |node| graph.lets_through(node) && !stop.has(node))
+            graph.below(starts, |node| graph.lets_through(node) && !stop.has(node))
         };
         let nowhere = Marks::none(graph);
         let mut tops: Vec<Node> = graph.nodes().filter(|&node| graph.objects[node].root.is_some()).collect();
@@ -87,8 +86,11 @@ impl Sharing {
         for node in graph.nodes().filter(|&node| listed.has(node)) {
             match survey.use_of(node, &listed) {
                 Use::Common => {}
-                Use::Own => _ = own.add(node),
-                Use::Ambiguous => _ = (own.add(node), ambiguous.add(node)),
+                Use::Own => own.add(node),
+                Use::Ambiguous => {
+                    own.add(node);
+                    ambiguous.add(node);
+                }
             }
         }
         Self { common: below(&tops, &own), tops, ambiguous, insiders }
@@ -104,7 +106,7 @@ impl Sharing {
     pub fn still_to_search(&self, graph: &Graph, above_callbacks: bool) -> Vec<Node> {
         let handles = graph.nodes().filter(|&node| graph.is_handle(node));
         let may_climb = |node| !self.common.has(node) && (above_callbacks || graph.shape(node) != Shape::Callback);
-        let mut wanted = graph.flood(Incoming, handles, may_climb);
+        let mut wanted = graph.above(handles, may_climb);
         // Whether an object that a thread has is its own depends on what else refers to it.
         for anchor in graph.anchors.iter().filter(|anchor| anchor.tie == Tie::Inside) {
             if self.insiders.contains_key(&anchor.object) {
@@ -156,7 +158,7 @@ struct Survey<'g> {
 impl<'g> Survey<'g> {
     fn new(graph: &'g Graph, users: Vec<Users>) -> Self {
         let handles = graph.nodes().filter(|&node| graph.is_handle(node));
-        let has_its_member = graph.flood(Incoming, handles, |node| !graph.is_collection(node));
+        let has_its_member = graph.above(handles, |node| !graph.is_collection(node));
         let mut kinds = HashMap::new();
         for node in graph.nodes().filter(|&node| graph.shape(node) == Shape::Named) {
             let used_by = users[node.index()].all;

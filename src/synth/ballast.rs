@@ -2,9 +2,10 @@
 
 use std::io::{self, Seek, Write};
 
-use super::incident::Class;
-use super::writer::Value::{Flag, Int, Long, Ref};
-use super::writer::{Number, Object, Value, Writer};
+use super::classes::Class;
+use super::objects::Value::{Flag, Int, Long, Ref};
+use super::objects::{Number, Object, Value};
+use super::writer::Writer;
 
 const ENTRIES_IN_CACHE: usize = 1024;
 const TEXT: [u8; 128] = [b'x'; 128];

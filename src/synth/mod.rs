@@ -4,7 +4,9 @@
 //! own beliefs about the libraries, so it proves nothing about them: the real dumps in `testdata` do that.
 
 mod ballast;
+mod classes;
 mod incident;
+mod objects;
 mod writer;
 
 use std::io::{self, Seek, Write};

@@ -2,31 +2,30 @@
 
 use std::io::{self, Seek, SeekFrom, Write};
 
-use super::incident::{CLASSES, Class, FRAMES, PlantedThread, TAKEN_AT_MS};
+use super::classes::{CLASSES, Class, FRAMES, type_code};
+use super::objects::{Number, Object, PlantedThread, TAKEN_AT_MS, Value};
 use super::{Recipe, Shape};
+
+mod tag {
+    pub const SYMBOL: u8 = 0x01;
+    pub const LOAD_CLASS: u8 = 0x02;
+    pub const FRAME: u8 = 0x04;
+    pub const TRACE: u8 = 0x05;
+    pub const SEGMENT: u8 = 0x1C;
+    pub const END: u8 = 0x2C;
+
+    // Inside a segment.
+    pub const LOCAL_ROOT: u8 = 0x03;
+    pub const THREAD_ROOT: u8 = 0x08;
+    pub const CLASS: u8 = 0x20;
+    pub const INSTANCE: u8 = 0x21;
+    pub const OBJECT_ARRAY: u8 = 0x22;
+    pub const PRIMITIVE_ARRAY: u8 = 0x23;
+}
 
 const FLUSH_AT: usize = 4 << 20;
 const FIELD_SYMBOLS: u64 = 1 << 24;
 const FRAME_SYMBOLS: u64 = 2 << 24;
-
-/// Objects are numbered from 1 in the order written, and 0 is null.
-pub type Number = u64;
-
-#[derive(Clone, Copy)]
-pub enum Value {
-    Ref(Number),
-    Int(i32),
-    Long(i64),
-    Flag(bool),
-}
-
-pub enum Object<V, N, B> {
-    Instance(Class, V),
-    Array(N),
-    Bytes(B),
-}
-
-pub type OwnedObject = Object<Vec<Value>, Vec<Number>, Vec<u8>>;
 
 pub struct Writer<'a, W> {
     out: W,
@@ -64,9 +63,9 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         object: &Object<impl AsRef<[Value]>, impl AsRef<[Number]>, impl AsRef<[u8]>>,
     ) -> io::Result<()> {
         self.buffer.push(match object {
-            Object::Instance(..) => 0x21,
-            Object::Array(_) => 0x22,
-            Object::Bytes(_) => 0x23,
+            Object::Instance(..) => tag::INSTANCE,
+            Object::Array(_) => tag::OBJECT_ARRAY,
+            Object::Bytes(_) => tag::PRIMITIVE_ARRAY,
         });
         self.reference(number);
         self.u32(1);
@@ -82,7 +81,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
             }
             Object::Bytes(bytes) => {
                 self.u32(bytes.as_ref().len() as u32);
-                self.buffer.push(8);
+                self.buffer.push(type_code::BYTE);
                 self.buffer.extend_from_slice(bytes.as_ref());
             }
         }
@@ -91,8 +90,8 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
 
     pub fn roots(&mut self, threads: &[PlantedThread]) -> io::Result<()> {
         for (serial, thread) in (1..).zip(threads) {
-            self.root(0x08, thread.object, serial, serial + 1);
-            thread.locals.iter().for_each(|&(depth, local)| self.root(0x03, local, serial, depth));
+            self.root(tag::THREAD_ROOT, thread.object, serial, serial + 1);
+            thread.locals.iter().for_each(|&(depth, local)| self.root(tag::LOCAL_ROOT, local, serial, depth));
             self.between_records()?;
         }
         Ok(())
@@ -100,7 +99,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
 
     pub fn finish(mut self) -> io::Result<()> {
         self.close_segment()?;
-        self.record(0x2C, |_| {});
+        self.record(tag::END, |_| {});
         self.out.write_all(&self.buffer)
     }
 
@@ -120,7 +119,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         for (field, (name, _)) in (0..).zip(known.into_iter().flat_map(|known| known.fields())) {
             self.symbol(FIELD_SYMBOLS + class * 32 + field, name);
         }
-        self.record(0x02, |writer| {
+        self.record(tag::LOAD_CLASS, |writer| {
             writer.u32(class as u32 + 1);
             writer.id(class_id(class));
             writer.u32(1);
@@ -130,7 +129,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
 
     fn class_dump(&mut self, class: u64) {
         let known = CLASSES.get(class as usize);
-        self.buffer.push(0x20);
+        self.buffer.push(tag::CLASS);
         self.id(class_id(class));
         self.u32(1);
         self.id(known.and_then(|known| known.superclass).map_or(0, |superclass| class_id(superclass as u64)));
@@ -141,7 +140,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         self.buffer.extend(u16::from(has_constant).to_be_bytes());
         if has_constant {
             self.id(FRAME_SYMBOLS - 1);
-            self.buffer.push(2);
+            self.buffer.push(type_code::REFERENCE);
             self.reference(1);
         }
         let fields: Vec<_> = known.into_iter().flat_map(|known| known.fields()).collect();
@@ -156,14 +155,14 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         self.symbol(FRAME_SYMBOLS - 1, "ALLOCATED");
         for (frame, (class, method)) in (1..).zip(FRAMES) {
             self.symbol(FRAME_SYMBOLS + frame, method);
-            self.record(0x04, |writer| {
+            self.record(tag::FRAME, |writer| {
                 [frame, FRAME_SYMBOLS + frame, 0, 0].into_iter().for_each(|id| writer.id(id));
                 writer.u32(class as u32 + 1);
                 writer.u32(0);
             });
         }
         for serial in 1..=threads.len() as u32 {
-            self.record(0x05, |writer| {
+            self.record(tag::TRACE, |writer| {
                 [serial + 1, serial, FRAMES.len() as u32].into_iter().for_each(|number| writer.u32(number));
                 (1..=FRAMES.len() as u64).for_each(|frame| writer.id(frame));
             });
@@ -171,7 +170,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
     }
 
     fn symbol(&mut self, id: u64, text: &str) {
-        self.record(0x01, |writer| {
+        self.record(tag::SYMBOL, |writer| {
             writer.id(id);
             writer.buffer.extend(text.bytes());
         });
@@ -202,7 +201,7 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
     }
 
     fn open_segment(&mut self) {
-        self.record(0x1C, |_| {});
+        self.record(tag::SEGMENT, |_| {});
         self.length_at = self.position() - 4;
     }
 

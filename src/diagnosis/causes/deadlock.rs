@@ -7,9 +7,11 @@ use hashbrown::{HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::unionfind::UnionFind;
+use petgraph::visit::NodeFiltered;
 
 use super::nesting::safe_size;
 use crate::diagnosis::case::{Case, loans_where};
+use crate::diagnosis::reduction::reachable;
 use crate::diagnosis::wait_graph::{Belief, Node, Rules, WaitGraph};
 use crate::diagnosis::{Finding, Link, Preemption, Proof, Verdict};
 use crate::model::{Address, BRIEF_MS, Basis, Evidence, Grade, Label, Loan, ResourceKind, Thread};
@@ -104,11 +106,8 @@ fn explain(case: &Case<'_>, kind: Verdict, knot: &Knot, stuck: &[bool]) -> Findi
 
 /// The evidence of the core, and of all that it needs to be stuck.
 fn evidence_below(graph: &WaitGraph<'_>, core: &[usize], stuck: &[bool]) -> Evidence {
-    let (mut seen, mut pending): (HashSet<usize>, _) = (core.iter().copied().collect(), core.to_vec());
-    while let Some(node) = pending.pop() {
-        pending.extend(graph.needs[node].nodes().iter().filter(|&&needed| stuck[needed] && seen.insert(needed)));
-    }
-    seen.into_iter().map(|node| graph.evidence[node]).collect()
+    let among_stuck = NodeFiltered::from_fn(&graph.edges, |node| stuck[node.index()]);
+    reachable(&among_stuck, core).into_iter().map(|node| graph.evidence[node]).collect()
 }
 
 /// Short timed waits close circles all the time, and are meant to: `tryLock` with a back-off is how a deadlock is

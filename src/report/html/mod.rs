@@ -64,8 +64,9 @@ fn page(document: &Document, body: &Markup) -> String {
             }
             body { (body) }
         }
+        "\n"
     };
-    page.into_string() + "\n"
+    page.into_string()
 }
 
 /// The first finding is open. The others show their headlines, and open in full.

@@ -6,11 +6,15 @@ use hashbrown::HashMap;
 use maud::{Markup, PreEscaped, html};
 
 use super::links::{Links, anchor, link_to};
-use crate::model::{Address, Label, ResourceKind, Thread};
+use crate::model::{Address, Frame, Label, ResourceKind, Thread};
 use crate::report::document::plain;
 use crate::report::graph::Entry;
 use crate::report::wording::phrases::who;
 use crate::report::wording::{Words, full_frame};
+
+/// A page with more frames than this takes seconds to open, so then each stack is cut.
+const FRAMES_ON_A_PAGE: usize = 100_000;
+const FEWEST_FRAMES_OF_A_STACK: usize = 20;
 
 pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
     let mut by_stack: BTreeMap<_, Vec<&'a Thread>> = BTreeMap::new();
@@ -21,6 +25,12 @@ pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
     let is_involved = |thread: &&Thread| thread.wait.is_some() || !words.loans_of(thread.id).is_empty();
     groups.sort_by_cached_key(|(_, threads)| std::cmp::Reverse((threads.iter().any(is_involved), threads.len())));
     let locks = locks_by_owner(words);
+    let frames: usize = groups.iter().map(|(_, threads)| words.snapshot.stack(threads[0]).len()).sum();
+    let most_frames = if frames > FRAMES_ON_A_PAGE {
+        words.drawn(FEWEST_FRAMES_OF_A_STACK.max(FRAMES_ON_A_PAGE / groups.len()))
+    } else {
+        usize::MAX
+    };
     html! {
         section #threads {
             h2 { "Threads" }
@@ -28,11 +38,26 @@ pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
                 details {
                     summary { b { (plain(&who(threads.iter().copied()))) } " " (plain(doing)) }
                     ul { @for thread in threads { (row(words, links, thread, locks.get(&thread.id).map_or(&[], Vec::as_slice))) } }
-                    pre { @for frame in words.snapshot.stack(threads[0]) {
-                        (PreEscaped("&#9;at ")) @if words.code.has(frame) { b { (plain(&full_frame(frame))) } } @else { (plain(&full_frame(frame))) } "\n"
-                    } }
+                    (stack(words, words.snapshot.stack(threads[0]), most_frames))
                     button type="button" { "Copy the stack" }
                 }
+            }
+        }
+    }
+}
+
+/// In Java's own form, so that it can be pasted into other tools.
+fn stack(words: &Words<'_>, frames: &[Frame], most_frames: usize) -> Markup {
+    html! {
+        pre {
+            @for frame in frames.iter().take(most_frames) {
+                @let call = full_frame(frame);
+                (PreEscaped("&#9;at "))
+                @if words.code.has(frame) { b { (plain(&call)) } } @else { (plain(&call)) }
+                "\n"
+            }
+            @if frames.len() > most_frames {
+                (PreEscaped("&#9;... ")) (frames.len() - most_frames) " more (--all)\n"
             }
         }
     }

@@ -125,8 +125,8 @@ impl<'a> Words<'a> {
     pub fn locks(&self, finding: &'a Finding) -> Fact {
         let owned =
             |lock: &&Lock| self.owners(lock.label).iter().any(|owner| finding.culprits.binary_search(owner).is_ok());
-        let lines = self.snapshot.locks.iter().filter(owned).map(|lock| self.lock_line(lock.label));
-        Fact::new("Lock", self.cut(lines.collect(), 2, "locks"))
+        let locks = self.snapshot.locks.iter().filter(owned).collect();
+        Fact::new("Lock", self.cut_and_word(locks, 2, "locks", |lock| self.lock_line(lock.label)))
     }
 
     pub fn lock_line(&self, label: Label) -> String {

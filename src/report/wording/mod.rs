@@ -240,10 +240,18 @@ impl<'a> Words<'a> {
     }
 
     /// The first few lines, and how many more there are.
-    fn cut(&self, mut lines: Vec<String>, shown: usize, noun: &str) -> Vec<String> {
-        if lines.len() > self.limit(shown + 1) {
-            let rest = lines.split_off(self.limit(shown)).len();
-            lines.push(format!("and {rest} more {noun}{}", if self.is_a_page { "" } else { " (--all)" }));
+    fn cut(&self, lines: Vec<String>, shown: usize, noun: &str) -> Vec<String> {
+        self.cut_and_word(lines, shown, noun, |line| line)
+    }
+
+    /// The same for items that may be too many to word them all.
+    fn cut_and_word<T>(&self, items: Vec<T>, shown: usize, noun: &str, word: impl Fn(T) -> String) -> Vec<String> {
+        // A line that says "and 1 more" would save nothing.
+        let left_out = if items.len() > self.limit(shown + 1) { items.len() - self.limit(shown) } else { 0 };
+        let kept = items.len() - left_out;
+        let mut lines: Vec<String> = items.into_iter().take(kept).map(word).collect();
+        if left_out > 0 {
+            lines.push(format!("and {left_out} more {noun}{}", if self.is_a_page { "" } else { " (--all)" }));
         }
         lines
     }

@@ -61,6 +61,7 @@ impl<'a> Actors<'a> {
                 }
             }
         }
+        locals.shrink_to_fit();
         locals.par_sort_unstable();
 
         let kind_of = |thread: &Thread| if thread.activity == Activity::Idle { Actor::Idle } else { Actor::Working };

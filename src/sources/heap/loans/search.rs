@@ -60,7 +60,6 @@ pub fn run(builder: &mut Builder<'_, '_>, above_callbacks: bool) -> Outcome {
             has_garbage = Some(sample.shows_garbage(&referrers.references));
             referrers.references.retain(|reference| builder.node(reference.to).is_some());
         }
-        if std::env::var_os("DBG").is_some() { let mut h=std::collections::BTreeMap::<&str,usize>::new(); for &n in asked.iter() { *h.entry(builder.object(n).class_name().rsplit('.').next().unwrap()).or_default()+=1; } let mut h:Vec<_>=h.into_iter().collect(); h.sort_by_key(|x|std::cmp::Reverse(x.1)); h.truncate(4); eprintln!("r{rounds} nodes {} asked {} last {is_last_resort} refs {} pop {} MB {} {h:?}", builder.graph.len(), asked.len(), referrers.references.len(), referrers.popular.len(), referrers.bytes_read>>20); } // DBG
         (bytes, rounds, tries_chains) = (bytes + referrers.bytes_read, rounds + 1, true);
         popular.extend(referrers.popular.iter().filter_map(|&id| builder.node(id)));
         add_referrers(builder, asked, &referrers);
