@@ -47,6 +47,8 @@ fn chain_classes(builder: &Builder<'_, '_>, node: Node) -> Option<ClassSet> {
 
 /// More of its own kind refer to it than the two neighbours in a list.
 fn branches(builder: &Builder<'_, '_>, node: Node) -> bool {
-    let class_of = |node| builder.object(node).class().map(|class| class.id);
-    builder.graph.parents(node).filter(|&parent| class_of(parent) == class_of(node)).nth(2).is_some()
+    const NEIGHBOURS_IN_A_LIST: usize = 2;
+    let graph = &builder.graph;
+    let parents = graph.parents(node).take(NODES_LOOKED_AT);
+    parents.filter(|&parent| graph.objects[parent].kind == graph.objects[node].kind).count() > NEIGHBOURS_IN_A_LIST
 }
