@@ -41,10 +41,7 @@ impl<'a> Parsed<'a> {
 
     /// How many references to these ids a full pass finds.
     pub fn referrers(&self, ids: &[u64]) -> usize {
-        self.0
-            .referrers(&ids.iter().copied().filter_map(ObjectId::new).collect(), Heap::POPULAR)
-            .references
-            .len()
+        self.0.referrers(&ids.iter().copied().filter_map(ObjectId::new).collect(), Heap::POPULAR).references.len()
     }
 }
 

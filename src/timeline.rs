@@ -5,7 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::model::{Loan, Note, Pool, Snapshot, Text};
+use crate::model::{Loan, Note, Pool, Snapshot, Text, is_most};
 
 /// The two must be of one JVM, and in this order.
 pub fn compare_with_earlier(later: &mut Snapshot, earlier: &Snapshot) {
@@ -87,5 +87,5 @@ fn marks(snapshot: &Snapshot, pool: &Pool) -> Vec<Option<i64>> {
 fn has_turned_over(before: &[Option<i64>], now: &[Option<i64>]) -> bool {
     let still_out: HashSet<&Option<i64>> = now.iter().collect();
     let ended = before.iter().filter(|mark| mark.is_some() && !still_out.contains(mark)).count();
-    2 * ended > before.len() && !still_out.contains(&None)
+    is_most(ended, before.len()) && !still_out.contains(&None)
 }

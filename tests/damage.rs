@@ -166,6 +166,42 @@ fn threads_past_the_limit_are_refused() {
 }
 
 #[cfg(target_os = "linux")]
+fn inspect_in_64_mib(bytes: &[u8]) -> (Option<i32>, String) {
+    let file = common::saved(bytes);
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", r#"ulimit -d 65536; exec "$0" --jobs 2 inspect "$1""#, env!("CARGO_BIN_EXE_poolproof")]);
+    let output = shell.arg(file.path()).output().unwrap();
+    (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn too_many_stacks_are_refused_before_they_are_loaded() {
+    let dump = Dump::of("nested-borrow");
+    let mut bytes = dump.front();
+    for serial in 0..4_000_001u32 {
+        bytes.extend([&record(0x05, 12)[..], &serial.to_be_bytes(), &[0; 8]].concat());
+    }
+    let (status, error) = inspect_in_64_mib(&bytes);
+    assert!(status == Some(2) && error.contains("the limit is 4000000"), "{status:?}: {error}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_is_an_error_and_no_abort() {
+    let (status, error) = inspect_in_64_mib(&synthetic(Recipe { pools: 4, capacity: 10_000, ..Recipe::default() }));
+    assert!(status == Some(2) && error.contains("out of memory"), "{status:?}: {error}");
+}
+
+#[test]
+fn classes_after_their_instances_hide_no_holder() {
+    let dump = Dump::of("pipeline-deadlock");
+    let mut records: Vec<&[u8]> = dump.sub_records().into_iter().map(|range| &dump.heap[range]).collect();
+    records.sort_by_key(|record| record[0] == 0x20);
+    run_on("inspect", &dump.in_segments(records), &[]).says(1, &["DEADLOCK (proved): 400"]);
+}
+
+#[cfg(target_os = "linux")]
 #[test]
 fn a_file_that_shrinks_under_the_map_is_an_error() {
     use std::process::{Command, Stdio};

@@ -92,6 +92,53 @@ fn a_gzip_header_inside_a_member_does_not_fool_the_parallel_inflate() {
     assert_eq!(run_on("export", &stored, &[]).json(), run_on("export", dump.get_ref(), &[]).json());
 }
 
+/// libdeflate stops after one member, without saying so.
+#[test]
+fn members_with_names_are_not_taken_for_one() {
+    let dump = bytes_of(FIXTURE);
+    let (start, halves) = dump.split_at(dump.len() - 2000);
+    let named = |bytes: &[u8]| {
+        let mut encoder = flate2::GzBuilder::new().filename("part").write(Vec::new(), Compression::fast());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    let members: Vec<Vec<u8>> = start.chunks(1 << 20).map(gzip).collect();
+    let packed = [members.concat(), gzip(&halves[..1000]), named(&halves[1000..])].concat();
+    assert_same_answer(&[("two members of one size", packed)]);
+}
+
+#[test]
+fn a_packed_dump_that_turns_to_junk_is_refused_early() {
+    let dump = bytes_of(FIXTURE);
+    let mebibytes = |byte: u8| vec![byte; 1 << 20];
+    // Each would unpack to 16 GiB.
+    let forms = [
+        [gzip(&dump[..31]), gzip(&mebibytes(0)).repeat(16 << 10)].concat(),
+        [zstd(&dump), zstd(&mebibytes(0)).repeat(16 << 10)].concat(),
+        [zstd(&dump[..dump.len() / 2]), zstd(&mebibytes(1)).repeat(16 << 10)].concat(),
+    ];
+    for packed in forms {
+        run_on("inspect", &packed, &[]).says(2, &["stops being a heap dump"]);
+    }
+}
+
+#[test]
+fn a_huge_array_of_zeros_is_no_junk() {
+    const MEBIBYTES: usize = 400;
+    let dump = Dump::of(FIXTURE);
+    let length = (MEBIBYTES as u32) << 20;
+    let array = [&[0x23][..], &8u64.to_be_bytes(), &[0; 4], &length.to_be_bytes(), &[8]].concat();
+    let start = [
+        dump.front(),
+        record(SEGMENT, dump.heap.len()),
+        dump.heap.clone(),
+        record(SEGMENT, array.len() + length as usize),
+        array,
+    ];
+    let packed = [zstd(&start.concat()), zstd(&vec![0; 1 << 20]).repeat(MEBIBYTES), zstd(&record(END, 0))];
+    run_on("inspect", &packed.concat(), &[]).says(1, &["DEADLOCK (proved)"]);
+}
+
 #[test]
 fn an_archive_gives_all_its_dumps_or_the_one_that_is_named() {
     let (first, second) = (bytes_of(FIXTURE), bytes_of("idle-service"));

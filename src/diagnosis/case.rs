@@ -109,13 +109,13 @@ impl<'a> Case<'a> {
     }
 
     /// The threads were not all seen at one moment.
-    pub fn is_blurred(&self) -> bool {
+    pub fn was_taken_in_turn(&self) -> bool {
         self.snapshot.gaps.contains(&Gap::TakenInTurn)
     }
 
     pub fn stuck_for_good(&self) -> Vec<Address> {
         let stuck = self.graph.stuck(Rules { believes: Belief::Complete, preemption: true });
-        let is_reliable = !self.is_damaged() && !self.is_blurred();
+        let is_reliable = !self.is_damaged() && !self.was_taken_in_turn();
         let threads = self.snapshot.threads.iter().zip(stuck).filter(|(_, stuck)| *stuck && is_reliable);
         threads.map(|(thread, _)| thread.id).collect()
     }
@@ -159,7 +159,10 @@ impl<'a> Case<'a> {
     /// Whether anyone needs its loans back: its own borrowers, or another key's under a shared limit.
     pub fn starves_someone(&self, pool: &'a Pool) -> bool {
         let needs_them = |other: &Pool| other.is_short() && (other.label == pool.label || !other.at_capacity());
-        pool.is_handing_over() || pool.is_dry() && (needs_them(pool) || self.sharing_limit(pool).any(needs_them))
+        if pool.is_handing_over() {
+            return true;
+        }
+        pool.is_dry() && (needs_them(pool) || self.sharing_limit(pool).any(needs_them))
     }
 
     /// The pool, and those under the same total limit.

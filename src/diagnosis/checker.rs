@@ -17,7 +17,7 @@ pub fn check(snapshot: &Snapshot, diagnosis: &Diagnosis) -> Result<(), String> {
     ClosedSet::new(&facts, &diagnosis.stuck, true, names_everyone).is_closed()?;
     for finding in diagnosis.findings.iter().filter(|finding| finding.grade() == Grade::Proved) {
         if snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. } | Gap::TakenInTurn)) {
-            return Err("a damaged or blurred dump proves nothing".into());
+            return Err("a dump that is damaged, or not of one moment, proves nothing".into());
         }
         match finding.proof {
             Some(_) => check_circle(&facts, finding, is_certain)?,

@@ -71,7 +71,8 @@ impl<'a> WaitGraph<'a> {
         let threads = snapshot.threads.iter().map(|thread| Node::Thread(thread.id));
         let loans = snapshot.pools.iter().map(|pool| Node::Loans(pool.label));
         let nodes = threads.chain(snapshot.resources().map(Node::Resource)).chain(loans).collect();
-        let mut graph = Self { nodes, needs: vec![], evidence: vec![], edges: Edges::default(), is_timed: vec![], snapshot };
+        let mut graph =
+            Self { nodes, needs: vec![], evidence: vec![], edges: Edges::default(), is_timed: vec![], snapshot };
 
         let (mut group_numbers, mut groups) = (HashMap::new(), Vec::<Vec<usize>>::new());
         let mut group_of = |pool: &Pool| {
@@ -104,7 +105,8 @@ impl<'a> WaitGraph<'a> {
             Belief::UpTo(grade) => evidence.grade() <= grade,
             Belief::Complete => evidence.names_everyone(),
         };
-        let is_free = |node: usize| rules.preemption && self.is_timed[node] || !is_believed(self.evidence[node]);
+        let times_out = |node: usize| rules.preemption && self.is_timed[node];
+        let is_free = |node: usize| times_out(node) || !is_believed(self.evidence[node]);
         reduction::stuck(&self.needs, &self.edges, is_free)
     }
 

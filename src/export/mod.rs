@@ -7,8 +7,8 @@ mod wire;
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use crate::diagnosis::{Diagnosis, Verdict, check_circles};
 use crate::model::Snapshot;

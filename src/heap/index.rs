@@ -15,7 +15,8 @@ use crate::hprof::{Heaps, ObjectId, RawObject, SubRecord};
 
 pub const BLOCK: usize = 64;
 /// The widest range of addresses that a tight block may cover.
-const TIGHT: u64 = u16::MAX as u64;
+const TIGHT: u64 = (1 << WIDTH_BITS) - 1;
+const WIDTH_BITS: u32 = 16;
 /// With distinct ids, no more blocks than this can start within `TIGHT` of an address.
 const MAX_OVERLAP: usize = 2 * TIGHT as usize / BLOCK;
 /// Scattered ids are filed by the 256 bytes of heap that they lie in.
@@ -60,7 +61,7 @@ impl IndexBuilder {
         let Some(&first) = ids.first() else { return };
         let (lowest, highest) = ids.iter().fold((first, first), |(low, high), &id| (low.min(id), high.max(id)));
         if highest - lowest <= TIGHT {
-            self.index.tight.push(TightBlock { lowest, packed: (offset as u64) << 16 | (highest - lowest) });
+            self.index.tight.push(TightBlock { lowest, packed: (offset as u64) << WIDTH_BITS | (highest - lowest) });
             return;
         }
         let table = &mut self.index.table;
@@ -108,10 +109,12 @@ impl IndexBuilder {
 }
 
 impl Table {
+    /// Scales the upper half of the hash to the number of buckets, without a division.
     fn bucket(&self, hash: u64) -> usize {
         (((hash >> 32) * (self.buckets.len() as u64 - 1)) >> 32) as usize
     }
 
+    /// Bits from the middle of the hash, which the bucket says little of.
     fn fingerprint(&self, hash: u64) -> u32 {
         (hash >> 14) as u32 & !self.block_mask
     }
@@ -158,7 +161,7 @@ impl Index {
         let below = &self.tight[..self.tight.partition_point(|block| block.lowest <= address)];
         let near = below.iter().rev().take(MAX_OVERLAP).take_while(|block| address - block.lowest <= TIGHT);
         near.filter(|block| address - block.lowest <= block.packed & TIGHT)
-            .find_map(|block| search_block(heaps, (block.packed >> 16) as usize, id))
+            .find_map(|block| search_block(heaps, (block.packed >> WIDTH_BITS) as usize, id))
             .or_else(|| self.locate_scattered(heaps, id))
     }
 

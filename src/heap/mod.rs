@@ -60,7 +60,8 @@ impl<'a> Heap<'a> {
         progress: &'a dyn Progress,
     ) -> Result<Self, FormatError> {
         let heap = Self::parse_trusting(Trust::SegmentsRunToTheEnd, bytes, chunk_bytes, progress)?;
-        if heap.losses.is_empty() && !heap.straddles || !heap.outline.heap.ended {
+        let is_sound = heap.losses.is_empty() && !heap.straddles;
+        if is_sound || !heap.outline.heap.ended {
             return Ok(heap);
         }
         drop(heap);
@@ -175,6 +176,7 @@ impl<'a> Heap<'a> {
                 break;
             }
         }
+        // An ordered heap steps back only between its regions.
         backward < STEPS / 100
     }
 
@@ -182,7 +184,8 @@ impl<'a> Heap<'a> {
     pub fn may_straddle(&self) -> bool {
         let heap = &self.outline.heap;
         let only_cut = !heap.ended && self.losses.iter().all(|loss| self.runs_past_end(loss.start));
-        heap.claimed_bytes.is_some() && (self.straddles || !self.losses.is_empty() && !only_cut)
+        let is_damaged = !self.losses.is_empty() && !only_cut;
+        heap.claimed_bytes.is_some() && (self.straddles || is_damaged)
     }
 
     /// Whether the sub-record that cannot be parsed at `offset` may be sound, and only lack its end.

@@ -150,7 +150,13 @@ impl Heap<'_> {
     }
 
     #[inline(always)]
-    fn search_zone(&self, ids: IdSize, zone: &Zone, reader: &mut ReferenceReader<'_>, targets: &Targets) -> Vec<Reference> {
+    fn search_zone(
+        &self,
+        ids: IdSize,
+        zone: &Zone,
+        reader: &mut ReferenceReader<'_>,
+        targets: &Targets,
+    ) -> Vec<Reference> {
         let mut found = Vec::new();
         Heaps { ids, ..self.heaps }.objects(
             zone.span.clone(),

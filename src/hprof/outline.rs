@@ -16,9 +16,9 @@ const SYMBOL: u8 = 0x01;
 const LOAD_CLASS: u8 = 0x02;
 const FRAME: u8 = 0x04;
 const TRACE: u8 = 0x05;
-const WHOLE_HEAP: u8 = 0x0C;
-const SEGMENT: u8 = 0x1C;
-const END: u8 = 0x2C;
+pub(super) const WHOLE_HEAP: u8 = 0x0C;
+pub(super) const SEGMENT: u8 = 0x1C;
+pub(super) const END: u8 = 0x2C;
 
 /// How far to go by the usual shape of a dump.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -212,10 +212,6 @@ pub(super) fn is_a_record_tag(tag: u8) -> bool {
     matches!(tag, 0x01..=0x07 | 0x0A..=0x0E | SEGMENT | END)
 }
 
-pub(super) fn is_of_the_heap(tag: u8) -> bool {
-    matches!(tag, WHOLE_HEAP | SEGMENT)
-}
-
 /// A record's tag and where its body claims to lie.
 pub(super) fn record_at(bytes: &[u8], at: usize) -> Option<(u8, Range<usize>)> {
     let mut cursor = Cursor::new(bytes.get(at..)?, IdSize::Eight);
@@ -233,7 +229,7 @@ fn add_segment(heaps: &mut Vec<HeapLayout>, bytes: &[u8], tag: u8, body: Range<u
     let header = body.start - RECORD_HEADER;
     let end = if length_is_wrong(bytes, &body) {
         heap.claimed_bytes = None;
-        heap.ended = tag == WHOLE_HEAP && !body.is_empty() || bytes.ends_with(&END_RECORD);
+        heap.ended = (tag == WHOLE_HEAP && !body.is_empty()) || bytes.ends_with(&END_RECORD);
         bytes.len()
     } else {
         heap.claimed_bytes = heap.claimed_bytes.map(|sum| sum + (body.end - header) as u64);

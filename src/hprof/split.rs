@@ -9,9 +9,12 @@ use std::ops::{ControlFlow, Range};
 use rayon::prelude::*;
 
 use super::outline::Region;
+use super::sub_record::tag;
 use super::{Heaps, Outline, SubRecord};
 
+/// How far to look for a place to start.
 const GUESS_WINDOW: usize = 256 << 10;
+/// So many objects in a row hardly ever parse by chance.
 const GUESS_RUN: usize = 12;
 
 /// Bytes of the heap that could not be parsed.
@@ -39,7 +42,8 @@ pub fn walk_in_parallel<'a, T: Send>(
         .par_iter()
         .with_max_len(1)
         .map(|chunk| {
-            let start = if chunk.starts_at_header { chunk.span.start } else { find_objects(chunk.heaps, chunk.span.clone())? };
+            let start =
+                if chunk.starts_at_header { chunk.span.start } else { find_objects(chunk.heaps, chunk.span.clone())? };
             Some((start, walker(chunk.heaps, start..chunk.span.end)))
         })
         .collect();
@@ -89,14 +93,17 @@ pub(super) fn find_objects(heaps: Heaps<'_>, span: Range<usize>) -> Option<usize
     let Heaps { bytes, ids } = heaps;
     let serial = |at: usize| bytes.get(at + 1 + ids.bytes()..at + 5 + ids.bytes());
     let window = &bytes[span.start..span.end.min(span.start + GUESS_WINDOW)];
-    memchr::memchr3_iter(0x21, 0x22, 0x23, window).map(|offset| span.start + offset).find(|&start| {
-        let mut run = 0;
-        let _ = heaps.walk(start..bytes.len(), |at, record| {
-            let fits =
-                matches!(record, SubRecord::Object(_)) && serial(at) == serial(start) && at - start < GUESS_WINDOW * 16;
-            run += usize::from(fits);
-            if fits && run < GUESS_RUN { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
-        run == GUESS_RUN
-    })
+    memchr::memchr3_iter(tag::INSTANCE, tag::OBJECT_ARRAY, tag::PRIMITIVE_ARRAY, window)
+        .map(|offset| span.start + offset)
+        .find(|&start| {
+            let mut run = 0;
+            let _ = heaps.walk(start..bytes.len(), |at, record| {
+                let fits = matches!(record, SubRecord::Object(_))
+                    && serial(at) == serial(start)
+                    && at - start < GUESS_WINDOW * 16;
+                run += usize::from(fits);
+                if fits && run < GUESS_RUN { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            run == GUESS_RUN
+        })
 }

@@ -4,8 +4,25 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{Cursor, IdSize, ObjectId, SymbolId, ThreadSerial, TraceSerial};
+use super::outline::{END, RECORD_HEADER, SEGMENT, WHOLE_HEAP};
 use super::prefetch::prefetch;
+use super::{Cursor, IdSize, ObjectId, SymbolId, ThreadSerial, TraceSerial};
+
+pub(super) mod tag {
+    pub const UNKNOWN_ROOT: u8 = 0xFF;
+    pub const JNI_GLOBAL: u8 = 0x01;
+    pub const JNI_LOCAL: u8 = 0x02;
+    pub const JAVA_FRAME: u8 = 0x03;
+    pub const NATIVE_STACK: u8 = 0x04;
+    pub const STICKY_CLASS: u8 = 0x05;
+    pub const THREAD_BLOCK: u8 = 0x06;
+    pub const MONITOR_USED: u8 = 0x07;
+    pub const THREAD_OBJECT: u8 = 0x08;
+    pub const CLASS: u8 = 0x20;
+    pub const INSTANCE: u8 = 0x21;
+    pub const OBJECT_ARRAY: u8 = 0x22;
+    pub const PRIMITIVE_ARRAY: u8 = 0x23;
+}
 
 /// Each record's length depends on its bytes, which hides the next address from the hardware prefetcher.
 const PREFETCH_AHEAD: usize = 2048;
@@ -120,7 +137,12 @@ impl<'a> Heaps<'a> {
     }
 
     pub fn starts_with_known_tag(self, offset: usize) -> bool {
-        matches!(self.bytes.get(offset), None | Some(0x01..=0x08 | 0x0C | 0x1C | 0x20..=0x23 | 0x2C | 0xFF))
+        matches!(
+            self.bytes.get(offset).copied(),
+            None | Some(tag::UNKNOWN_ROOT | tag::JNI_GLOBAL..=tag::THREAD_OBJECT)
+                | Some(tag::CLASS..=tag::PRIMITIVE_ARRAY)
+                | Some(WHOLE_HEAP | SEGMENT | END)
+        )
     }
 
     /// Visits the objects in a span that has been walked before.
@@ -154,9 +176,9 @@ fn walk_with<'a>(
         prefetch(cursor.rest, PREFETCH_AHEAD + 64);
         // Each kind of object has its own call of `visit`, which is then compiled for that kind alone.
         let flow = match cursor.u8().ok_or(at)? {
-            0x21 => visit(at, instance(&mut cursor).ok_or(at)?),
-            0x23 => visit(at, primitive_array(&mut cursor).ok_or(at)?),
-            0x22 => visit(at, object_array(&mut cursor).ok_or(at)?),
+            tag::INSTANCE => visit(at, instance(&mut cursor).ok_or(at)?),
+            tag::PRIMITIVE_ARRAY => visit(at, primitive_array(&mut cursor).ok_or(at)?),
+            tag::OBJECT_ARRAY => visit(at, object_array(&mut cursor).ok_or(at)?),
             tag => {
                 let (record, rest) = other(tag, cursor).ok_or(at)?;
                 cursor.rest = rest;
@@ -206,15 +228,16 @@ fn primitive_array<'a>(cursor: &mut Cursor<'a>) -> Option<SubRecord<'a>> {
 #[cold]
 fn other(tag: u8, mut cursor: Cursor<'_>) -> Option<(SubRecord<'_>, &[u8])> {
     let record = match tag {
-        0x20 => {
+        tag::CLASS => {
             let start = cursor;
             class(&mut cursor, |_, _, _| {}, |_, _| {})?;
             SubRecord::Class(start)
         }
-        0x0C | 0x1C => cursor
-            .u64()
-            .map(|time_and_length| SubRecord::SegmentHeader { claimed_bytes: 9 + (time_and_length & 0xFFFF_FFFF) })?,
-        0x2C => cursor.take(8).map(|_| SubRecord::Nothing)?,
+        WHOLE_HEAP | SEGMENT => {
+            let (_time, length) = (cursor.u32()?, cursor.u32()?);
+            SubRecord::SegmentHeader { claimed_bytes: RECORD_HEADER as u64 + u64::from(length) }
+        }
+        END => cursor.take(RECORD_HEADER - 1).map(|_| SubRecord::Nothing)?,
         _ => {
             let object = ObjectId::new(cursor.id()?);
             let kind = root_kind(tag, &mut cursor)?;
@@ -226,14 +249,14 @@ fn other(tag: u8, mut cursor: Cursor<'_>) -> Option<(SubRecord<'_>, &[u8])> {
 
 fn root_kind(tag: u8, cursor: &mut Cursor<'_>) -> Option<RootKind> {
     Some(match tag {
-        0xFF | 0x05 => RootKind::Global,
-        0x07 => RootKind::Monitor,
-        0x01 => cursor.id().map(|_| RootKind::Global)?,
-        0x02 | 0x03 => {
+        tag::UNKNOWN_ROOT | tag::STICKY_CLASS => RootKind::Global,
+        tag::MONITOR_USED => RootKind::Monitor,
+        tag::JNI_GLOBAL => cursor.id().map(|_| RootKind::Global)?,
+        tag::JNI_LOCAL | tag::JAVA_FRAME => {
             RootKind::Local(ThreadSerial(cursor.u32()?), Some(cursor.u32()?).filter(|&depth| depth != u32::MAX))
         }
-        0x04 | 0x06 => RootKind::Local(ThreadSerial(cursor.u32()?), None),
-        0x08 => RootKind::Thread(ThreadSerial(cursor.u32()?), TraceSerial(cursor.u32()?)),
+        tag::NATIVE_STACK | tag::THREAD_BLOCK => RootKind::Local(ThreadSerial(cursor.u32()?), None),
+        tag::THREAD_OBJECT => RootKind::Thread(ThreadSerial(cursor.u32()?), TraceSerial(cursor.u32()?)),
         _ => return None,
     })
 }

@@ -3,9 +3,9 @@
 //! It hops from record to record, which reads almost nothing. A wrong length makes it lose track.
 //! From then on, a run of objects near the end shows that this is still a dump.
 
-use super::outline::{HEADER, Outline, is_a_record_tag, is_of_the_heap, record_at};
-use super::split::find_objects;
 use super::Heaps;
+use super::outline::{HEADER, Outline, SEGMENT, WHOLE_HEAP, is_a_record_tag, record_at};
+use super::split::find_objects;
 
 /// Less junk than this is read as damage, as it is in a plain file.
 const MAX_JUNK: usize = 256 << 20;
@@ -32,7 +32,7 @@ impl Watch {
         let Ok(outline) = Outline::from_header(bytes) else { return Some(0) };
         let heaps = Heaps { bytes, ids: outline.ids };
         while let Some((tag, body)) = record_at(bytes, self.next_record) {
-            let is_sound = if is_of_the_heap(tag) {
+            let is_sound = if matches!(tag, WHOLE_HEAP | SEGMENT) {
                 heaps.starts_with_known_tag(body.start)
             } else {
                 is_a_record_tag(tag) && body.len() <= LONGEST_RECORD

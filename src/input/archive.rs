@@ -102,13 +102,19 @@ fn open_cut_zip(
     receive: &mut Receiver<'_>,
 ) -> Result<(), TooManyFiles> {
     const DEFLATED: usize = 8;
+    const MAX_HEADERS: usize = 1000;
+    // Where an entry's header has each of these.
+    const METHOD: usize = 8;
+    const NAME_LENGTH: usize = 26;
+    const EXTRA_LENGTH: usize = 28;
+    const NAME: usize = 30;
     let entry_at = |header: usize| -> Option<(&[u8], Box<dyn Read + '_>)> {
         let number = |at: usize| Some(usize::from(u16::from_le_bytes(*bytes.get(header + at..)?.first_chunk()?)));
-        let (name, rest) = bytes.get(header + 30..)?.split_at_checked(number(26)?)?;
-        let data = rest.get(number(28)?..)?;
-        Some((name, if number(8)? == DEFLATED { Box::new(DeflateDecoder::new(data)) } else { Box::new(data) }))
+        let (name, rest) = bytes.get(header + NAME..)?.split_at_checked(number(NAME_LENGTH)?)?;
+        let data = rest.get(number(EXTRA_LENGTH)?..)?;
+        Some((name, if number(METHOD)? == DEFLATED { Box::new(DeflateDecoder::new(data)) } else { Box::new(data) }))
     };
-    let headers = memchr::memmem::find_iter(bytes, b"PK\x03\x04").take(1000);
+    let headers = memchr::memmem::find_iter(bytes, b"PK\x03\x04").take(MAX_HEADERS);
     let mut candidates: Vec<_> =
         headers.filter_map(|at| entry_at(at).and_then(|(name, entry)| candidate(name, entry, at))).collect();
     // Any bytes can look like a header.

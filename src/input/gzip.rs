@@ -21,6 +21,7 @@ const MAX_MEMBER: usize = 4 << 20;
 const MAGIC: &[u8] = b"\x1f\x8b";
 /// A member ends with the CRC and the size of its content.
 const TRAILER: usize = 8;
+/// Members that are inflated side by side.
 const BATCH: usize = 256;
 
 struct Member {
@@ -83,8 +84,10 @@ impl Read for Members<'_> {
 }
 
 fn guess_member(packed: &[u8], start: usize) -> Option<Member> {
+    /// A header and a trailer, with nothing between.
     const SMALLEST: usize = 18;
     let window = packed.get(start + SMALLEST..packed.len().min(start + MAX_MEMBER))?;
+    // After the magic and the method, the JVM writes no flags or the one for a comment, and a time of 0.
     let next_header = memmem::find_iter(window, b"\x1f\x8b\x08")
         .find(|&at| matches!(window[at + 3..], [0x00 | 0x10, 0, 0, 0, 0, ..]));
     let end = start + SMALLEST + next_header.unwrap_or(window.len());

@@ -45,7 +45,9 @@ pub enum InputError {
     Scratch { folder: PathBuf, cause: io::Error },
     #[error("unpacks to more than the limit of {} GiB", spool::MAX_BYTES >> 30)]
     TooLarge,
-    #[error("stops being a heap dump near byte {0}, and goes on with junk. Copy it again, or unpack it yourself to read its start")]
+    #[error(
+        "stops being a heap dump near byte {0}, and goes on with junk. Copy it again, or unpack it yourself to read its start"
+    )]
     TurnsToJunk(usize),
     #[error("is packed more than {MAX_LAYERS} layers deep. Unpack it first")]
     TooDeep,

@@ -4,9 +4,8 @@
 //! longer than any loan. And it says nothing of `System.nanoTime()`, which HikariCP uses. So each is an interval.
 
 use super::{Executors, Jvm};
-use crate::model::{Age, NEVER_MS};
+use crate::model::{Age, NANOS_IN_MS, NEVER_MS};
 
-const NANOS_IN_MS: i64 = 1_000_000;
 /// The slow end of what a full collection takes on two cores.
 const OBJECTS_COLLECTED_IN_MS: u64 = 10_000;
 /// A timer that is this late was held up by the collection. Less can be a busy machine.

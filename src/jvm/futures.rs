@@ -8,6 +8,8 @@ use super::{Executors, JavaThread, Jvm, coroutines, fork_join, guava};
 use crate::heap::{Object, ObjectId};
 use crate::model::Label;
 
+/// `Thread.join` calls itself once, and then two of `Object.wait`.
+const FRAMES_OF_A_JOIN: usize = 4;
 const COMPLETABLE: &str = "java.util.concurrent.CompletableFuture";
 const ASYNC_TASKS: [&str; 2] = ["CompletableFuture$AsyncSupply", "CompletableFuture$AsyncRun"];
 const ASYNC_FRAMES: [&str; 2] = ["CompletableFuture$AsyncSupply.run", "CompletableFuture$AsyncRun.run"];
@@ -49,7 +51,12 @@ impl<'j, 'h> Completers<'j, 'h> {
                 locals.into_iter().find(|local| local.is_a(COMPLETABLE) && local.id_of("result") == Ok(None))
             }
             Some(future) if guava::is_pending(future) || future.is_a(coroutines::BLOCKING) => Some(future),
-            None if threads.frames(thread).iter().take(4).any(|frame| frame.is("java.lang.Thread.join")) => {
+            None if threads
+                .frames(thread)
+                .iter()
+                .take(FRAMES_OF_A_JOIN)
+                .any(|frame| frame.is("java.lang.Thread.join")) =>
+            {
                 let locals = threads.locals_in(thread, &["java.lang.Thread.join"]);
                 locals.into_iter().find(|local| local.id() != thread.id() && threads.get(local.id()).is_some())
             }

@@ -6,6 +6,10 @@ use super::{JavaThread, Jvm};
 use crate::heap::{Object, ObjectId, Read};
 use crate::model::{LockKind, State};
 
+/// The JDK's marks for a node in a condition's queue: a bit of `status`, and the older `waitStatus`.
+const COND: i64 = 2;
+const CONDITION: i64 = -2;
+
 impl Object<'_> {
     /// The synchronizer that a thread parked on this is queued for. One that was signalled on a condition now
     /// waits for the condition's lock.
@@ -39,7 +43,7 @@ impl<'h> Jvm<'h> {
         for node in condition.chain("firstWaiter", "nextWaiter") {
             let node = node?;
             let on_condition =
-                if node.has("status") { node.int("status")? & 2 != 0 } else { node.int("waitStatus")? == -2 };
+                if node.has("status") { node.int("status")? & COND != 0 } else { node.int("waitStatus")? == CONDITION };
             waiters.extend(self.parked_thread(node)?.filter(|_| on_condition));
         }
         Ok(waiters)

@@ -7,6 +7,8 @@ use crate::heap::{Object, ObjectId};
 use crate::hprof::Type;
 use crate::model::{Socket, Text};
 
+/// A stream, a TLS socket, a plain socket and a SOCKS layer.
+const WRAPPERS_OF_A_SOCKET: usize = 4;
 /// The frames that can be between a socket call and the top of the stack, a virtual thread's parking included.
 const FRAMES_TO_SEARCH: u32 = 16;
 
@@ -65,7 +67,7 @@ pub fn socket_state(mut object: Object<'_>) -> Option<Socket> {
         "java.net.SocketInputStream",
         "java.net.SocketOutputStream",
     ];
-    for _ in 0..4 {
+    for _ in 0..WRAPPERS_OF_A_SOCKET {
         if object.is_a("sun.security.ssl.BaseSSLSocketImpl") && object.get("self").is_ok_and(|inner| inner != object) {
             object = object.get("self").ok()?;
         } else if layers.iter().any(|class| object.is_a(class)) {

@@ -6,12 +6,14 @@ use rayon::prelude::*;
 use crate::hprof::{Outline, RawFrame, TraceSerial};
 use crate::model::{Frame, Stack, Text};
 
+const STACKS_IN_A_BATCH: usize = 4096;
+
 /// Decodes the traces, and says which of the distinct stacks each one is.
 pub fn decode(outline: &Outline<'_>, traces: &[TraceSerial]) -> (Vec<Stack>, Vec<u32>) {
     let mut numbers: HashMap<Vec<Option<RawFrame>>, u32> = HashMap::new();
     let mut stack_of = Vec::with_capacity(traces.len());
     // In batches, so that a million stacks are never in memory together.
-    for batch in traces.chunks(4096) {
+    for batch in traces.chunks(STACKS_IN_A_BATCH) {
         let known_or_new: Vec<Result<u32, Vec<_>>> = batch
             .par_iter()
             .map(|&trace| {

@@ -206,7 +206,7 @@ pub fn may_be_application(class: &str) -> bool {
 
 /// An array, or a part of a list, a set or a map.
 pub fn is_collection(class: &str) -> bool {
-    class.ends_with("[]") || starts_with_any(class, &CLASSES.collections) && !CLASSES.single_values.contains(&class)
+    class.ends_with("[]") || (starts_with_any(class, &CLASSES.collections) && !CLASSES.single_values.contains(&class))
 }
 
 pub fn is_concurrent(class: &str) -> bool {

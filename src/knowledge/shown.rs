@@ -30,7 +30,7 @@ impl Shown {
 /// No library that we know of has this class.
 fn may_be_own(class: &str) -> bool {
     let is_a_librarys = || starts_with_any(class, &PACKAGES.passed_over) || RELOCATED.is_match(class);
-    is_a_page(class) || may_be_application(class) && !is_a_librarys()
+    is_a_page(class) || (may_be_application(class) && !is_a_librarys())
 }
 
 /// The class that a server has compiled from a JSP.

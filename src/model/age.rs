@@ -14,6 +14,7 @@ pub enum Answer {
     Unknown,
 }
 
+pub const NANOS_IN_MS: i64 = 1_000_000;
 /// What is younger than this is ordinary use, whatever else is true of it.
 pub const BRIEF_MS: u64 = 1000;
 /// When several threads have all not run for this long, that is no chance.

@@ -45,7 +45,7 @@ bases! {
     Incomplete => Likely,
     /// Something unseen keeps the member's wrapper alive, and the stacks show who that is.
     Inferred => Likely,
-    /// Nothing refers to the member, but compiled code could have it where no dump looks.
+    /// Nothing refers to the member, but compiled code could have it in a register.
     Hideable => Likely,
     /// The pool gives only an upper bound on the loan's age.
     AgeBound => Likely,
@@ -53,7 +53,7 @@ bases! {
     OneMoment => Likely,
     /// Something has the waiter's future or thread, and is taken to cancel it.
     MayBeCancelled => Likely,
-    /// A holder sleeps after a borrow has failed, and is taken to try again.
+    /// A holder sleeps after a borrow has failed, and will probably try again.
     Retrying => Likely,
     /// A session is taken to have the locks that its last statement takes, and others to wait for those.
     LocksOfAStatement => Likely,

@@ -1,12 +1,13 @@
 //! What a dump says, as plain data: who has what, and who waits for what.
 //!
-//! Everything after this point works with no heap in sight, which is why an export can stand in for its dump.
+//! Everything after this point works without the heap, which is why an export can stand in for its dump.
 //! Threads, queued tasks and callbacks are the actors. Pools, locks, futures and executors are the resources.
 //! A [`Claim`] joins a lent member to an actor, a [`Wait`] joins a thread to a resource, and [`Evidence`] says
 //! how such an edge is known. All text is [`Text`].
 
 mod age;
 mod application;
+mod counts;
 mod evidence;
 mod frame;
 mod gap;
@@ -24,8 +25,9 @@ mod thread;
 mod validate;
 
 use crate::knowledge::FRAMES;
-pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, NEVER_MS, STILL_MS};
+pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, NANOS_IN_MS, NEVER_MS, STILL_MS};
 pub use application::{Application, Proxy};
+pub use counts::{is_half_or_more, is_most};
 pub use evidence::{Basis, Evidence, Grade};
 pub use frame::{Frame, Stack, parse_frame};
 pub use gap::{Gap, Note};

@@ -46,7 +46,7 @@ pub fn plain_part(name: &str) -> String {
     }
     for word in words {
         plain.push(' ');
-        if !is_plain_later_word(word) || plain.len() > MAX_CHARS && !is_mark(word) {
+        if !is_plain_later_word(word) || (plain.len() > MAX_CHARS && !is_mark(word)) {
             plain.push(LEFT_OUT);
             break;
         }
@@ -70,7 +70,7 @@ pub fn family(name: &str) -> &str {
 
 fn plain_first_word(word: &str) -> String {
     let foreign = word.char_indices().enumerate().find(|&(count, (at, c))| {
-        c != LEFT_OUT && (count >= MAX_CHARS && !word.contains(LEFT_OUT) || !is_name_character(word, at, c))
+        c != LEFT_OUT && ((count >= MAX_CHARS && !word.contains(LEFT_OUT)) || !is_name_character(word, at, c))
     });
     let head = match foreign {
         None => word,
@@ -90,7 +90,7 @@ fn plain_first_word(word: &str) -> String {
 }
 
 fn is_name_character(word: &str, at: usize, c: char) -> bool {
-    c.is_alphanumeric() || SEPARATORS.contains(c) || c == ':' && is_colon_of_an_address(&word[..at], &word[at + 1..])
+    c.is_alphanumeric() || SEPARATORS.contains(c) || (c == ':' && is_colon_of_an_address(&word[..at], &word[at + 1..]))
 }
 
 fn is_colon_of_an_address(before: &str, after: &str) -> bool {
@@ -159,7 +159,7 @@ fn is_ordinary(segment: &str) -> bool {
 fn is_plain_later_word(word: &str) -> bool {
     let is_plain = |segment: &str| segment.is_empty() || is_common_word(segment) || is_counter(segment);
     let has_a_word = word.contains(char::is_alphabetic);
-    is_mark(word) || is_counter(word) || has_a_word && word.split(|c| SEPARATORS.contains(c)).all(is_plain)
+    is_mark(word) || is_counter(word) || (has_a_word && word.split(|c| SEPARATORS.contains(c)).all(is_plain))
 }
 
 /// What this module and a thread's number add to a name.

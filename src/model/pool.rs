@@ -228,7 +228,7 @@ impl Pool {
 
     /// Someone waits for a member, or would be turned away.
     pub fn is_short(&self) -> bool {
-        self.has_demand() || self.fails_fast && self.is_dry()
+        self.has_demand() || (self.fails_fast && self.is_dry())
     }
 
     /// How long a borrower waits by the pool's setting, in milliseconds. Below 1, each library has its own meaning.

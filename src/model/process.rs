@@ -1,6 +1,7 @@
 //! What tells one run of a JVM from another. Two pods of one service have the same threads, and often the same pid.
 
 use super::{Address, Fingerprint, Snapshot, Text};
+use crate::model::is_most;
 
 /// A few dozen threads decide it as surely as all of them.
 const THREADS_KEPT: usize = 128;
@@ -106,5 +107,5 @@ pub fn start_of_name(name: &str) -> String {
 /// `None` if there are no votes.
 fn majority(votes: impl Iterator<Item = bool>) -> Option<bool> {
     let (all, yes) = votes.fold((0, 0), |(all, yes), vote| (all + 1, yes + usize::from(vote)));
-    (all > 0).then_some(2 * yes > all)
+    (all > 0).then_some(is_most(yes, all))
 }

@@ -148,10 +148,9 @@ pub fn seems_to_consume(stack: &[Frame]) -> bool {
         frame.may_be_application && FRAMES.consumer_classes.iter().any(|part| class.contains(part))
     };
     let asks_for_the_next = is_named(innermost, &FRAMES.consuming_methods);
-    stack.iter().filter(|frame| frame.may_be_application).nth(1).is_none()
-        || is_a_task(innermost)
-        || asks_for_the_next && (duty(stack) == Duty::Other || stack.iter().any(is_a_consumer))
-        || is_a_long_poll(stack)
+    let has_one_own_frame = stack.iter().filter(|frame| frame.may_be_application).nth(1).is_none();
+    let takes_the_next = asks_for_the_next && (duty(stack) == Duty::Other || stack.iter().any(is_a_consumer));
+    has_one_own_frame || is_a_task(innermost) || takes_the_next || is_a_long_poll(stack)
 }
 
 pub fn is_a_task(frame: &Frame) -> bool {
@@ -190,7 +189,7 @@ pub fn is_in_a_driver(stack: &[Frame]) -> bool {
 
 /// For the stack of a thread that reads: whether it has asked for something, and is not just listening.
 pub fn awaits_an_answer(stack: &[Frame]) -> bool {
-    is_in_a_driver(stack) || has(stack, &FRAMES.http_calls) && !is_a_long_poll(stack)
+    is_in_a_driver(stack) || (has(stack, &FRAMES.http_calls) && !is_a_long_poll(stack))
 }
 
 /// The frames of the static initialisers that the thread is running.

@@ -122,7 +122,9 @@ impl Follower<'_> {
 
     fn enter(&self, node: Node, parent: Option<Node>, mut passed: Passed) -> Option<Passed> {
         let graph = self.graph;
-        if self.sharing.blocks(graph, node) || parent.is_some() && !graph.lets_through(node) {
+        let is_a_start = parent.is_none();
+        let is_passable = is_a_start || graph.lets_through(node);
+        if self.sharing.blocks(graph, node) || !is_passable {
             return None;
         }
         let is_shared = !graph.is_handle(node) && self.users[node.index()].are_several();

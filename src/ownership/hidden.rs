@@ -53,12 +53,12 @@ fn is_hideable(loan: &Loan) -> bool {
 }
 
 /// In a shared structure, from which its holder may fetch it by a number.
-fn is_filed(loan: &Loan) -> bool {
+fn is_only_in_a_structure(loan: &Loan) -> bool {
     loan.custody == Custody::Kept && loan.claims.iter().all(|claim| claim.by == Claimant::Structure)
 }
 
 fn is_unplaced(loan: &Loan) -> bool {
-    loan.custody == Custody::Lost || has_survived(loan) || is_filed(loan)
+    loan.custody == Custody::Lost || has_survived(loan) || is_only_in_a_structure(loan)
 }
 
 fn has_no_seen_holder(loan: &Loan) -> bool {
@@ -131,8 +131,10 @@ impl<'c, 's> Search<'c, 's> {
     fn suspects(&self, pool: &Pool, loans: &[usize], fits: impl Fn(&Crowd<'_>, bool) -> bool) -> Option<Vec<Address>> {
         let waiters_may = loans.iter().all(|&at| !has_outlived_waiters(pool, &pool.loans[at]));
         // All threads at one place have come the same way, so if one has a loan, each has.
-        let could =
-            |crowd: &Crowd<'_>| crowd.waits_for.is_none() || waiters_may && crowd.threads.len() <= self.all_unplaced;
+        let could = |crowd: &Crowd<'_>| match crowd.waits_for {
+            None => true,
+            Some(_) => waiters_may && crowd.threads.len() <= self.all_unplaced,
+        };
         let crowds = self.crowds.iter().filter(|(crowd, is_past)| could(crowd) && fits(crowd, *is_past));
         let suspects: Vec<Address> = crowds.flat_map(|(crowd, _)| crowd.threads.iter().copied()).collect();
         (!loans.is_empty() && suspects.len() >= loans.len()).then_some(suspects)
@@ -161,7 +163,7 @@ impl<'c, 's> Search<'c, 's> {
     }
 
     fn place_lost(&self, pool: &mut Pool, hiding: Hiding) {
-        let may = |crowd: &Crowd<'_>| hiding.by_compiler || hiding.on_operand_stack && crowd.waits_for.is_some();
+        let may = |crowd: &Crowd<'_>| hiding.by_compiler || (hiding.on_operand_stack && crowd.waits_for.is_some());
         let at_work = self.crowds.iter().filter(|(crowd, _)| may(crowd) && crowd.waits_for.is_none());
         let possible: usize = at_work.map(|(crowd, _)| crowd.threads.len()).sum();
 
@@ -180,7 +182,7 @@ impl<'c, 's> Search<'c, 's> {
     }
 
     fn place_kept(&self, pool: &mut Pool) {
-        let loans = positions(pool, is_filed);
+        let loans = positions(pool, is_only_in_a_structure);
         let suspects = self.suspects(pool, &loans, |_, is_past| is_past);
         if let Some(suspects) = suspects.filter(|suspects| suspects.len() == loans.len()) {
             assign(pool, &loans, &suspects, Basis::GuessedHolder);
@@ -237,7 +239,8 @@ impl<'f> Sites<'f> {
                 return false;
             };
             let is_borrowing_here = crowd.waits_for.is_some() && outward == 0;
-            frame.line > Some(first) || frame.line == Some(first) && calls_the_pool && !is_borrowing_here
+            let is_in_another_call = frame.line == Some(first) && calls_the_pool && !is_borrowing_here;
+            frame.line > Some(first) || is_in_another_call
         })
     }
 }

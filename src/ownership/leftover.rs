@@ -65,7 +65,7 @@ fn hold_of_a_thread_local(snapshot: &Snapshot, pool: &Pool, loan: &Loan, path: &
     let is_of_an_earlier_request =
         thread.request_age.at_most_ms.is_some_and(|ms| loan.age.is_at_least(ms.saturating_add(BRIEF_MS)));
     let has_left_the_application = thread.stack.is_some() && stack::caller(frames).is_none();
-    if is_of_an_earlier_request || has_left_the_application && thread.wait.is_none() {
+    if is_of_an_earlier_request || (has_left_the_application && thread.wait.is_none()) {
         Hold::LeftOver
     } else if thread.wait.is_some() || thread.request_age.is_at_least(DEFAULT_LONG_MS) {
         Hold::Meant

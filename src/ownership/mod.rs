@@ -5,15 +5,15 @@
 //!
 //! 1. [`sharing`] finds the objects that belong to the whole application.
 //! 2. [`claims`] follows each actor to the members through the other objects, and notes how each claim is known.
-//! 3. [`hidden`], [`hoards`] and [`leftover`] add what the stacks say: who may have a member unseen, or only seem to.
+//! 3. [`hidden`], [`piles`] and [`leftover`] add what the stacks say: who may have a member unseen, or only seem to.
 //! 4. [`table`] decides what a member's claims amount to.
 
 mod by_design;
 mod claims;
 mod graph;
 mod hidden;
-mod hoards;
 mod leftover;
+mod piles;
 mod sharing;
 mod table;
 #[cfg(test)]
@@ -30,6 +30,6 @@ pub use walk::{Trail, Walk};
 
 /// Weakens the claims of threads that may only seem to hold a member.
 pub fn weaken_seeming_holds(snapshot: &mut crate::model::Snapshot) {
-    hoards::weaken_hoards(snapshot);
+    piles::weaken_piles(snapshot);
     leftover::weaken_leftovers(snapshot);
 }

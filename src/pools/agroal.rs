@@ -49,7 +49,7 @@ impl PoolReader for Agroal {
         for handler in all.get("data")?.slots().flatten() {
             let handler = all.resolve(handler)?;
             let state = handler.constant("state")?;
-            if state == "CHECKED_OUT" || state == "VALIDATION" && jvm.is_in_hand(handler) {
+            if state == "CHECKED_OUT" || (state == "VALIDATION" && jvm.is_in_hand(handler)) {
                 members.push(member(jvm, pool, handler, jta::transaction_with(jvm, handler))?);
             } else if state == "CHECKED_IN" {
                 idle.push(handler.id());

@@ -62,7 +62,7 @@ impl PoolReader for C3p0 {
         let (mut members, mut latest) = (Vec::new(), 0);
         for (connection, card) in pool.get("managed")?.pairs()? {
             latest = latest.max(card.int("checkout_time")?).max(card.int("last_checkin_time")?);
-            if !unused.contains(&connection.id()) || is_held_up && in_a_test.contains(&connection.id()) {
+            if !unused.contains(&connection.id()) || (is_held_up && in_a_test.contains(&connection.id())) {
                 members.push(member(pool, connection, card)?);
             }
         }

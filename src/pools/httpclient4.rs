@@ -42,9 +42,7 @@ impl PoolReader for HttpClient4 {
                 match request.get("condition") {
                     Ok(own) => facts.add_waiters(jvm.condition_waiters(own)?),
                     Err(_) => facts.add_waiters(
-                        jvm.threads
-                            .with_local(request.id())
-                            .filter(|thread| on_shared.contains(&thread.id())),
+                        jvm.threads.with_local(request.id()).filter(|thread| on_shared.contains(&thread.id())),
                     ),
                 }
             }

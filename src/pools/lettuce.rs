@@ -5,6 +5,9 @@ use crate::heap::Object;
 use crate::jvm::{Jvm, Stamp};
 use crate::model::{Basis, Claimant};
 
+/// Ends a chain of wrappers that damage has made a ring.
+const MAX_WRAPPERS: usize = 8;
+
 pub fn add_commands(jvm: &Jvm<'_>, facts: &mut PoolFacts) {
     for member in &mut facts.members {
         let mut objects = member.handles.iter().chain(&member.parts).filter_map(|&id| jvm.heap.object(id));
@@ -27,7 +30,7 @@ fn describe(member: &mut Member, connection: Object<'_>, command: Object<'_>) {
 
 fn first_unanswered(connection: Object<'_>) -> Option<Object<'_>> {
     let writers = std::iter::successors(connection.get("channelWriter").ok(), |it| it.get("writer|delegate").ok());
-    let channel = writers.take(8).find_map(|writer| writer.get("channel").ok())?;
+    let channel = writers.take(MAX_WRAPPERS).find_map(|writer| writer.get("channel").ok())?;
     let handler = channel.handlers_of_channel().find(|handler| handler.is_a("protocol.CommandHandler"))?;
     let commands = handler.get("stack").ok()?;
     // 6.5 replaced the JDK's deque with a linked list of its own.
@@ -36,7 +39,7 @@ fn first_unanswered(connection: Object<'_>) -> Option<Object<'_>> {
 
 /// A command is wrapped once or twice, for its future and for its metrics.
 fn layers(command: Object<'_>) -> impl Iterator<Item = Object<'_>> {
-    std::iter::successors(Some(command), |layer| layer.get("command").ok()).take(8)
+    std::iter::successors(Some(command), |layer| layer.get("command").ok()).take(MAX_WRAPPERS)
 }
 
 fn name(command: Object<'_>) -> Option<String> {

@@ -7,9 +7,7 @@ use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
 use crate::knowledge::may_be_application;
-use crate::model::{Basis, Claimant, Purpose, Role};
-
-const NANOS_IN_MS: i64 = 1_000_000;
+use crate::model::{Basis, Claimant, NANOS_IN_MS, Purpose, Role};
 
 pub struct FixedChannelPool;
 

@@ -8,6 +8,7 @@ use super::facts::share_limit;
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, Read};
 use crate::jvm::{Jvm, Stamp};
+use crate::model::NANOS_IN_MS;
 use crate::model::Purpose;
 
 pub struct OkHttp;
@@ -52,7 +53,6 @@ impl PoolReader for OkHttp {
 
 /// Okio sets a deadline before each read and each write of a socket. Under HTTP/2 those are not this call's alone.
 fn last_read_or_write<'h>(jvm: &Jvm<'h>, call: Object<'h>) -> Option<Stamp> {
-    const NANOS_IN_MS: i64 = 1_000_000;
     let paths = [
         "this$0.connection",
         "this$0.transmitter.connection",

@@ -9,6 +9,8 @@ use crate::heap::{Object, Read};
 use crate::jvm::{Jvm, Stamp};
 use crate::model::{Basis, Claimant, Purpose, Role};
 
+/// From an R2DBC factory, through any that it wraps, to its configuration.
+const STEPS_TO_THE_HOST: usize = 5;
 const ACQUIRED: i64 = 1;
 /// The state of a request that has been written to its end.
 const BODY_SENT: i64 = 2;
@@ -68,7 +70,8 @@ fn describe_client<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -
     if let Some(r2dbc) = jvm.pointing_at("r2dbc.pool.ConnectionPool", "connectionPool", pool).pop() {
         (facts.pool.library, facts.pool.purpose) = ("R2DBC".into(), Purpose::Database);
         facts.known_as(r2dbc);
-        let config = r2dbc.get("factory")?.nearest(5, |object| object.has("host") && object.has("port"));
+        let config =
+            r2dbc.get("factory")?.nearest(STEPS_TO_THE_HOST, |object| object.has("host") && object.has("port"));
         facts.pool.endpoint = config.and_then(|path| path.last()?.as_endpoint());
         facts.set(Role::WaitLimit, "maxAcquireTime", r2dbc.millis("maxAcquireTime")?);
         return Ok("maxSize");

@@ -44,6 +44,12 @@ pub struct Line {
     pub text: String,
 }
 
+impl Line {
+    pub fn has_a_label(&self) -> bool {
+        self.lead.len() > "99.".len()
+    }
+}
+
 pub struct Table {
     /// Each title, and whether the column holds numbers.
     pub columns: Vec<(&'static str, bool)>,

@@ -3,11 +3,13 @@
 use super::document::{Document, plain};
 use super::graph::{Graph, Shape};
 
+const TITLE_WIDTH: usize = 100;
+
 pub fn write(document: &Document, graph: &Graph) -> String {
     let left_out = Some(graph.left_out)
         .filter(|&count| count > 0)
         .map_or(String::new(), |count| format!("\\n({count} more resources; --all draws them)"));
-    let title: Vec<String> = textwrap::wrap(&document.title(), 100).iter().map(|line| quote(line)).collect();
+    let title: Vec<String> = textwrap::wrap(&document.title(), TITLE_WIDTH).iter().map(|line| quote(line)).collect();
     let mut out = format!(
         "digraph waits {{\n  label=\"{}{left_out}\";\n  labelloc=t;\n  node [fontname=Helvetica];\n",
         title.join("\\n")

@@ -69,7 +69,8 @@ impl Graph {
             let matters = label.is_pool()
                 || !words.owners(label).is_empty()
                 || waiting.iter().any(|&id| !words.loans_of(id).is_empty());
-            if !waiting.is_empty() && matters || label.is_pool() && in_finding() {
+            let is_waited_for = !waiting.is_empty() && matters;
+            if is_waited_for || (label.is_pool() && in_finding()) {
                 waiters.entry(drawn_as(words, label)).or_default().extend(waiting);
             }
         }

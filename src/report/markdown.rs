@@ -43,8 +43,8 @@ fn escape(text: &str) -> String {
     let text = plain(text);
     let mut out = String::new();
     for (at, c) in text.char_indices() {
-        let starts_link = text[at..].starts_with("://") || c == '.' && text[..at].ends_with("www");
-        if "\\`*_[]<|~&#$@!".contains(c) || at == 0 && ">-+=".contains(c) || starts_link {
+        let starts_link = text[at..].starts_with("://") || (c == '.' && text[..at].ends_with("www"));
+        if "\\`*_[]<|~&#$@!".contains(c) || (at == 0 && ">-+=".contains(c)) || starts_link {
             out.push('\\');
         }
         out.push(c);

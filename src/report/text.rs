@@ -9,8 +9,10 @@ use tabled::settings::{Alignment, Padding};
 use textwrap::{Options, WordSeparator, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::document::{Block, Document, Fact, Table, Tone, plain};
+use super::document::{Block, Document, Fact, Line, Table, Tone, plain};
 
+const NARROWEST_SCREEN: usize = 40;
+const NARROWEST_TEXT: usize = 20;
 const MARGIN: usize = 10;
 const GAP: usize = 2;
 /// A column of names is not cut narrower than this.
@@ -23,7 +25,7 @@ struct Screen {
 }
 
 pub fn write(document: &Document, width: usize, colour: bool) -> String {
-    let mut screen = Screen { out: String::new(), width: width.max(40), colour };
+    let mut screen = Screen { out: String::new(), width: width.max(NARROWEST_SCREEN), colour };
     let mut after_heading = true;
     for block in &document.blocks {
         if !std::mem::replace(&mut after_heading, matches!(block, Block::Heading(_))) {
@@ -52,7 +54,7 @@ impl Screen {
 
     /// Breaks only at spaces, so that a name can be copied and searched for.
     fn wrap(&self, text: &str, indent: usize) -> Vec<String> {
-        let options = Options::new(self.width.saturating_sub(indent).max(20))
+        let options = Options::new(self.width.saturating_sub(indent).max(NARROWEST_TEXT))
             .break_words(false)
             .word_separator(WordSeparator::AsciiSpace)
             .word_splitter(WordSplitter::NoHyphenation);
@@ -79,12 +81,7 @@ impl Screen {
     }
 
     fn fact(&mut self, fact: &Fact) {
-        let lead_width = fact
-            .lines
-            .iter()
-            .map(|line| line.lead.width())
-            .max()
-            .map_or(0, |widest| widest + widest.min(1) + usize::from(widest > 3));
+        let lead_width = fact.lines.iter().map(room_for_the_lead).max().unwrap_or(0);
         let mut label = fact.label;
         for line in &fact.lines {
             let mut lead = line.lead.as_str();
@@ -105,6 +102,15 @@ impl Screen {
         for line in table.rest.iter().flat_map(|rest| self.wrap(rest, GAP)).collect::<Vec<_>>() {
             self.line(Style::new().dimmed(), &format!("  {line}"), "");
         }
+    }
+}
+
+/// A number has one space after it, and a label two.
+fn room_for_the_lead(line: &Line) -> usize {
+    match line.lead.width() {
+        0 => 0,
+        width if line.has_a_label() => width + GAP,
+        width => width + 1,
     }
 }
 

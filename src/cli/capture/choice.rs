@@ -27,7 +27,7 @@ pub fn choose(pid: Option<u32>) -> Result<Process> {
         "process {pid} runs as user {uid} and group {gid}, and a JVM answers only to its own. Run poolproof as that user, \
          as with `sudo -u '#{uid}' -g '#{gid}'`, or as root. For `kubectl debug`, set runAsUser and runAsGroup"
     );
-    ensure!(jvm.is_ours() || geteuid().is_root() && jvm.as_its_user(|| Ok(())).is_ok(), wrong_user);
+    ensure!(jvm.is_ours() || (geteuid().is_root() && jvm.as_its_user(|| Ok(())).is_ok()), wrong_user);
     match jvm.kind() {
         Ok(Kind::HotSpot | Kind::Embedded) => Ok(jvm),
         Ok(Kind::OpenJ9) => bail!("process {pid} is an OpenJ9 JVM, whose dumps cannot be read. Only HotSpot's can"),

@@ -18,7 +18,7 @@ use crate::model::{Address, BRIEF_MS, Basis, Evidence, Grade, Label, Loan, Resou
 
 /// Stuck nodes that are joined by waits, so that none waits for a stuck node outside.
 #[derive(Default)]
-struct Knot {
+struct StuckGroup {
     /// Those on a cycle.
     core: Vec<usize>,
     behind: Vec<usize>,
@@ -31,11 +31,11 @@ pub fn find(case: &Case<'_>) -> Vec<Finding> {
     for grade in [Grade::Proved, Grade::Likely, Grade::Suspected] {
         for preemption in [true, false] {
             let stuck = case.graph.stuck(Rules { believes: Belief::UpTo(grade), preemption });
-            for knot in knots(&case.graph, &stuck) {
-                if knot.core.iter().all(|node| !reported.contains(node)) {
+            for group in stuck_groups(&case.graph, &stuck) {
+                if group.core.iter().all(|node| !reported.contains(node)) {
                     let kind = if preemption { Verdict::Deadlock } else { Verdict::TimedDeadlock };
-                    findings.extend(if_it_lasts(case, explain(case, kind, &knot, &stuck)));
-                    reported.extend(knot.core);
+                    findings.extend(if_it_lasts(case, explain(case, kind, &group, &stuck)));
+                    reported.extend(group.core);
                 }
             }
         }
@@ -43,7 +43,7 @@ pub fn find(case: &Case<'_>) -> Vec<Finding> {
     findings
 }
 
-fn knots(graph: &WaitGraph<'_>, stuck: &[bool]) -> Vec<Knot> {
+fn stuck_groups(graph: &WaitGraph<'_>, stuck: &[bool]) -> Vec<StuckGroup> {
     let stuck: Vec<usize> = (0..graph.nodes.len()).filter(|&node| stuck[node]).collect();
     let mut waits = DiGraph::<usize, ()>::with_capacity(stuck.len(), stuck.len());
     let mut joined = UnionFind::new(stuck.len());
@@ -54,24 +54,24 @@ fn knots(graph: &WaitGraph<'_>, stuck: &[bool]) -> Vec<Knot> {
             joined.union(from, to);
         }
     }
-    let mut knots: BTreeMap<usize, Knot> = BTreeMap::new();
+    let mut stuck_groups: BTreeMap<usize, StuckGroup> = BTreeMap::new();
     for component in kosaraju_scc(&waits) {
-        let knot = knots.entry(joined.find_mut(component[0].index())).or_default();
-        let part = if component.len() > 1 { &mut knot.core } else { &mut knot.behind };
+        let group = stuck_groups.entry(joined.find_mut(component[0].index())).or_default();
+        let part = if component.len() > 1 { &mut group.core } else { &mut group.behind };
         part.extend(component.iter().map(|&node| waits[node]));
     }
-    let with_cycle = knots.into_values().filter(|knot| !knot.core.is_empty());
-    let sorted = with_cycle.map(|mut knot| {
-        knot.core.sort_unstable();
-        knot.behind.sort_unstable();
-        knot
+    let with_cycle = stuck_groups.into_values().filter(|group| !group.core.is_empty());
+    let sorted = with_cycle.map(|mut group| {
+        group.core.sort_unstable();
+        group.behind.sort_unstable();
+        group
     });
     sorted.collect()
 }
 
-fn explain(case: &Case<'_>, kind: Verdict, knot: &Knot, stuck: &[bool]) -> Finding {
+fn explain(case: &Case<'_>, kind: Verdict, group: &StuckGroup, stuck: &[bool]) -> Finding {
     let (snapshot, graph) = (case.snapshot, &case.graph);
-    let ((core, resources), (victims, mut behind)) = (split(graph, &knot.core), split(graph, &knot.behind));
+    let ((core, resources), (victims, mut behind)) = (split(graph, &group.core), split(graph, &group.behind));
     behind.retain(|label| resources.binary_search(label).is_err());
     let pools: Vec<Label> = resources.iter().copied().filter(|label| label.is_pool()).collect();
     let loans = |test: fn(&Loan) -> bool| pools.iter().flat_map(move |&pool| loans_where(snapshot.pool(pool), test));
@@ -81,16 +81,16 @@ fn explain(case: &Case<'_>, kind: Verdict, knot: &Knot, stuck: &[bool]) -> Findi
             timed_waits: core.iter().filter(is_timed).count() as u32,
             reclaimable_loans: loans(|loan| loan.reclaimable).count() as u32,
         },
-        circular_wait: shortest_cycle(graph, &knot.core),
+        circular_wait: shortest_cycle(graph, &group.core),
         hold_and_wait: core.clone(),
         mutual_exclusion: resources,
         behind,
     };
-    let mut evidence = evidence_below(graph, &knot.core, stuck);
+    let mut evidence = evidence_below(graph, &group.core, stuck);
     if case.is_damaged() {
         evidence.add(Basis::PartialDump);
     }
-    if case.is_blurred() {
+    if case.was_taken_in_turn() {
         evidence.add(Basis::OneMoment);
     }
     Finding {

@@ -13,8 +13,8 @@ pub fn find(case: &Case<'_>) -> Option<Finding> {
         case.snapshot.stacks.par_iter().map(|frames| is_called_by(frames, &FRAMES.event_loops)).collect();
     let runs_on_a_loop = |thread: &&Thread| {
         let is_reactors = FRAMES.reactor_loop_names.iter().any(|start| thread.name.starts_with(start));
-        thread.stack.is_some_and(|stack| on_any_loop[stack as usize])
-            || is_reactors && is_called_by(case.snapshot.stack(thread), &FRAMES.reactor_workers)
+        let on_reactors_loop = is_reactors && is_called_by(case.snapshot.stack(thread), &FRAMES.reactor_workers);
+        on_reactors_loop || thread.stack.is_some_and(|stack| on_any_loop[stack as usize])
     };
     let blocked = case.snapshot.threads.iter().filter(runs_on_a_loop).filter(|thread| is_blocked(case, thread));
     let culprits: Vec<Address> = blocked.map(|thread| thread.id).collect();

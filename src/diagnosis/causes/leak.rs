@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use crate::diagnosis::case::{Case, loans_where};
 use crate::diagnosis::{Finding, LoanRef, Verdict};
-use crate::model::{Basis, Custody, Evidence, Label, Loan, Path, Pool, came_one_by_one};
+use crate::model::{Basis, Custody, Evidence, Label, Loan, Path, Pool, came_one_by_one, is_half_or_more, is_most};
 
 /// Unless there are more threads than this to use them.
 const MOST_KEPT_ON_PURPOSE: usize = 100;
@@ -40,7 +40,7 @@ fn kept_loans(case: &Case<'_>, pool: &Pool) -> Vec<LoanRef> {
     let idle_workers_have_some = pool.loans.iter().any(|loan| is_kept(loan) && loan.is_in_a_thread_local());
     let is_left_over =
         |loan: &Loan| loan.evidence.has(Basis::Leftover) && loan.is_in_a_thread_local() && case.is_long(loan);
-    loans_where(pool, |loan| is_kept(loan) || idle_workers_have_some && is_left_over(loan))
+    loans_where(pool, |loan| is_kept(loan) || (idle_workers_have_some && is_left_over(loan)))
 }
 
 /// Connections that are meant to be kept are taken together at start-up, or one for each worker.
@@ -60,7 +60,8 @@ fn fill_the_pool<'a>(case: &Case<'a>, pool: &'a Pool, kept: &[LoanRef], lost: us
     if case.starves_someone(pool) {
         let gone = collected(pool, kept) + lost;
         let nothing_turns = pool.loans.iter().all(|loan| case.is_long(loan));
-        are_all || 2 * gone > lent || 2 * gone == lent && gone > 1 && nothing_turns
+        let is_half_and_the_rest_stands = is_half_or_more(gone, lent) && gone > 1 && nothing_turns;
+        are_all || is_most(gone, lent) || is_half_and_the_rest_stands
     } else {
         // Whoever has asked has given up, and whoever asks next will wait.
         pool.is_dry() && are_all && collected(pool, kept) > 1
@@ -90,7 +91,7 @@ fn are_too_many(case: &Case<'_>, pool: &Pool, kept: &[LoanRef]) -> bool {
 pub fn causes_deadlock(case: &Case<'_>, leak: &Finding, deadlocked: &HashSet<Label>) -> bool {
     leak.loans.chunk_by(|a, b| a.pool == b.pool).filter(|loans| deadlocked.contains(&loans[0].pool)).any(|leaked| {
         let pool = case.snapshot.pool(leaked[0].pool);
-        2 * leaked.len() >= pool.loans.len() || pool.waiters.len() < pool.loans.len()
+        is_half_or_more(leaked.len(), pool.loans.len()) || pool.waiters.len() < pool.loans.len()
     })
 }
 

@@ -27,7 +27,7 @@ pub use workers::A_FEW;
 
 use super::case::Case;
 use super::{Finding, Verdict, ruled_out};
-use crate::model::{Basis, Grade, Label, Pool};
+use crate::model::{Basis, Grade, Label, Pool, is_half_or_more};
 
 type Cause = for<'a> fn(&Case<'a>, &'a Pool) -> Option<Finding>;
 
@@ -125,7 +125,7 @@ fn in_pools(case: &Case<'_>, known: &[Finding], causes: &[Cause]) -> Vec<Finding
 fn explains(case: &Case<'_>, finding: &Finding, pool: Label) -> bool {
     let first = finding.loans.partition_point(|loan| loan.pool < pool);
     let named = finding.loans[first..].partition_point(|loan| loan.pool == pool);
-    finding.kind != Verdict::Leak || 2 * named >= case.snapshot.pool(pool).loans.len()
+    finding.kind != Verdict::Leak || is_half_or_more(named, case.snapshot.pool(pool).loans.len())
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

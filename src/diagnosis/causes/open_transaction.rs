@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, LoanRef, Verdict};
-use crate::model::{Activity, Address, BRIEF_MS, Basis, Custody, Evidence, Loan, Pool, Session, Statement, Text};
+use crate::model::{
+    Activity, Address, BRIEF_MS, Basis, Custody, Evidence, Loan, Pool, Session, Statement, Text, Thread, is_most,
+};
 
 #[derive(Clone, Copy)]
 struct Member<'a> {
@@ -69,7 +71,7 @@ fn waiting_for_locks<'a>(case: &Case<'a>, members: &[Member<'a>]) -> Option<Vec<
     let all = running.len();
     running
         .retain(|it| it.session.may_wait_for_a_lock() || it.session.statement.as_ref().is_some_and(is_behind_a_change));
-    (2 * running.len() > all).then_some(running)
+    (is_most(running.len(), all)).then_some(running)
 }
 
 fn is_in_a_lasting_call(case: &Case<'_>, member: &Member<'_>) -> bool {
@@ -92,15 +94,18 @@ fn may_block(case: &Case<'_>, suspect: &Suspect<'_>, waiting: &[Member<'_>]) -> 
     let idle = suspect.member;
     let Some(last) = &idle.session.statement else { return false };
     // New rows are in hardly anyone's way, and a batch that is seen to work is no more to blame than a slow server.
-    let is_at_work = |&id: &Address| {
-        let holder = case.snapshot.thread(id);
-        holder.activity == Activity::Working || holder.has_run && !holder.unmoved
-    };
+    let is_at_work = |&id: &Address| is_seen_to_work(case.snapshot.thread(id));
     let is_harmless = !suspect.is_abandoned && (last.adds_rows() || idle.loan.holders.iter().any(is_at_work));
+    let may_hold_row_locks = last.takes_locks && !is_harmless;
     let of_its_pool = waiting.iter().filter(|waiter| waiter.at.pool == idle.at.pool && !waited_before(waiter, &idle));
-    of_its_pool.filter_map(|waiter| waiter.session.statement.as_ref()).any(|wanted| {
-        last.shares_a_table_with(wanted) && (wanted.locks_whole_tables() || last.takes_locks && !is_harmless)
-    })
+    of_its_pool
+        .filter_map(|waiter| waiter.session.statement.as_ref())
+        .any(|wanted| last.shares_a_table_with(wanted) && (wanted.locks_whole_tables() || may_hold_row_locks))
+}
+
+fn is_seen_to_work(thread: &Thread) -> bool {
+    let has_moved = thread.has_run && !thread.unmoved;
+    thread.activity == Activity::Working || has_moved
 }
 
 /// Its statement was sent before the idle one's loan began, so something else has held it up.
@@ -114,8 +119,8 @@ fn is_abandoned(case: &Case<'_>, loan: &Loan, waiting: &[Member<'_>]) -> bool {
         let root = case.behind(id);
         root.is_parked_for_good() || waiting.iter().any(|waiter| waiter.loan.holders.contains(&root.id))
     };
-    matches!(loan.custody, Custody::Lost | Custody::Kept)
-        || !loan.holders.is_empty() && loan.holders.iter().all(is_held_up)
+    let holders_are_held_up = !loan.holders.is_empty() && loan.holders.iter().all(is_held_up);
+    matches!(loan.custody, Custody::Lost | Custody::Kept) || holders_are_held_up
 }
 
 fn finding(case: &Case<'_>, idle: &[Member<'_>], waiting: &[Member<'_>], basis: Basis) -> Finding {

@@ -7,7 +7,7 @@ use crate::diagnosis::{Finding, LoanRef, Verdict};
 use crate::knowledge::FRAMES;
 use crate::model::{
     Activity, Address, Basis, Custody, Evidence, Executor, Grade, Loan, Pool, Purpose, ResourceKind, STILL_MS, Text,
-    Thread,
+    Thread, is_half_or_more, is_most,
 };
 
 /// On a socket that is not the member's own, a time-out up to this is that of ordinary calls or of a stream.
@@ -45,7 +45,7 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
         let loan = stall.loan(**at);
         loan.custody == Custody::Unknown && loan.candidates().next().is_none()
     };
-    let are_mostly_unseen = 2 * finding.loans.iter().filter(is_unseen).count() > finding.loans.len();
+    let are_mostly_unseen = is_most(finding.loans.iter().filter(is_unseen).count(), finding.loans.len());
     stall.if_it_harms(finding).filter(|_| !are_mostly_unseen)
 }
 
@@ -71,7 +71,7 @@ impl<'c, 'a> Stall<'c, 'a> {
         let listens = |loan: &Loan| case.listens(loan);
         let can_return = |loan: &Loan| !matches!(loan.custody, Custody::Dedicated | Custody::Lost) && !listens(loan);
         let all_listen = pool.has_demand() && !pool.loans.iter().any(can_return);
-        let counts = |loan: &Loan| can_return(loan) || all_listen && listens(loan);
+        let counts = |loan: &Loan| can_return(loan) || (all_listen && listens(loan));
 
         let long = loans_where(pool, |loan| counts(loan) && loan.custody != Custody::Kept && case.is_long(loan));
         if long.is_empty() {
@@ -81,8 +81,8 @@ impl<'c, 'a> Stall<'c, 'a> {
         let kept = pool.loans.iter().filter(|loan| loan.custody == Custody::Kept && case.is_long(loan)).count();
         let (still, others_turn) =
             (long.len() + kept, pool.loans.iter().any(|loan| counts(loan) && case.is_young(loan)));
-        let are_enough = 2 * still > counted || 2 * still == counted && !others_turn;
-        let fills_the_pool = still == counted || long.len() > 1 && are_enough;
+        let are_enough = if others_turn { is_most(still, counted) } else { is_half_or_more(still, counted) };
+        let fills_the_pool = still == counted || (long.len() > 1 && are_enough);
         let second_borrows = places_of_second_borrows(case, pool);
         let is_between_borrows = |loan: &Loan| {
             let mut places = loan.paths.iter().filter_map(|path| case.snapshot.place_of(path));
@@ -105,7 +105,7 @@ impl<'c, 'a> Stall<'c, 'a> {
     }
 
     fn is_mostly(&self, doing: Doing) -> bool {
-        2 * self.loans_whose_holder(doing).len() > self.long.len()
+        is_most(self.loans_whose_holder(doing).len(), self.long.len())
     }
 
     /// That the loans are long rests on their ages alone. To name what their holders do, it must be known who those are.
@@ -166,8 +166,9 @@ impl<'c, 'a> Stall<'c, 'a> {
     fn leaves_little_for_the_rest(&self) -> bool {
         let (pool, long) = (self.pool, self.long.len());
         let Some(capacity) = pool.capacity.map(|capacity| capacity as usize) else { return false };
-        let is_little = long + 1 == capacity || pool.is_dry() && 2 * long > capacity && long < capacity;
-        long > 1 && is_little && pool.quiet.is_under(self.case.long_ms)
+        let leaves_one = long + 1 == capacity;
+        let leaves_a_few_that_are_lent = pool.is_dry() && is_most(long, capacity) && long < capacity;
+        long > 1 && (leaves_one || leaves_a_few_that_are_lent) && pool.quiet.is_under(self.case.long_ms)
     }
 
     /// The body of an HTTP response can flow for any length of time, and no library notes its progress.
@@ -202,7 +203,7 @@ impl<'c, 'a> Stall<'c, 'a> {
         let is_starved = |executor: &&Executor| {
             let stalled = executor.workers.iter().filter(|worker| held_up.contains(worker)).count();
             let is_one_sleeper = finding.kind == Verdict::HolderSleeping && executor.limit == 1;
-            executor.is_short() && 2 * stalled > executor.workers.len() && !is_one_sleeper
+            executor.is_short() && is_most(stalled, executor.workers.len()) && !is_one_sleeper
         };
         let harm_to = |executor| {
             if case.serves_requests(executor) { Harm::Certain } else { self.harm_to_jobs(finding, executor) }

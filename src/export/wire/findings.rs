@@ -151,7 +151,7 @@ mirrored! {
         Incomplete,
         /// Something unseen keeps the member's wrapper alive, and the stacks show who that is.
         Inferred,
-        /// Nothing refers to the member, but compiled code could have it where no dump looks.
+        /// Nothing refers to the member, but compiled code could have it in a register.
         Hideable,
         /// The pool gives only an upper bound on the loan's age.
         AgeBound,
@@ -159,7 +159,7 @@ mirrored! {
         OneMoment,
         /// Something has the waiter's future or thread, and is taken to cancel it.
         MayBeCancelled,
-        /// A holder sleeps after a borrow has failed, and is taken to try again.
+        /// A holder sleeps after a borrow has failed, and will probably try again.
         Retrying,
         /// A session is taken to have the locks that its last statement takes, and others to wait for those.
         LocksOfAStatement,

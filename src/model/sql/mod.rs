@@ -119,7 +119,7 @@ fn may_be_misread(token: &Token, text: &str, length: usize, product: Product) ->
     }
     let with_the_next = &text[..text.ceil_char_boundary(length + 1)];
     let hash_is_a_comment = matches!(product, Product::Mysql | Product::Mariadb);
-    ["--", "/*", "\\"].iter().any(|start| with_the_next.contains(start)) || hash_is_a_comment && written.contains('#')
+    ["--", "/*", "\\"].iter().any(|start| with_the_next.contains(start)) || (hash_is_a_comment && written.contains('#'))
 }
 
 /// The word of `words` that a token is, unless it is quoted.
@@ -154,7 +154,7 @@ fn verb(code: &[&Token]) -> Option<&'static str> {
 fn reads_with_a_lock(code: &[&Token]) -> bool {
     let asks_for_one = |pair: &[&Token]| {
         is(pair[0], "FOR") && one_of(pair[1], &["UPDATE", "SHARE", "NO", "KEY"]).is_some()
-            || is(pair[0], "SHARE") && is(pair[1], "MODE")
+            || (is(pair[0], "SHARE") && is(pair[1], "MODE"))
     };
     code.windows(2).any(asks_for_one) || code.iter().any(|token| one_of(token, &LOCKING_WORDS).is_some())
 }
@@ -187,7 +187,7 @@ fn tables(code: &[&Token], is_on_data: bool) -> Vec<Text> {
                 clause = outer.pop().unwrap_or(clause);
                 false
             }
-            _ if !is_on_data => is(token, "TABLE") || at == 0 && is(token, "TRUNCATE"),
+            _ if !is_on_data => is(token, "TABLE") || (at == 0 && is(token, "TRUNCATE")),
             Token::Comma => clause == Clause::Tables,
             _ if is(token, "FROM") && clause != Clause::Expression && !before.is_some_and(|it| is(it, "DISTINCT")) => {
                 clause = Clause::Tables;
@@ -234,7 +234,7 @@ fn masked(tokens: &[Token], is_whole: bool) -> Text {
         match token {
             Token::Whitespace(_) if text.ends_with(' ') => {}
             Token::Whitespace(_) => text.push(' '),
-            _ if name(token).is_some() || is_punctuation && written.len() <= "<=>".len() => text.push_str(&written),
+            _ if name(token).is_some() || (is_punctuation && written.len() <= "<=>".len()) => text.push_str(&written),
             _ => text.push('?'),
         }
     }

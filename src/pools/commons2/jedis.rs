@@ -9,6 +9,8 @@ use crate::hprof::Type;
 use crate::jvm::Jvm;
 use crate::model::{Failure, Purpose, Role, Text};
 
+/// A bit of `Socket.state`, which newer JDKs have in place of the flag `closed`.
+const SOCKET_IS_CLOSED: i64 = 8;
 const VERBS: &str = "APPEND BITCOUNT BLMOVE BLMPOP BLPOP BRPOP BRPOPLPUSH BZMPOP BZPOPMAX BZPOPMIN CLUSTER CONFIG DBSIZE DECR \
     DECRBY DEL DISCARD DUMP EVAL EVALSHA EXEC EXISTS EXPIRE EXPIREAT FCALL FLUSHDB GEOADD GEORADIUS GEOSEARCH GET GETBIT GETDEL \
     GETEX GETRANGE GETSET HDEL HEXISTS HGET HGETALL HINCRBY HKEYS HLEN HMGET HMSET HSCAN HSET HSETNX HVALS INCR INCRBY INFO KEYS \
@@ -71,8 +73,9 @@ fn describe_member(jedis: Object<'_>, wrapped: bool, member: &mut Member) {
     member.loan.last_command = sent.and_then(|sent| known_word(sent.split(|&byte| byte == b'\n').nth(2)?, VERBS));
     // 2.9.1 to 2.10.1 and 3.0.0 clear `dataSource` after the return. If the next borrower was quicker,
     // its `close` then finds no pool, and closes the socket instead.
-    let closed =
-        connection.flag("socket.closed").or_else(|_| connection.int("socket.state").map(|state| state & 8 != 0));
+    let closed = connection
+        .flag("socket.closed")
+        .or_else(|_| connection.int("socket.state").map(|state| state & SOCKET_IS_CLOSED != 0));
     member.loan.closed_but_not_returned = wrapped && jedis.id_of("dataSource") == Ok(None) && closed == Ok(true);
 }
 

@@ -5,6 +5,8 @@ use crate::heap::Object;
 use crate::jvm::Jvm;
 use crate::model::Purpose;
 
+const STEPS_TO_THE_URI: usize = 5;
+
 pub struct Lettuce;
 
 impl Client for Lettuce {
@@ -18,7 +20,7 @@ impl Client for Lettuce {
         let uri = pool
             .get("factory.connectionSupplier")
             .ok()
-            .and_then(|supplier| supplier.nearest(5, |object| object.is_a("RedisURI")));
+            .and_then(|supplier| supplier.nearest(STEPS_TO_THE_URI, |object| object.is_a("RedisURI")));
         facts.pool.endpoint = uri.and_then(|path| path.last()?.as_endpoint());
 
         for member in &mut facts.members {

@@ -24,7 +24,7 @@ fn pools<'a>(words: &Words<'a>) -> Vec<(&'a Pool, Vec<usize>)> {
         .flat_map(|leak| &leak.loans)
         .map(|&LoanRef { pool, index }| (pool, index))
         .collect();
-    let knotted: HashSet<_> = findings()
+    let groupted: HashSet<_> = findings()
         .filter(|finding| finding.proof.is_some())
         .flat_map(|cycle| cycle.culprits.iter().chain(&cycle.victims))
         .collect();
@@ -34,7 +34,7 @@ fn pools<'a>(words: &Words<'a>) -> Vec<(&'a Pool, Vec<usize>)> {
         let state = |(loan, index): (&Loan, u32)| match &loan.holders[..] {
             _ if leaked.contains(&(pool.label, index)) => 2,
             [] => 3,
-            holders => usize::from(holders.iter().all(|holder| knotted.contains(holder) || words.is_stuck(*holder))),
+            holders => usize::from(holders.iter().all(|holder| groupted.contains(holder) || words.is_stuck(*holder))),
         };
         (pool, pool.loans.iter().zip(0..).map(state).collect())
     };

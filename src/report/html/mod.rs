@@ -108,7 +108,7 @@ fn write_fact(fact: &Fact, links: &Links<'_>) -> Markup {
     html! {
         dt { (fact.label) }
         dd { @for line in &fact.lines {
-            @let is_long = line.lead.len() > 3;
+            @let is_long = line.has_a_label();
             p.long[is_long] { @if !line.lead.is_empty() { b { (line.lead) } " " } span { (links.text(&line.text)) } }
         } }
     }

@@ -5,7 +5,7 @@ use super::own_code::with_line;
 use super::phrases::tally;
 use super::tables::in_use;
 use crate::diagnosis::{Finding, Verdict};
-use crate::model::{Activity, Grade, Text};
+use crate::model::{Activity, Grade, Text, is_most};
 
 /// It follows "17 of 20 are", or "1 of 20 is".
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -68,7 +68,7 @@ impl<'a> Words<'a> {
         let is_about_calls =
             matches!(finding.kind, Verdict::HolderBlockedOnIo | Verdict::WorkersStalled | Verdict::EventLoopBlocked);
         let called =
-            tally(called).into_iter().next().filter(|it| is_about_calls && 2 * it.size > finding.culprits.len());
+            tally(called).into_iter().next().filter(|it| is_about_calls && is_most(it.size, finding.culprits.len()));
         called.map(|group| group.key).or(of_the_pools).cloned()
     }
 

@@ -3,9 +3,9 @@
 use bytesize::ByteSize;
 use hashbrown::HashSet;
 
-use super::Words;
 use super::crowds::HEAP_DUMP;
 use super::phrases::{agree, breakdown, count, duration, instant, list, simple_name, tally};
+use super::{LONGER_LIST, SHORT_LIST, Words};
 use crate::diagnosis::{Oddity, Remark, Verdict};
 use crate::model::{Activity, Executor, Gap, Lock, Note, Thread};
 use crate::report::document::{Block, Fact};
@@ -27,14 +27,14 @@ impl<'a> Words<'a> {
             .filter(|executor| {
                 self.all
                     || is_involved(executor)
-                    || executor.is_exhausted() && executor.limit > 1
+                    || (executor.is_exhausted() && executor.limit > 1)
                     || executor.overdue_ms >= Some(self.diagnosis.long_ms)
             })
             .collect();
         shown.sort_by_key(|executor| std::cmp::Reverse(executor.busy));
         Fact::new(
             "Executor",
-            self.cut(shown.into_iter().map(|executor| self.executor_line(executor)).collect(), 3, "executors"),
+            self.cut(shown.into_iter().map(|executor| self.executor_line(executor)).collect(), SHORT_LIST, "executors"),
         )
     }
 
@@ -74,7 +74,10 @@ impl<'a> Words<'a> {
         };
         let mut locks: Vec<&Lock> = self.snapshot.locks.iter().filter(|lock| matters(lock) && !is_told(lock)).collect();
         locks.sort_by_key(|lock| std::cmp::Reverse(lock.waiters.len()));
-        Fact::new("Also", self.cut(locks.into_iter().map(|lock| self.lock_line(lock.label)).collect(), 3, "locks"))
+        Fact::new(
+            "Also",
+            self.cut(locks.into_iter().map(|lock| self.lock_line(lock.label)).collect(), SHORT_LIST, "locks"),
+        )
     }
 
     /// Loans that are odd, and do no harm.
@@ -103,7 +106,7 @@ impl<'a> Words<'a> {
                 agree(remark.loans.len(), "is", "are")
             )
         };
-        Fact::new("Note", self.cut(self.diagnosis.remarks.iter().map(line).collect(), 3, "notes"))
+        Fact::new("Note", self.cut(self.diagnosis.remarks.iter().map(line).collect(), SHORT_LIST, "notes"))
     }
 
     /// Subscribers and blocking pops.
@@ -114,15 +117,15 @@ impl<'a> Words<'a> {
             .iter()
             .filter(|thread| thread.activity == Activity::Listening && !self.loans_of(thread.id).is_empty());
         let line = |thread: &Thread| {
-            let deaf = thread.socket.as_ref().is_some_and(|socket| socket.timeout_ms == Some(0));
+            let has_no_time_out = thread.socket.as_ref().is_some_and(|socket| socket.timeout_ms == Some(0));
             format!(
                 "{} is {}{}",
                 thread.name,
                 self.doing(thread),
-                if deaf { ", so it would not notice a dead peer" } else { "" }
+                if has_no_time_out { ", so it would not notice a dead peer" } else { "" }
             )
         };
-        Fact::new("By design", self.cut(listening.map(line).collect(), 3, "listeners"))
+        Fact::new("By design", self.cut(listening.map(line).collect(), SHORT_LIST, "listeners"))
     }
 
     pub fn gaps(&self) -> Fact {
@@ -142,7 +145,7 @@ impl<'a> Words<'a> {
             self.snapshot.has_hidden_stacks() && self.snapshot.threads.iter().any(|it| it.stack.is_none());
         let to_add = "A thread dump from `jcmd PID Thread.dump_to_file -format=json FILE` shows where they are.";
         let to_add = (lacks_stacks && !self.has_a_thread_dump()).then(|| to_add.into());
-        Fact::new("Not read", self.cut(lines.chain(to_add).collect(), 4, "gaps"))
+        Fact::new("Not read", self.cut(lines.chain(to_add).collect(), LONGER_LIST, "gaps"))
     }
 
     /// For a pool of the user's own, in which threads wait.
@@ -151,7 +154,7 @@ impl<'a> Words<'a> {
             Gap::UnknownPool { draft_rule, .. } if !draft_rule.is_empty() => Some(draft_rule),
             _ => None,
         })?;
-        let heading = "# To see who holds this pool's members, check this guess, save it, and add --rules FILE.";
+        let heading = "# To see who holds this pool's connections, check this guess, save it, and add --rules FILE.";
         Some(Block::Listing(
             std::iter::once(heading).chain(lines.iter().map(|it| it.as_str())).map(String::from).collect(),
         ))
@@ -277,7 +280,8 @@ fn describe(gap: &Gap) -> String {
             Take one with `jcmd PID Thread.dump_to_file -format=json FILE`."
             .into(),
         Gap::Initialising { classes } => {
-            let classes: Vec<String> = classes.iter().take(4).map(|class| simple_name(class).to_owned()).collect();
+            let classes: Vec<String> =
+                classes.iter().take(LONGER_LIST).map(|class| simple_name(class).to_owned()).collect();
             format!(
                 "threads are initialising {}. Only a thread dump shows whether they wait for each other. {TAKE_THREADS}.",
                 list(&classes)

@@ -13,7 +13,7 @@ impl<'a> Words<'a> {
         let of_holders = of_holders.filter(|basis| matches!(basis, Basis::GuessedHolder | Basis::Leftover));
         let evidence = finding.evidence.with(of_holders.collect::<Evidence>());
         let mut lines: Vec<String> = evidence.bases().filter_map(|basis| self.doubt(finding, basis)).collect();
-        if finding.evidence.has(Basis::Listed) || finding.evidence.has(Basis::Kept) && finding.kind != Verdict::Leak {
+        if finding.evidence.has(Basis::Listed) || (finding.evidence.has(Basis::Kept) && finding.kind != Verdict::Leak) {
             let paths = self.pools(finding).flat_map(|pool| &pool.loans).flat_map(|loan| &loan.paths);
             let others = self.routes(paths.filter(|path| path.origin.thread().is_none() && !path.is_open_in_view()));
             lines.extend(others.into_iter().map(|route| format!("reached from {route}")));
@@ -37,13 +37,13 @@ impl<'a> Words<'a> {
             Basis::Kept => "code that is not running now could still return the kept connections",
             Basis::Incomplete => "not every reference to these connections could be read",
             Basis::Inferred => "no reference shows the holders, as with compiled code; they are known by their stacks",
-            Basis::Hideable => "a busy thread's compiled code could have one of them where no dump looks",
+            Basis::Hideable => "a busy thread could have one of them in compiled code, which a dump does not show",
             Basis::AgeBound => {
                 "the pool does not record when it lent them, so a burst after idling would look the same"
             }
-            Basis::MayBeCancelled => "something has the waiting tasks and a time limit, and may or may not cancel them",
+            Basis::MayBeCancelled => "other code waits for these tasks with a time limit, and may cancel them",
             Basis::GuessedHolder => {
-                "no reference shows who has the connections. Either they are leaked, or these threads have them unseen"
+                "no reference shows who has the connections. Either they are leaked, or these threads have them in a way that the dump does not show"
             }
             Basis::OneOfTheInitialisers => "the dump does not say which of these threads is initialising each class",
             Basis::LocksOfAStatement => {
@@ -53,7 +53,7 @@ impl<'a> Words<'a> {
                 "the last statement in that transaction does not show that it has the locks they want"
             }
             Basis::Retrying => {
-                "some holders sleep after a borrow has failed. They are taken to try again, and may give up"
+                "some holders sleep after a borrow has failed. They will probably try again, but may give up"
             }
             Basis::GuessedHelper if finding.culprits.is_empty() => {
                 "each waiting request leads to a connection, but the two may be branches that do not wait for each other"

@@ -1,9 +1,9 @@
 //! What a finding rests on: the user's own frames, the paths, and the clues to a culprit.
 
-use super::Words;
 use super::own_code::{Whereabouts, with_line};
 use super::phrases::{agree, breakdown, count, family, instant, list, simple_name, span, tally, who};
 use super::sessions;
+use super::{SHORT_LIST, Words};
 use crate::diagnosis::{Finding, Verdict};
 use crate::knowledge::is_jdk;
 use crate::model::{Activity, Basis, Custody, Label, Loan, Lock, Origin, Path, Pool};
@@ -60,7 +60,7 @@ impl<'a> Words<'a> {
                 ]
             }
             Verdict::ValidationFailing => {
-                vec![Fact::new("Counters", self.pools(finding).filter_map(counters).take(self.limit(3)))]
+                vec![Fact::new("Counters", self.pools(finding).filter_map(counters).take(self.limit(SHORT_LIST)))]
             }
             Verdict::CreatorStuck => {
                 let creators =
@@ -73,7 +73,7 @@ impl<'a> Words<'a> {
                 ]
             }
             Verdict::StrandedWaiters => vec![
-                Fact::new("Counters", self.pools(finding).filter_map(counters).take(self.limit(3))),
+                Fact::new("Counters", self.pools(finding).filter_map(counters).take(self.limit(SHORT_LIST))),
                 waiting("Waiting"),
             ],
             Verdict::CarriersPinned => {
@@ -179,7 +179,8 @@ impl<'a> Words<'a> {
     /// The commonest answers among the finding's loans, each with its count.
     fn commonest(&self, finding: &'a Finding, clue: impl Fn(&'a Loan) -> Option<String>) -> Option<String> {
         let groups = tally(self.loans(finding).filter_map(|loan| Some((clue(loan)?, ()))));
-        let counted = groups.iter().take(self.limit(3)).map(|it| format!("{} ({})", it.key, count(it.size, "loan")));
+        let counted =
+            groups.iter().take(self.limit(SHORT_LIST)).map(|it| format!("{} ({})", it.key, count(it.size, "loan")));
         Some(list(&counted.collect::<Vec<_>>())).filter(|line| !line.is_empty())
     }
 

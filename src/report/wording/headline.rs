@@ -1,7 +1,7 @@
 //! The one sentence that a tired person reads.
 
-use super::Words;
 use super::phrases::{agree, count, labels, list, span, tally, which_pools, who};
+use super::{LONGER_LIST, Words};
 use crate::diagnosis::{Finding, Proof, Reason, Verdict};
 use crate::model::{Custody, Gap, Grade, Pool, ResourceKind, Role};
 use crate::report::document::{Block, Tone};
@@ -49,7 +49,7 @@ impl<'a> Words<'a> {
     fn what_was_checked(&self) -> String {
         let snapshot = self.snapshot;
         let threads = count(snapshot.threads.len(), "thread");
-        let no_hang = "no waits form a circle, and no crowd of workers is stalled";
+        let no_hang = "no waits form a circle, and no group of workers is stalled";
         if snapshot.lacks_a_heap() {
             return format!("among {threads}, none waits for a pool, {no_hang}.");
         } else if snapshot.pools.is_empty() {
@@ -207,7 +207,7 @@ impl<'a> Words<'a> {
                 [one] => things.push(self.noun(one)),
                 ref several if several.iter().all(|&label| self.initialised_class(label).is_some()) => {
                     let classes: Vec<String> =
-                        several.iter().take(4).filter_map(|&it| self.initialised_class(it)).collect();
+                        several.iter().take(LONGER_LIST).filter_map(|&it| self.initialised_class(it)).collect();
                     things.push(format!("the initialisation of {}", list(&classes)));
                 }
                 ref several if several.iter().all(|&label| self.is_a_join(label)) => {
@@ -225,7 +225,7 @@ impl<'a> Words<'a> {
         let outlook = match (finding.grade(), finding.kind) {
             (Grade::Suspected, _) => "The dump does not prove it.",
             (_, Verdict::Deadlock) if finding.culprits.iter().all(|&id| self.is_stuck(id)) => "It will not recover.",
-            (_, Verdict::Deadlock) => "Nothing in sight will end it.",
+            (_, Verdict::Deadlock) => "The dump shows nothing that will end it.",
             _ if proof.no_preemption.timed_waits > 0 => "A time-out should break it, and it can form again.",
             _ => "Reclaiming or a time-out should break it, and it can form again.",
         };

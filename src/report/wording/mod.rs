@@ -31,6 +31,10 @@ use crate::diagnosis::{Diagnosis, Finding, LoanRef, Verdict};
 use crate::model::stack::PoolWait;
 use crate::model::{Address, Label, Loan, Note, Pool, ResourceKind, Snapshot, Thread};
 
+/// The lines of a list that is beside the point of a finding.
+const SHORT_LIST: usize = 3;
+/// The same for one that the reader may have to act on.
+const LONGER_LIST: usize = 4;
 const FINDINGS_IN_FULL: usize = 3;
 const HEADLINES_SHOWN: usize = 24;
 /// A page's reader cannot ask for more, so its lists are this many times as long as a screen's.
@@ -143,7 +147,7 @@ impl<'a> Words<'a> {
         let is_in_it = |id: &Address| finding.culprits.binary_search(id).or(finding.victims.binary_search(id)).is_ok();
         let is_kept_dry = |pool: &Pool| pool.is_dry() && pool.loans.iter().flat_map(|loan| &loan.holders).any(is_in_it);
         let is_shown = |pool: &&Pool| {
-            finding.pools.binary_search(&pool.label).is_ok() || finding.pools.is_empty() && is_kept_dry(pool)
+            finding.pools.binary_search(&pool.label).is_ok() || (finding.pools.is_empty() && is_kept_dry(pool))
         };
         self.snapshot.pools.iter().filter(is_shown).map(|pool| pool.label).collect()
     }

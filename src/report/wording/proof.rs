@@ -60,8 +60,9 @@ impl<'a> Words<'a> {
     fn needs_a_borrower(&self, finding: &'a Finding) -> String {
         let setting = self.pools(finding).find_map(|pool| pool.setting(Role::ReclaimOnBorrow));
         let setting = setting.filter(|_| finding.kind == Verdict::Deadlock);
-        setting
-            .map_or(String::new(), |setting| format!(": {} needs a new borrower, and none is in sight", setting.name))
+        setting.map_or(String::new(), |setting| {
+            format!(": {} needs a new borrower, and the dump shows none", setting.name)
+        })
     }
 
     fn cycle(&self, proof: &Proof) -> String {

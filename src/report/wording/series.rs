@@ -1,7 +1,7 @@
 //! What has grown and what has stood still, over the heap dumps of one JVM.
 
-use super::Words;
 use super::phrases::{agree, count, duration};
+use super::{LONGER_LIST, Words};
 use crate::model::{Load, Note, Pool};
 use crate::report::document::Fact;
 
@@ -23,7 +23,7 @@ impl Words<'_> {
         }
         threads.push(snapshot.threads.len() as u32);
         queued.push(snapshot.queued_tasks());
-        let mut lines = self.cut(snapshot.pools.iter().filter_map(growth_of_a_pool).collect(), 4, "pools");
+        let mut lines = self.cut(snapshot.pools.iter().filter_map(growth_of_a_pool).collect(), LONGER_LIST, "pools");
         lines.extend([rise("threads", &threads), rise("queued tasks", &queued)].into_iter().flatten());
         let nothing = if lines.is_empty() { ", no pool's loans, no queue and no number of threads" } else { ":" };
         let first = format!("over {} heap dumps in {}{nothing}", threads.len(), duration(span_ms));
@@ -62,7 +62,7 @@ impl Words<'_> {
             let lost = pool
                 .members_gained
                 .filter(|&gained| gained < 0)
-                .map_or(String::new(), |gained| format!("; it has lost {}", count(-gained as usize, "member")));
+                .map_or(String::new(), |gained| format!("; it has lost {}", count(-gained as usize, "connection")));
             lines.push(format!("{}: {loans}{lost}", pool.label));
         }
         let involved = || {
@@ -77,7 +77,7 @@ impl Words<'_> {
             duration(interval),
             count(involved().count(), "thread")
         );
-        Fact::new("Unmoved", std::iter::once(first).chain(self.cut(lines, 4, "pools")))
+        Fact::new("Unmoved", std::iter::once(first).chain(self.cut(lines, LONGER_LIST, "pools")))
     }
 }
 

@@ -4,7 +4,7 @@ use super::Words;
 use super::phrases::{agree, count, list, tally};
 use crate::diagnosis::{Finding, Verdict};
 use crate::knowledge::{ADVICE, Database};
-use crate::model::{Grade, Loan, Product, Session, Statement, Transaction};
+use crate::model::{Grade, Loan, Product, Session, Statement, Transaction, is_most};
 use crate::report::document::{Block, Fact};
 
 const IDS_SHOWN: usize = 4;
@@ -71,8 +71,8 @@ impl<'a> Words<'a> {
 
     /// Like sessions share a line. Nothing is said if none is at work or in a transaction.
     pub fn sessions(&self, finding: &'a Finding) -> Fact {
-        let is_telling = |session: &Session| session.is_running || session.transaction != Transaction::None;
-        let all = self.all_sessions(finding).filter(|_| self.all_sessions(finding).any(is_telling));
+        let looks_stalled = |session: &Session| session.is_running || session.transaction != Transaction::None;
+        let all = self.all_sessions(finding).filter(|_| self.all_sessions(finding).any(looks_stalled));
         let mut states: Vec<((Product, String), &Session)> = all.map(|it| ((it.product, state(it)), it)).collect();
         states.sort_by(|a, b| a.0.cmp(&b.0));
         let mut groups: Vec<_> = states.chunk_by(|a, b| a.0 == b.0).collect();
@@ -109,9 +109,9 @@ impl<'a> Words<'a> {
     pub fn what_calls_wait_for(&self, finding: &'a Finding) -> Option<String> {
         let running: Vec<&Session> = sessions(self.loans(finding)).filter(|session| session.is_running).collect();
         let known = running.iter().filter(|session| session.statement.is_some()).count();
-        let advice = if 2 * running.len() <= finding.loans.len() {
+        let advice = if !is_most(running.len(), finding.loans.len()) {
             return None;
-        } else if 2 * running.iter().filter(|session| session.may_wait_for_a_lock()).count() > running.len() {
+        } else if is_most(running.iter().filter(|session| session.may_wait_for_a_lock()).count(), running.len()) {
             "These statements can be waiting for another session's lock. Ask the server, with the queries below."
         } else if known == running.len() {
             "These statements take no row locks, so they are slow, queue behind a change to their table, or get no answer. Ask the server, with the queries below."

@@ -28,6 +28,9 @@ use crate::ownership::{Hiding, add_hidden_holders, weaken_seeming_holds};
 use crate::pools::{PoolFacts, readers};
 use crate::progress::Progress;
 
+/// So many that some are left when classes are loaded or unloaded between two dumps.
+const PROCESS_MARKS: usize = 8;
+
 pub fn capture(jvm: &Jvm<'_>, rules: &Rules, progress: &dyn Progress) -> Snapshot {
     progress.begin("pools", None);
     let mut snapshot = Snapshot {
@@ -110,7 +113,7 @@ fn describe_dump(jvm: &Jvm<'_>) -> Dump {
     let mut process_marks: Vec<u32> =
         symbols.map(|symbol| (symbol.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32).collect();
     process_marks.sort_unstable();
-    process_marks.truncate(8);
+    process_marks.truncate(PROCESS_MARKS);
     Dump {
         format: Text::symbol(outline.version),
         bytes: outline.bytes.len() as u64,

@@ -48,8 +48,8 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
         let needs = completers.needs(future);
         for &index in &waiters {
             let thread = &mut snapshot.threads[index];
-            thread.wait =
-                Some(Wait { on: label, timed: needs.timed || thread.state != State::Waiting && !needs.parks_for_ever });
+            let has_its_own_limit = thread.state != State::Waiting && !needs.parks_for_ever;
+            thread.wait = Some(Wait { on: label, timed: needs.timed || has_its_own_limit });
         }
         snapshot.futures.push(Future {
             label,

@@ -96,7 +96,8 @@ fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {
     };
     let unknown = dump.threads.iter().filter(is_unknown).count() as u32;
     let wants_a_lock = |(thread, dumped): &(&Thread, &DumpedThread)| {
-        thread.state == State::Blocked || thread.is_parked_for_good() && stack::awaited(&dumped.frames) == Awaited::Lock
+        thread.state == State::Blocked
+            || (thread.is_parked_for_good() && stack::awaited(&dumped.frames) == Awaited::Lock)
     };
     let unsearched = threads.iter().zip(&dump.threads).filter(|_| !dump.was_searched_for_deadlocks);
     let wanting: Vec<&Thread> = unsearched.filter(wants_a_lock).map(|pair| pair.0).collect();

@@ -111,7 +111,7 @@ impl ThreadDump {
         let serves_them = |thread: &DumpedThread| {
             let mut helpers = FRAMES.helpers_of_virtual_threads.iter();
             helpers.any(|start| thread.name.starts_with(start))
-                || is_recent && thread.name.starts_with(FRAMES.possible_carriers)
+                || (is_recent && thread.name.starts_with(FRAMES.possible_carriers))
         };
         !self.is_taken_in_turn && (self.has_virtual_threads || self.threads.iter().any(serves_them))
     }

@@ -15,7 +15,7 @@ use super::{ThreadDumpError, by_unique_key};
 use crate::knowledge::is_lambda;
 use crate::model::{
     Activity, Address, Fingerprint, Frame, Gap, Label, Lock, LockKind, Note, ResourceKind, Snapshot, State, Thread,
-    Wait, stack, start_of_name,
+    Wait, is_most, stack, start_of_name,
 };
 
 /// The positions of one thread in the snapshot and in the thread dump.
@@ -53,8 +53,8 @@ pub fn join_thread_dump(snapshot: &mut Snapshot, series: &Series) -> Result<(), 
     unchanged.iter().for_each(|pair| progress[pair.theirs].write_to(&mut snapshot.threads[pair.ours]));
     replace_guesses(snapshot, dump, &unchanged);
     fill_in_stacks(snapshot, dump, &unchanged);
-    add_ages(snapshot, dump, &matched);
-    add_least_ages(snapshot);
+    limit_ages_by_threads(snapshot, dump, &matched);
+    raise_ages_of_loans(snapshot);
     Ok(())
 }
 
@@ -76,7 +76,7 @@ fn match_threads(snapshot: &Snapshot, dump: &ThreadDump) -> Option<Vec<Pair>> {
     };
     let matched: Vec<Pair> = pairs.iter().copied().filter(is_same).collect();
     let same_pid = snapshot.dump.pid.zip(dump.pid).is_none_or(|(ours, theirs)| ours == theirs);
-    (same_pid && 2 * matched.len() > pairs.len()).then_some(matched)
+    (same_pid && is_most(matched.len(), pairs.len())).then_some(matched)
 }
 
 /// Pairs the threads whose key no other thread of the snapshot has.
@@ -97,7 +97,7 @@ fn have_alike_names(ours: &str, theirs: &str) -> bool {
 }
 
 /// A loan has lasted for as long as its holders have stood still. Some pools have no other time for it.
-fn add_least_ages(snapshot: &mut Snapshot) {
+fn raise_ages_of_loans(snapshot: &mut Snapshot) {
     let mut pools = std::mem::take(&mut snapshot.pools);
     for loan in pools.iter_mut().flat_map(|pool| &mut pool.loans) {
         let still_ms = loan.holders.iter().map(|&id| snapshot.thread(id).still_ms).min().flatten();
@@ -107,7 +107,7 @@ fn add_least_ages(snapshot: &mut Snapshot) {
 }
 
 /// No loan is older than the thread that made it, and no creation older than its creator.
-fn add_ages(snapshot: &mut Snapshot, dump: &ThreadDump, matched: &[Pair]) {
+fn limit_ages_by_threads(snapshot: &mut Snapshot, dump: &ThreadDump, matched: &[Pair]) {
     let Some(since_ms) = dump.local_time_ms.map(|time| time_until(time, snapshot.dump.taken_at_ms)) else { return };
     for pair in matched {
         let age = dump.threads[pair.theirs].age_ms;

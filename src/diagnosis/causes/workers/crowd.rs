@@ -9,7 +9,7 @@ use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Awaited, Duty};
 use crate::model::{
-    Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, STILL_MS, State, Thread, family,
+    Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, STILL_MS, State, Thread, family, is_most,
 };
 
 /// What holds a thread up.
@@ -61,6 +61,12 @@ pub struct Crowd<'a> {
     pub team: Team<'a>,
     /// How many of that team are in the crowd.
     pub of_the_team: usize,
+}
+
+impl Crowd<'_> {
+    pub fn is_most_of_its_team(&self) -> bool {
+        is_most(self.of_the_team, self.team.size)
+    }
 }
 
 /// An executor's workers, or else the threads whose names are alike.
@@ -189,7 +195,8 @@ impl<'c, 'a> Census<'c, 'a> {
         let awaits_work =
             thread.activity == Activity::Waiting && thread.wait.is_none() && reading.awaited == Awaited::Work;
         let is_in_a_library = reading.place.is_none_or(|frame| !frame.may_be_application);
-        thread.activity == Activity::Idle || awaits_work && is_in_a_library && reading.duty != Duty::Request
+        let is_in_an_unlisted_queue = awaits_work && is_in_a_library && reading.duty != Duty::Request;
+        thread.activity == Activity::Idle || is_in_an_unlisted_queue
     }
 
     /// `None` for a thread that is idle, or whose wait is for another cause to explain.
@@ -246,9 +253,8 @@ impl<'c, 'a> Census<'c, 'a> {
         let has_a_running_owner = lock
             .and_then(|lock| lock.guessed_owner)
             .is_some_and(|id| snapshot.thread(id).activity == Activity::Working);
-        is_queued
-            || has_a_running_owner
-            || !is_a_semaphore && snapshot.helpers(on).is_some() && self.case.can_go_on(thread.id)
+        let has_a_free_helper = !is_a_semaphore && snapshot.helpers(on).is_some() && self.case.can_go_on(thread.id);
+        is_queued || has_a_running_owner || has_a_free_helper
     }
 
     fn place(&self, root: &Thread, obstacle: Obstacle) -> Place<'a> {

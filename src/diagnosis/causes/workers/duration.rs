@@ -1,12 +1,13 @@
 //! Whether a crowd moves. A slow peer and a silent one give the same stacks, so this takes evidence either way.
 
+use super::A_FEW;
 use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
 use crate::model::stack::Duty;
-use crate::model::{Activity, BRIEF_MS, Basis, LockKind, STILL_MS, State, Thread};
+use crate::model::{Activity, BRIEF_MS, Basis, LockKind, STILL_MS, State, Thread, is_most};
 
 fn most(crowd: &Crowd<'_>, test: impl Fn(&Thread) -> bool) -> bool {
-    2 * crowd.roots.iter().filter(|root| test(root)).count() > crowd.roots.len()
+    is_most(crowd.roots.iter().filter(|root| test(root)).count(), crowd.roots.len())
 }
 
 /// A borrower also runs when it times out. So do the workers of a full server whose peer is dead, but not this fast.
@@ -32,20 +33,23 @@ fn has_moved(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
     if has_an_old_request(case, crowd, root) {
         return false;
     }
-    // One that wakes to try again uses the processor too, and gets nowhere.
-    let may_be_retrying = root.unmoved
-        && (root.state == State::TimedWaiting && crowd.obstacle != Obstacle::Result
-            || root.activity == Activity::Working);
-    root.has_run && !may_be_retrying
-        || root.request_age.is_under(STILL_MS)
-        || case.has_a_young_loan(root.id) && !root.is_parked_for_good()
+    let has_got_further = root.has_run && !may_be_retrying(crowd, root);
+    let has_a_new_request = root.request_age.is_under(STILL_MS);
+    let has_a_new_loan = case.has_a_young_loan(root.id) && !root.is_parked_for_good();
+    has_got_further || has_a_new_request || has_a_new_loan
+}
+
+/// One that wakes to try again uses the processor too, and gets nowhere.
+fn may_be_retrying(crowd: &Crowd<'_>, root: &Thread) -> bool {
+    let wakes_by_itself = root.state == State::TimedWaiting && crowd.obstacle != Obstacle::Result;
+    root.unmoved && (wakes_by_itself || root.activity == Activity::Working)
 }
 
 /// Why the crowd may be no fault after all, if there is a reason.
 pub fn doubt(case: &Case<'_>, crowd: &Crowd<'_>) -> Option<Basis> {
     if has_lasted(case, crowd) {
-        (!is_missed(crowd)).then_some(Basis::NoHarmShown)
-    } else if has_never_turned(crowd) || nobody_can_end_it(case, crowd) {
+        (!is_surely_not_by_design(crowd)).then_some(Basis::NoHarmShown)
+    } else if has_hardly_finished_a_task(crowd) || nobody_can_end_it(case, crowd) {
         None
     } else {
         Some(Basis::UnknownDuration)
@@ -53,21 +57,22 @@ pub fn doubt(case: &Case<'_>, crowd: &Crowd<'_>) -> Option<Basis> {
 }
 
 fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let enough_ms = if crowd.size > 2 || crowd.team.executor.is_some_and(|it| it.is_short()) {
+    let enough_ms = if crowd.size >= A_FEW || crowd.team.executor.is_some_and(|it| it.is_short()) {
         STILL_MS.min(case.long_ms)
     } else {
         case.long_ms
     };
     let still = crowd.roots.iter().filter(|root| root.still_ms >= Some(enough_ms)).count();
+    let nine_in_ten_are_still = 10 * still >= 9 * crowd.roots.len();
     let never_lets_go = crowd.obstacle == Obstacle::Nothing && crowd.roots.iter().all(|root| root.has_run);
     crowd.obstacle == Obstacle::Forgotten
         || never_lets_go
-        || 10 * still >= 9 * crowd.roots.len()
+        || nine_in_ten_are_still
         || most(crowd, |root| root.still_ms >= Some(case.long_ms) || has_an_old_request(case, crowd, root))
 }
 
 /// Whether the wait is surely not by design, as a long poll's, a consumer's or an idle connection's is.
-fn is_missed(crowd: &Crowd<'_>) -> bool {
+fn is_surely_not_by_design(crowd: &Crowd<'_>) -> bool {
     let executor = crowd.team.executor;
     if executor.is_some_and(|executor| executor.is_short()) || !crowd.behind_locks.is_empty() {
         return true;
@@ -76,7 +81,7 @@ fn is_missed(crowd: &Crowd<'_>) -> bool {
     match (crowd.obstacle, crowd.duty) {
         (Obstacle::Pool | Obstacle::Lock, _) => true,
         (Obstacle::Answer, _) => crowd.size > 1,
-        (_, Duty::Request) => has_no_limit && 2 * crowd.of_the_team > crowd.team.size,
+        (_, Duty::Request) => has_no_limit && crowd.is_most_of_its_team(),
         (Obstacle::Input, Duty::Job) => !crowd.seems_to_consume && crowd.size > 1,
         // An executor that has been read, and is not short, has nothing else to do.
         (Obstacle::Result | Obstacle::Permit, Duty::Job) => {
@@ -93,7 +98,7 @@ fn await_results_of_their_own(crowd: &Crowd<'_>) -> bool {
 }
 
 /// Work has piled up, and the workers have hardly finished any. Producers under back pressure have long tasks.
-fn has_never_turned(crowd: &Crowd<'_>) -> bool {
+fn has_hardly_finished_a_task(crowd: &Crowd<'_>) -> bool {
     !matches!(crowd.obstacle, Obstacle::Permit | Obstacle::Several)
         && crowd
             .team
@@ -120,7 +125,7 @@ fn nobody_can_end_it(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let has_a_helper =
         on.is_some_and(|on| snapshot.helpers(on).is_some()) && crowd.roots.iter().any(|it| case.can_go_on(it.id));
     let has_demand = team.executor.is_some_and(|executor| executor.is_short()) || crowd.duty == Duty::Request;
-    let is_everyone = crowd.of_the_team + team.idle == team.size && crowd.size > 2;
+    let is_everyone = crowd.of_the_team + team.idle == team.size && crowd.size >= A_FEW;
     is_one_thing
         && !has_a_helper
         && has_demand

@@ -19,7 +19,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         return is_a_stopped_team(case, crowd);
     }
     if matches!(crowd.obstacle, Obstacle::Pool | Obstacle::Forgotten)
-        || is_a_convoy(case, crowd)
+        || queues_behind_a_stalled_owner(case, crowd)
         || has_stopped_alone(case, crowd)
         || is_the_only_one_at_its_job(case, crowd)
     {
@@ -45,7 +45,7 @@ fn may_all_spin(crowd: &Crowd<'_>) -> bool {
 }
 
 /// Threads queue for a lock whose owner is held up.
-fn is_a_convoy(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+fn queues_behind_a_stalled_owner(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_still = |thread: &&Thread| thread.still_ms >= Some(STILL_MS);
     let has_a_queue = crowd.behind_locks.len() + 1 >= A_FEW;
     match crowd.obstacle {
@@ -69,7 +69,11 @@ fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 /// One thread is enough if its call has had no answer between two dumps, or if it keeps a class, the service's start
 /// or the JVM's exit waiting.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let is_a_call = crowd.obstacle == Obstacle::Answer || crowd.obstacle == Obstacle::Input && !crowd.seems_to_consume;
+    let is_a_call = match crowd.obstacle {
+        Obstacle::Answer => true,
+        Obstacle::Input => !crowd.seems_to_consume,
+        _ => false,
+    };
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
         if is_a_call && root.still_ms >= Some(STILL_MS) && stack::caller(frames).is_some() {
@@ -106,11 +110,15 @@ fn is_a_stopped_team(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     if crowd.team.at_work > 0 {
         let spins = |root: &&Thread| crowd.duty == Duty::Request && root.unmoved && root.activity == Activity::Working;
         let is_old = |root: &&Thread| root.request_age.is_at_least(case.long_ms);
-        return has_demand && crowd.roots.iter().all(is_old) || crowd.roots.iter().all(spins);
+        let is_full_of_old_requests = has_demand && crowd.roots.iter().all(is_old);
+        return is_full_of_old_requests || crowd.roots.iter().all(spins);
     }
     let is_blocked =
         |root: &&Thread| root.state == State::Blocked && stack::caller(case.snapshot.stack(root)).is_some();
-    has_demand || crowd.size >= A_FEW && (crowd.duty == Duty::Request || crowd.roots.iter().all(is_blocked))
+    if has_demand {
+        return true;
+    }
+    crowd.size >= A_FEW && (crowd.duty == Duty::Request || crowd.roots.iter().all(is_blocked))
 }
 
 /// A busy library's helper threads queue for its monitor all the time. If that lasts, the application's threads queue too.
@@ -131,22 +139,19 @@ fn is_parked_for_good(crowd: &Crowd<'_>) -> bool {
     crowd.roots.iter().all(|root| root.is_parked_for_good())
 }
 
-fn is_most_of_its_team(crowd: &Crowd<'_>) -> bool {
-    2 * crowd.of_the_team > crowd.team.size
-}
-
 fn holds_up_requests(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let has_lasted =
         |root: &&&Thread| root.request_age.is_at_least(case.long_ms) || root.still_ms >= Some(case.long_ms);
-    let fills_the_team = is_most_of_its_team(crowd) && crowd.team.idle == 0;
-    let is_telling = match crowd.obstacle {
+    let fills_the_team = crowd.is_most_of_its_team() && crowd.team.idle == 0;
+    let looks_stalled = match crowd.obstacle {
         Obstacle::Sleep | Obstacle::Lock => fills_the_team,
         Obstacle::Permit | Obstacle::Work if is_parked_for_good(crowd) => true,
-        _ => is_most_of_its_team(crowd),
+        _ => crowd.is_most_of_its_team(),
     };
     // A lock's owner is held up too, though it is not known.
     let unknown_owner = usize::from(crowd.obstacle == Obstacle::Lock);
-    crowd.size >= A_FEW && is_telling || crowd.roots.iter().filter(has_lasted).count() + unknown_owner >= A_FEW
+    let held_up_for_long = crowd.roots.iter().filter(has_lasted).count() + unknown_owner;
+    (crowd.size >= A_FEW && looks_stalled) || held_up_for_long >= A_FEW
 }
 
 /// A backlog is ordinary as long as some worker gets on with it.
@@ -154,7 +159,7 @@ fn holds_up_an_executor(case: &Case<'_>, crowd: &Crowd<'_>, executor: &Executor)
     let nobody_works = crowd.team.at_work == 0 && crowd.team.idle == 0;
     if executor.is_short() {
         let is_far_behind = executor.is_swamped() || executor.overdue_ms >= Some(case.long_ms);
-        nobody_works && (crowd.of_the_team > 1 || is_far_behind && crowd.team.size == 1)
+        nobody_works && (crowd.of_the_team > 1 || (is_far_behind && crowd.team.size == 1))
     } else {
         holds_up_all_workers(case, crowd)
     }
@@ -167,8 +172,10 @@ fn holds_up_all_workers(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_everyone = crowd.team.at_work == 0 && crowd.team.idle == 0 && crowd.of_the_team > 1 && names.len() > 1;
     match crowd.obstacle {
         Obstacle::Answer | Obstacle::Input => is_everyone,
-        Obstacle::Work => is_a_crowd_of_its_own(case, crowd) || is_everyone && may_be_stuck_tasks(case, crowd),
-        _ => is_everyone && may_wait_in_vain(crowd) || is_a_crowd_of_its_own(case, crowd) && is_most_of_its_team(crowd),
+        Obstacle::Work if is_everyone && may_be_stuck_tasks(case, crowd) => true,
+        Obstacle::Work => is_a_crowd_of_its_own(case, crowd),
+        _ if is_everyone && may_wait_in_vain(crowd) => true,
+        _ => is_a_crowd_of_its_own(case, crowd) && crowd.is_most_of_its_team(),
     }
 }
 
@@ -191,21 +198,21 @@ fn may_wait_in_vain(crowd: &Crowd<'_>) -> bool {
 fn is_a_crowd_of_its_own(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     // A child's end comes once, so no consumer waits for it, whatever its method is called.
     let awaits_an_end = |root: &&Thread| stack::has(stack::top(case.snapshot.stack(root)), &FRAMES.awaiting_a_process);
-    let is_telling = match crowd.obstacle {
+    let looks_stalled = match crowd.obstacle {
         Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
-            let waits_in_vain = is_parked_for_good(crowd) || !crowd.seems_to_consume && may_wait_in_vain(crowd);
+            let waits_in_vain = is_parked_for_good(crowd) || (!crowd.seems_to_consume && may_wait_in_vain(crowd));
             waits_in_vain && crowd.team.at_work == 0
         }
         Obstacle::Work => {
-            let waits_in_vain = is_parked_for_good(crowd) || crowd.duty == Duty::Job && may_wait_in_vain(crowd);
+            let waits_in_vain = is_parked_for_good(crowd) || (crowd.duty == Duty::Job && may_wait_in_vain(crowd));
             waits_in_vain && !crowd.seems_to_consume && crowd.of_the_team == crowd.team.size
         }
-        Obstacle::Answer => is_most_of_its_team(crowd),
+        Obstacle::Answer => crowd.is_most_of_its_team(),
         Obstacle::Input => {
-            is_most_of_its_team(crowd)
+            crowd.is_most_of_its_team()
                 && (crowd.size >= MANY || !crowd.seems_to_consume || crowd.roots.iter().all(awaits_an_end))
         }
         _ => false,
     };
-    crowd.size >= A_FEW && is_telling
+    crowd.size >= A_FEW && looks_stalled
 }

@@ -4,8 +4,8 @@ mod object;
 mod pool;
 mod thread;
 
-use super::Words;
 use super::evidence::custody;
+use super::{LONGER_LIST, Words};
 use crate::model::Loan;
 use crate::report::NotFound;
 use crate::report::document::{Block, Document};
@@ -41,7 +41,7 @@ impl<'a> Words<'a> {
             _ => self
                 .threads(&loan.holders)
                 .map(|thread| thread.name.as_str())
-                .take(self.limit(4))
+                .take(self.limit(LONGER_LIST))
                 .collect::<Vec<_>>()
                 .join(" or "),
         }

@@ -23,7 +23,7 @@ impl<'a> Words<'a> {
             *thread.name == *query
                 || thread.fingerprint == Some(fingerprint)
                 || address.is_some_and(|address| thread.id == address || thread.native == Some(address))
-                || number.is_some() && thread.number == number
+                || (number.is_some() && thread.number == number)
         };
         // A saved export knows only the plain part of each name.
         let is_alike =

@@ -79,7 +79,7 @@ impl<'a> Words<'a> {
             self.in_boot(client.and_then(|client| client.boot.as_ref())),
         ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
-        let has_a_limit = now.is_some() || client.is_some() && thread.state == State::TimedWaiting;
+        let has_a_limit = now.is_some() || (client.is_some() && thread.state == State::TimedWaiting);
         format!("{} {name} ({})", if has_a_limit { "Shorten" } else { "Set" }, notes.join("; "))
     }
 }

@@ -13,7 +13,7 @@ impl<'a> Words<'a> {
         let waiting = || self.loans(finding).filter(|loan| loan.session.as_ref().is_none_or(|it| !it.is_running));
         let is_in_a_transaction = |loan: &'a Loan| {
             let is_under_one = |holder| stack::has(self.snapshot.stack(holder), &FRAMES.in_a_transaction);
-            loan.is_idle_in_a_transaction() || loan.session.is_none() && self.threads(&loan.holders).any(is_under_one)
+            loan.is_idle_in_a_transaction() || (loan.session.is_none() && self.threads(&loan.holders).any(is_under_one))
         };
         let holder =
             waiting().filter(|loan| is_in_a_transaction(loan)).find_map(|loan| self.threads(&loan.holders).next());

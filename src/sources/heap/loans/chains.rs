@@ -6,6 +6,7 @@
 use super::builder::Builder;
 use super::forward::climb;
 use crate::heap::ClassSet;
+use crate::model::is_half_or_more;
 use crate::ownership::Node;
 
 /// More links than a hash map's bin has.
@@ -36,7 +37,7 @@ fn chain_classes(builder: &Builder<'_, '_>, node: Node) -> Option<ClassSet> {
     let found_from = |&node: &Node| builder.graph.children(node).filter(|&child| child < node).max();
     let links = || std::iter::successors(Some(node), found_from);
     let way: Vec<Node> = links().take(LINKS_OF_A_CHAIN).collect();
-    let is_a_tree = 2 * way.iter().filter(|&&link| branches(builder, link)).count() >= way.len();
+    let is_a_tree = is_half_or_more(way.iter().filter(|&&link| branches(builder, link)).count(), way.len());
     let shortest = if is_a_tree { LINKS_OF_A_TREE } else { LINKS_OF_A_CHAIN };
     if links().take(shortest).count() < shortest {
         return None;

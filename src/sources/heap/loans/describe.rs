@@ -84,9 +84,8 @@ impl<'b, 'a, 'h> Describer<'b, 'a, 'h> {
 
     /// A collection has just run, so something has kept this alive. If it is no weak reference, it is unseen.
     fn has_survived(&self, trail: &Trail) -> bool {
-        let is_weakly_held = |node| {
-            self.weakly_held.get_or_init(|| weakly_held(self.builder.heap)).contains(&self.builder.id(node))
-        };
+        let is_weakly_held =
+            |node| self.weakly_held.get_or_init(|| weakly_held(self.builder.heap)).contains(&self.builder.id(node));
         self.is_live_dump && !trail.nodes().any(is_weakly_held)
     }
 

@@ -89,11 +89,7 @@ impl<'h> Forward<'h> {
     fn explore(&mut self, builder: &Builder<'_, 'h>, mut level: Vec<ObjectId>) -> Vec<Reference> {
         let (mut references, mut is_first_level) = (Vec::new(), true);
         while !level.is_empty() {
-            let is_worth_entering = |object: &Object<'h>| {
-                let is_thread = builder.actors.is_thread_object(object.id());
-                let is_a_start = is_first_level && (is_thread || builder.pool_parts.contains(&object.id()));
-                object.slots().len() <= MAX_ARRAY_SLOTS && (is_a_start || !is_thread && !builder.is_barrier(*object))
-            };
+            let is_worth_entering = |object: &Object<'h>| is_worth_entering(builder, *object, is_first_level);
             let uncrowded = level.par_iter().filter(|id| self.reached[*id].others < CROWD);
             let entered: Vec<Object<'h>> =
                 uncrowded.filter_map(|&id| builder.heap.object(id)).filter(is_worth_entering).collect();
@@ -110,5 +106,16 @@ impl<'h> Forward<'h> {
             is_first_level = false;
         }
         references
+    }
+}
+
+/// A thread or a pool's part is entered only where the search starts.
+fn is_worth_entering(builder: &Builder<'_, '_>, object: Object<'_>, is_a_start: bool) -> bool {
+    if object.slots().len() > MAX_ARRAY_SLOTS {
+        false
+    } else if builder.actors.is_thread_object(object.id()) || builder.pool_parts.contains(&object.id()) {
+        is_a_start
+    } else {
+        !builder.is_barrier(object)
     }
 }

@@ -53,7 +53,7 @@ pub fn run(builder: &mut Builder<'_, '_>, above_callbacks: bool) -> Outcome {
         let mut targets: HashSet<ObjectId> = asked.iter().map(|&node| builder.id(node)).collect();
         targets.extend(sample.iter().flat_map(|sample| &sample.0));
         let mut referrers = heap.referrers(&targets, most);
-        if referrers.references.len() > room || is_last_resort && !referrers.popular.is_empty() {
+        if referrers.references.len() > room || (is_last_resort && !referrers.popular.is_empty()) {
             return Outcome { sharing, has_garbage, reached_a_limit: true };
         }
         if let Some(sample) = sample {

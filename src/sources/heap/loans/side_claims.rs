@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{Executors, Jvm, Scheduled};
 use crate::knowledge::{CLASSES, is_collection};
-use crate::model::{Activity, Basis, Claimant, Custody, Fingerprint, Loan, Origin, Path, Thread};
+use crate::model::{Activity, Basis, Claimant, Custody, Fingerprint, Loan, NANOS_IN_MS, Origin, Path, Thread};
 
 /// A job that runs less often than this does not drain a batch.
 const LONGEST_FLUSH_MS: u64 = 300_000;
@@ -55,7 +55,7 @@ fn threads_named_by<'t>(threads: &'t [Thread], keys: &[Option<Object<'_>>]) -> O
 
 /// A periodic job of the structure's own class or object, which has not had its turn since the borrow.
 fn may_flush(task: &Scheduled<'_>, path: &Path, loan: &Loan) -> bool {
-    let period_ms = task.period_ns as u64 / 1_000_000;
+    let period_ms = task.period_ns as u64 / NANOS_IN_MS as u64;
     let has_had_no_turn = !loan.age.is_at_least(period_ms) && !loan.unreturned.is_at_least(period_ms);
     (1..=LONGEST_FLUSH_MS).contains(&period_ms) && has_had_no_turn && is_related(task.work, path)
 }

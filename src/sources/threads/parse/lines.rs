@@ -209,7 +209,8 @@ impl<'a> LineReader<'a> {
         let Some(thread) = &mut self.thread else { return false };
         let text = line.get(self.prefix..).filter(|_| self.prefix > 0).unwrap_or(line).trim();
         if let Some(item) = text.strip_prefix("- ").or_else(|| Some(line.split_once("\t- ")?.1)) {
-            return item.contains(" @bci=") && self.stacks.push(item.as_bytes()) || add_lock(thread, item.trim_start());
+            let is_a_frame = item.contains(" @bci=") && self.stacks.push(item.as_bytes());
+            return is_a_frame || add_lock(thread, item.trim_start());
         }
         if let Some((_, state)) = line.split_once("Thread.State: ").filter(|_| thread.state == State::Unknown) {
             // Any frames so far were a log's.
@@ -239,7 +240,8 @@ impl<'a> LineReader<'a> {
 /// Half of a frame, or the start of an exception's stack trace.
 fn spoils_a_stack(line: &str) -> bool {
     let first_word = line.split_whitespace().next().unwrap_or_default().trim_end_matches(':');
-    first_word == "at" && !line.contains(')') || first_word.ends_with("Exception") || first_word.ends_with("Error")
+    let is_a_broken_frame = first_word == "at" && !line.contains(')');
+    is_a_broken_frame || first_word.ends_with("Exception") || first_word.ends_with("Error")
 }
 
 /// Outside a dump, a line matters only if it may start a thread or a section.

@@ -11,14 +11,14 @@ use crate::knowledge::{is_collection, is_concurrent};
 use crate::model::{Address, Custody, Loan, Origin, Pool, Snapshot, Thread, came_one_by_one};
 
 /// Two may be an outer and an inner transaction.
-const SMALLEST_HOARD: usize = 3;
+const SMALLEST_PILE: usize = 3;
 
-pub fn weaken_hoards(snapshot: &mut Snapshot) {
+pub fn weaken_piles(snapshot: &mut Snapshot) {
     let mut pools = std::mem::take(&mut snapshot.pools);
     for pool in &mut pools {
         let mut gathered: HashMap<Address, Vec<usize>> = HashMap::new();
         for (index, loan) in pool.loans.iter().enumerate() {
-            gatherer_of(loan).into_iter().for_each(|holder| gathered.entry(holder).or_default().push(index));
+            holder_of_a_pile(loan).into_iter().for_each(|holder| gathered.entry(holder).or_default().push(index));
         }
         for (holder, indices) in gathered {
             let loans: Vec<&Loan> = indices.iter().map(|&index| &pool.loans[index]).collect();
@@ -30,7 +30,7 @@ pub fn weaken_hoards(snapshot: &mut Snapshot) {
 }
 
 /// The one holder, if it reaches the loan through a collection that is not itself a variable.
-fn gatherer_of(loan: &Loan) -> Option<Address> {
+fn holder_of_a_pile(loan: &Loan) -> Option<Address> {
     let (&[holder], Custody::Held) = (&loan.holders[..], loan.custody) else { return None };
     let path = loan.path_of(holder)?;
     let is_in_a_field = match path.origin {
@@ -42,7 +42,7 @@ fn gatherer_of(loan: &Loan) -> Option<Address> {
 }
 
 fn hold_of(snapshot: &Snapshot, thread: &Thread, pool: &Pool, loans: &[&Loan]) -> Hold {
-    if loans.len() < SMALLEST_HOARD || loans.iter().any(|loan| pool.is_in_a_call(loan, thread)) {
+    if loans.len() < SMALLEST_PILE || loans.iter().any(|loan| pool.is_in_a_call(loan, thread)) {
         return Hold::Meant;
     }
     let came_one_by_one = came_one_by_one(loans);
