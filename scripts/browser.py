@@ -4,7 +4,6 @@
 import argparse
 import html
 import json
-import os
 import re
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labkit import host, judge
+from labkit.chromium import load
 
 PROBE = (Path(__file__).parent / "labkit/probe.js").read_text()
 LIGHT, DARK = "rgb(255, 255, 255)", "rgb(20, 23, 28)"
@@ -61,24 +61,16 @@ PAGES = [
 
 
 def chromium(page: Page, file: Path, *flags: str) -> str:
-    """Load a file with the network features off, and return what Chromium prints."""
-    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
-    with tempfile.TemporaryDirectory() as profile:
-        return host.run(
-            host.program("chromium", "chromium"),
-            "--headless",
-            "--no-first-run",
-            "--hide-scrollbars",
-            f"--window-size={DESK},1130",
-            "--allow-file-access-from-files",
-            "--virtual-time-budget=20000",
-            f"--user-data-dir={profile}",
-            f"--blink-settings=preferredColorScheme={int(not page.dark)}",
-            *(f"--disable-{feature}" for feature in quiet),
-            *(["--no-sandbox"] if os.geteuid() == 0 else []),
-            *flags,
-            file.as_uri(),
-        )
+    """Load a file as the page asks, and return what Chromium prints."""
+    return load(
+        file,
+        "--hide-scrollbars",
+        f"--window-size={DESK},1130",
+        "--allow-file-access-from-files",
+        "--virtual-time-budget=20000",
+        f"--blink-settings=preferredColorScheme={int(not page.dark)}",
+        *flags,
+    )
 
 
 def write_report(binary: Path, page: Page, folder: Path) -> Path:

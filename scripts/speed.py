@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from labkit import host, judge, recipes, record
+from labkit import chromium, host, judge, recipes, record
 from labkit.timing import Command, cache, medians, once, uncache
 
 POOLPROOF = judge.BINARY
@@ -63,6 +63,8 @@ CASES |= {
     "crowd-distinct": ("crowd", {"options": {"stacks": 10_000}}),
     "pools-100": ("ring", {"options": {**RING, "pools": 100}}),
 }
+# commons-pool 1.x only counts its loans, so the connections of like pools cannot be told apart.
+KNOWN_LIMITS = {"commons-pool-1000", "commons-pool-100"}
 
 Rows = Iterator[list[str]]
 
@@ -76,8 +78,9 @@ def real(name: str) -> Path:
         record.record(recipes.pick(known, start).varied(changes), folder)
     dump = next(folder.glob("heap.hprof*"))
     cache(dump)
-    if not judge.agrees(POOLPROOF, folder):
-        raise host.LabError(f"the answer about {name} is wrong")
+    grade = judge.grades(POOLPROOF, [folder])[folder]
+    if grade == "wrong" or (grade == "weak" and name not in KNOWN_LIMITS):
+        raise host.LabError(f"the answer about {name} is {grade}")
     return dump
 
 
@@ -125,17 +128,20 @@ def rivals() -> Rows:
 
 def scale() -> Rows:
     """Many threads, pools, keys and classes, against a tenth as many, all in 256 MiB."""
-    yield ["what", "time", "at a tenth", "ratio", "HTML page", "at a tenth"]
+    yield ["what", "time", "at a tenth", "ratio", "HTML page", "at a tenth", "opens in"]
 
-    def page(dump: Path) -> str:
-        with tempfile.NamedTemporaryFile(suffix=".html") as file:
-            once([*capped(256), POOLPROOF, "inspect", dump, "-o", file.name])
-            return f"{Path(file.name).stat().st_size / 1e6:.1f} MB"
+    def page(dump: Path, file: Path) -> str:
+        once([*capped(256), POOLPROOF, "inspect", dump, "-o", file], statuses=(0, 1, 3))
+        return f"{file.stat().st_size / 1e6:.1f} MB"
 
     def row(what: str, large: Path, small: Path) -> list[str]:
-        whole, tenth = medians(export(large, private_mib=256), export(small, private_mib=256))
+        commands = export(large, private_mib=256), export(small, private_mib=256)
+        whole, tenth = medians(*commands, runs=5)
         times = [seconds(whole), seconds(tenth), f"{whole / tenth:.1f}x"]
-        return [what, *times, page(large), page(small)]
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder) / "report.html"
+            sizes = [page(large, file), page(small, file.with_stem("small"))]
+            return [what, *times, *sizes, seconds(chromium.time_to_open(file))]
 
     for shape, (size, what) in SHAPES.items():
         yield row(f"{size:,} {what}", real(f"{shape}-{size}"), real(f"{shape}-{size // 10}"))
@@ -174,8 +180,8 @@ def cores() -> Rows:
 
 
 def phases() -> Rows:
-    """The phases on one core. Counting all but the two passes as serial gives a limit for 32."""
-    yield ["2 GB, synthetic", "two passes", "all else", "limit on 32 cores"]
+    """The phases on one core. Counting all but the pass and the search as serial gives a limit for 32."""
+    yield ["2 GB, synthetic", "pass and search", "all else", "limit on 32 cores"]
     for ids in ("ordered", "shuffled"):
         printed = host.run(POOLPROOF, "bench", "--size", "2GB", "--ids", ids, "--jobs", "1")
         time = {name: float(took) for name, took in re.findall(r"(\w+) +([\d.]+) s", printed)}
@@ -253,11 +259,14 @@ def timed_forms(case: Path) -> Iterator[tuple[str, float]]:
 
 
 def libraries() -> Rows:
-    """The committed dumps of the other pool libraries, unpacking included."""
+    """The committed dumps that have every pool library and driver, unpacking included."""
     yield ["fixture", "time"]
-    for name in ("jdbc-newest", "http-newest", "lettuce-and-mongodb-newest", "async-pools"):
+    names = ["jdbc-newest", "http-newest", "lettuce-and-mongodb-newest", "more-pools-newest"]
+    for name in [*names, "async-pools", "more-async-oldest", "sessions", "boot-under-load"]:
         dump = next((host.FIXTURES / name).glob("heap.hprof*"))
         yield [name, seconds(medians(export(dump))[0])]
+    fleet: Command = [POOLPROOF, "inspect", host.FIXTURES]
+    yield ["all fixtures, as an overview", seconds(medians(fleet, runs=3)[0])]
 
 
 def thread_dumps() -> Rows:
@@ -298,7 +307,7 @@ def _thread_dump_row(name: str, file: Path) -> list[str]:
     return [name, f"{file.stat().st_size / 1e6:.0f} MB", *map(seconds, times)]
 
 
-FORMATS = ["text", "markdown", "html", "dot"]
+FORMATS = ["text", "markdown", "html", "dot", "json"]
 TABLES: list[Callable[[], Rows]] = [
     rivals,
     unpacking,

@@ -1,4 +1,5 @@
-//! For the `poolproof` binary, its tests, its benchmarks and its fuzz targets. None of this is stable.
+//! For the `poolproof` binary, its tests, its benchmarks and its fuzz targets. None
+//! of this is stable.
 
 use crate::analysis::{Cause, snapshot_of};
 pub use crate::export::schema;
@@ -21,7 +22,10 @@ impl<'a> Parsed<'a> {
 
     /// Everything after the first pass.
     pub fn report(&self) -> Result<Report, Cause> {
-        Ok(Report::new(snapshot_of(&self.0, &Default::default(), &())?, DEFAULT_LONG_MS))
+        Ok(Report::new(
+            snapshot_of(&self.0, &Default::default(), &())?,
+            DEFAULT_LONG_MS,
+        ))
     }
 
     /// Every byte of the heap was parsed.
@@ -31,17 +35,29 @@ impl<'a> Parsed<'a> {
 
     /// The ids of a class's instances.
     pub fn instances(&self, class: &str) -> Vec<u64> {
-        self.0.instances(&[class]).iter().map(|object| object.id().get()).collect()
+        self.0
+            .instances(&[class])
+            .iter()
+            .map(|object| object.id().get())
+            .collect()
     }
 
     /// How many of these ids the index finds.
     pub fn locate(&self, ids: &[u64]) -> usize {
-        ids.iter().filter_map(|&id| self.0.object(ObjectId::new(id)?)).count()
+        ids.iter()
+            .filter_map(|&id| self.0.object(ObjectId::new(id)?))
+            .count()
     }
 
-    /// How many references to these ids a full pass finds.
+    /// How many references to these ids the heap has.
     pub fn referrers(&self, ids: &[u64]) -> usize {
-        self.0.referrers(&ids.iter().copied().filter_map(ObjectId::new).collect(), Heap::POPULAR).references.len()
+        self.0
+            .referrers(
+                &ids.iter().copied().filter_map(ObjectId::new).collect(),
+                Heap::POPULAR,
+            )
+            .references
+            .len()
     }
 }
 
@@ -53,6 +69,11 @@ pub fn plain_name(name: &str) -> String {
 /// The report of thread dumps alone, and `report` again with them joined.
 pub fn read_threads(report: &Report, text: &[u8]) -> Result<(Report, Option<Report>), Cause> {
     let (series, mut snapshot) = (Series::read(text, &|_| {})?, report.snapshot.clone());
-    let joined = join_thread_dump(&mut snapshot, &series).ok().map(|()| Report::new(snapshot, DEFAULT_LONG_MS));
-    Ok((Report::new(snapshot_of_threads(&series), DEFAULT_LONG_MS), joined))
+    let joined = join_thread_dump(&mut snapshot, &series)
+        .ok()
+        .map(|()| Report::new(snapshot, DEFAULT_LONG_MS));
+    Ok((
+        Report::new(snapshot_of_threads(&series), DEFAULT_LONG_MS),
+        joined,
+    ))
 }

@@ -11,8 +11,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The work runs on the current [rayon](https://docs.rs/rayon) thread pool, and its result does not depend on
-//! that pool's size. The file is memory-mapped, so it must not shrink while it is being read.
+//! The work runs on the current [rayon](https://docs.rs/rayon) thread pool, and its
+//! result does not depend on that pool's size. The file is memory-mapped, so it must
+//! not shrink while it is being read.
 #![deny(missing_docs, unsafe_code)]
 
 mod analysis;

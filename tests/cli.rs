@@ -10,12 +10,21 @@ use common::{bytes_of, command, dump, finish, inspect, run, saved, text};
 fn an_output_file_is_written_whole_or_not_at_all() {
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("report.html");
-    assert_eq!(inspect("nested-borrow", &["-o", text(&page)]).says(1, &[]).stdout, "");
+    assert_eq!(
+        inspect("nested-borrow", &["-o", text(&page)])
+            .says(1, &[])
+            .stdout,
+        ""
+    );
     let written = std::fs::read_to_string(&page).unwrap();
     assert!(written.starts_with("<!DOCTYPE html>") && written.ends_with("</html>\n"));
 
     inspect("nested-borrow", &["-o", text(&page), "--pool", "P9"]).says(2, &["no pool"]);
-    inspect("nested-borrow", &["-o", text(&folder.path().join("no/such.txt"))]).says(2, &["cannot be written"]);
+    inspect(
+        "nested-borrow",
+        &["-o", text(&folder.path().join("no/such.txt"))],
+    )
+    .says(2, &["cannot be written"]);
     assert_eq!(std::fs::read_to_string(&page).unwrap(), written);
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
@@ -34,7 +43,11 @@ fn an_input_is_never_overwritten() {
 #[test]
 fn a_closed_pipe_is_quiet() {
     let mut export = Command::new(env!("CARGO_BIN_EXE_poolproof"));
-    export.arg("export").arg(dump("pipeline-deadlock")).stdout(Stdio::piped()).stderr(Stdio::piped());
+    export
+        .arg("export")
+        .arg(dump("pipeline-deadlock"))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = export.spawn().unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
@@ -44,32 +57,59 @@ fn a_closed_pipe_is_quiet() {
 #[test]
 fn the_age_that_counts_as_long_can_be_changed() {
     inspect("read-without-timeout", &[]).says(1, &["BLOCKED ON I/O"]);
-    assert!(!inspect("read-without-timeout", &["--long", "3600"]).stdout.contains("BLOCKED ON I/O"));
+    assert!(
+        !inspect("read-without-timeout", &["--long", "3600"])
+            .stdout
+            .contains("BLOCKED ON I/O")
+    );
 }
 
 #[test]
 fn help_completions_and_the_man_page_come_from_the_binary() {
-    finish(command().arg("--help")).says(0, &["Examples:", "Thread.print", "pauses the JVM", "-all", "3 inconclusive"]);
+    finish(command().arg("--help")).says(
+        0,
+        &[
+            "Examples:",
+            "Thread.print",
+            "pauses the JVM",
+            "-all",
+            "3 inconclusive",
+        ],
+    );
     finish(command().args(["completions", "bash"])).says(0, &["--threads", "inspect"]);
     finish(command().arg("man")).says(0, &[".TH poolproof 1", "POOLPROOF INSPECT", r"\-\-threads"]);
-    finish(command().args(["inspect", "heap", "--pool", "P1", "--thread", "main"])).says(2, &["cannot be used with"]);
+    finish(command().args(["inspect", "heap", "--pool", "P1", "--thread", "main"]))
+        .says(2, &["cannot be used with"]);
 }
 
 #[test]
 fn bench_checks_its_answer_and_cleans_up() {
     let folder = tempfile::tempdir().unwrap();
     let bench = |flags: &[&str]| {
-        finish(command().args(["bench", "--size", "4MiB", "--temp-dir", text(folder.path())]).args(flags))
+        finish(
+            command()
+                .args(["bench", "--size", "4MiB", "--temp-dir", text(folder.path())])
+                .args(flags),
+        )
     };
-    bench(&["--shape", "jdk8", "--ids", "shuffled"])
-        .says(0, &["index", "referrers", "iB/s", "correct: a deadlock of 400 threads"]);
+    bench(&["--shape", "jdk8", "--ids", "shuffled"]).says(
+        0,
+        &[
+            "index",
+            "referrers",
+            "iB/s",
+            "correct: a deadlock of 400 threads",
+        ],
+    );
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 
     let kept = folder.path().join("kept.hprof");
     bench(&["--keep", text(&kept), "--classes", "0"]).says(0, &["correct"]);
     bench(&["--keep", text(&kept)]).says(2, &["cannot create"]);
     let dump = &run("export", &kept, &[]).json()["dump"];
-    assert!((55..=61).contains(&(dump["bytes"].as_u64().unwrap() / dump["objects"].as_u64().unwrap())));
+    assert!(
+        (55..=61).contains(&(dump["bytes"].as_u64().unwrap() / dump["objects"].as_u64().unwrap()))
+    );
 }
 
 /// `scripts/capture.py` has the cases that need a JVM.
@@ -78,7 +118,13 @@ fn bench_checks_its_answer_and_cleans_up() {
 fn capture_signals_no_process_that_is_not_a_jvm() {
     let folder = tempfile::tempdir().unwrap();
     let mut cat = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
-    let capture = |pid: u32| finish(command().current_dir(&folder).args(["capture", &pid.to_string(), "--heap"]));
+    let capture = |pid: u32| {
+        finish(
+            command()
+                .current_dir(&folder)
+                .args(["capture", &pid.to_string(), "--heap"]),
+        )
+    };
     capture(cat.id()).says(2, &["`cat`, and not a JVM"]);
     assert!(cat.wait().unwrap().success());
     capture(cat.id()).says(2, &["there is no process"]);

@@ -15,7 +15,12 @@ fn export(fixture: &str) -> Value {
 /// The same program in the same state, in another process.
 fn in_another_pod(export: &Value, pod: u64) -> String {
     let mut export = export.clone();
-    for (thread, number) in export["threads"].as_array_mut().unwrap().iter_mut().zip(1..) {
+    for (thread, number) in export["threads"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .zip(1..)
+    {
         thread["native"] = format!("{:#x}", pod << 32 | number).into();
     }
     export.to_string()
@@ -29,8 +34,18 @@ fn write(folder: &Path, name: &str, bytes: impl AsRef<[u8]>) {
 /// Three pods read from one peer, and one is well.
 fn fleet() -> tempfile::TempDir {
     let (folder, reading) = (tempfile::tempdir().unwrap(), export("read-without-timeout"));
-    (1..=3).for_each(|pod| write(folder.path(), &format!("pod-{pod}/saved.json"), in_another_pod(&reading, pod)));
-    write(folder.path(), "pod-4/heap.zst", fs::read(dump("idle-service")).unwrap());
+    (1..=3).for_each(|pod| {
+        write(
+            folder.path(),
+            &format!("pod-{pod}/saved.json"),
+            in_another_pod(&reading, pod),
+        )
+    });
+    write(
+        folder.path(),
+        "pod-4/heap.zst",
+        fs::read(dump("idle-service")).unwrap(),
+    );
     write(folder.path(), "pod-4/app.log", "INFO started");
     folder
 }
@@ -43,32 +58,70 @@ fn tar_of(folder: &Path) -> Vec<u8> {
 
 #[test]
 fn a_folder_or_its_archive_gives_the_report_of_its_files() {
-    let (folder, threads) = (tempfile::tempdir().unwrap(), file_of("monitor-and-pool", "threads.txt"));
-    let expected = inspect("monitor-and-pool", &[text(&threads)]).says(1, &["DEADLOCK (proved)"]).stdout.clone();
-    write(folder.path(), "z/heap", fs::read(dump("monitor-and-pool")).unwrap());
+    let (folder, threads) = (
+        tempfile::tempdir().unwrap(),
+        file_of("monitor-and-pool", "threads.txt"),
+    );
+    let expected = inspect("monitor-and-pool", &[text(&threads)])
+        .says(1, &["DEADLOCK (proved)"])
+        .stdout
+        .clone();
+    write(
+        folder.path(),
+        "z/heap",
+        fs::read(dump("monitor-and-pool")).unwrap(),
+    );
     write(folder.path(), "threads.txt", fs::read(&threads).unwrap());
     write(folder.path(), "._threads.txt", b"\0\x05\x16\x07");
     write(folder.path(), "notes.json", "{}");
     for name in ["export.json", "report.html"] {
-        run("inspect", folder.path(), &["-o", text(&folder.path().join(name))]).says(1, &[]);
+        run(
+            "inspect",
+            folder.path(),
+            &["-o", text(&folder.path().join(name))],
+        )
+        .says(1, &[]);
     }
-    for again in [run("inspect", folder.path(), &[]), run_on("inspect", &tar_of(folder.path()), &[])] {
+    for again in [
+        run("inspect", folder.path(), &[]),
+        run_on("inspect", &tar_of(folder.path()), &[]),
+    ] {
         assert_eq!((&again.stdout, &*again.stderr), (&expected, ""));
     }
-    run("inspect", folder.path(), &["-o", text(&folder.path().join("z/heap"))]).says(2, &["is an input"]);
-    run("inspect", tempfile::tempdir().unwrap().path(), &[]).says(2, &["a folder with no heap dump"]);
+    run(
+        "inspect",
+        folder.path(),
+        &["-o", text(&folder.path().join("z/heap"))],
+    )
+    .says(2, &["is an input"]);
+    run("inspect", tempfile::tempdir().unwrap().path(), &[])
+        .says(2, &["a folder with no heap dump"]);
 }
 
 #[test]
 fn a_fleet_is_grouped_by_cause_and_peer_in_every_format() {
-    let (folder, peer) = (fleet(), export("read-without-timeout")["pools"][0]["endpoint"].clone());
+    let (folder, peer) = (
+        fleet(),
+        export("read-without-timeout")["pools"][0]["endpoint"].clone(),
+    );
     let most = format!("3 of 4 are reading from {}", peer.as_str().unwrap());
     for format in ["text", "markdown", "html", "json"] {
-        run("inspect", folder.path(), &["--format", format]).says(1, &[&most, "1 of 4 is healthy", "pod-2", "pod-4"]);
+        run("inspect", folder.path(), &["--format", format])
+            .says(1, &[&most, "1 of 4 is healthy", "pod-2", "pod-4"]);
     }
-    let overview: Value = serde_json::from_str(&run("inspect", folder.path(), &["--format", "json"]).stdout).unwrap();
-    assert_eq!(overview["groups"][0]["jvms"], json!(["pod-1", "pod-2", "pod-3"]));
-    assert_eq!((&overview["jvms"][0]["peer"], &overview["jvms"][3]["verdict"]), (&peer, &json!("healthy")));
+    let overview: Value =
+        serde_json::from_str(&run("inspect", folder.path(), &["--format", "json"]).stdout).unwrap();
+    assert_eq!(
+        overview["groups"][0]["jvms"],
+        json!(["pod-1", "pod-2", "pod-3"])
+    );
+    assert_eq!(
+        (
+            &overview["jvms"][0]["peer"],
+            &overview["jvms"][3]["verdict"]
+        ),
+        (&peer, &json!("healthy"))
+    );
     run_on("inspect", &tar_of(folder.path()), &[]).says(1, &[&most]);
     for flags in [["--format", "dot"], ["--pool", "P1"]] {
         run("inspect", folder.path(), &flags).says(2, &["several JVMs"]);
@@ -81,17 +134,41 @@ fn an_unreadable_file_is_named_and_hides_no_other() {
     write(folder.path(), "pod-5/heap.hprof", "");
     write(folder.path(), "pod-\x1b[6/threads", "<html>Log in</html>");
     let report = run("inspect", folder.path(), &[]);
-    report.says(1, &["3 of 4 are reading", "heap.hprof is empty", "is an HTML page"]);
+    report.says(
+        1,
+        &[
+            "3 of 4 are reading",
+            "heap.hprof is empty",
+            "is an HTML page",
+        ],
+    );
     assert!(!report.stdout.contains('\x1b') && !report.stderr.contains('\x1b'));
 
     let beside_a_healthy_one = inspect("idle-service", &[text(&folder.path().join("pod-5"))]);
-    assert!(beside_a_healthy_one.says(2, &["is empty"]).stdout.contains("HEALTHY"));
+    assert!(
+        beside_a_healthy_one
+            .says(2, &["is empty"])
+            .stdout
+            .contains("HEALTHY")
+    );
 }
 
 #[test]
 fn every_fixture_folder_is_found_to_be_of_one_jvm() {
-    let names = ["forms-newest", "forms-oldest", "circles-newest", "read-holding-monitor", "virtual-deadlock-jdk21"];
-    let files = names.iter().flat_map(|name| fixtures().join(name).read_dir().unwrap().map(|it| it.unwrap().path()));
+    let names = [
+        "forms-newest",
+        "forms-oldest",
+        "circles-newest",
+        "read-holding-monitor",
+        "virtual-deadlock-jdk21",
+    ];
+    let files = names.iter().flat_map(|name| {
+        fixtures()
+            .join(name)
+            .read_dir()
+            .unwrap()
+            .map(|it| it.unwrap().path())
+    });
     let folder = tempfile::tempdir().unwrap();
     for file in files {
         let name = format!(
@@ -101,19 +178,27 @@ fn every_fixture_folder_is_found_to_be_of_one_jvm() {
         );
         write(folder.path(), &name, fs::read(&file).unwrap());
     }
-    let overview: Value = serde_json::from_str(&run("inspect", folder.path(), &["--format", "json"]).stdout).unwrap();
+    let overview: Value =
+        serde_json::from_str(&run("inspect", folder.path(), &["--format", "json"]).stdout).unwrap();
     let jvms = overview["jvms"].as_array().unwrap();
     assert_eq!(jvms.len(), names.len(), "{overview:#}");
     for jvm in jvms {
         let files = jvm["files"].as_array().unwrap();
-        assert!(names.iter().any(|name| files.iter().all(|file| file.as_str().unwrap().contains(name))), "{jvm:#}");
+        assert!(
+            names.iter().any(|name| files
+                .iter()
+                .all(|file| file.as_str().unwrap().contains(name))),
+            "{jvm:#}"
+        );
     }
 }
 
 #[test]
 fn actuator_dumps_of_two_pods_are_not_taken_for_a_series() {
-    let one: Value =
-        serde_json::from_slice(&fs::read(file_of("forms-newest", "threads-actuator.json")).unwrap()).unwrap();
+    let one: Value = serde_json::from_slice(
+        &fs::read(file_of("forms-newest", "threads-actuator.json")).unwrap(),
+    )
+    .unwrap();
     let with_more_waits = |thread: usize| {
         let mut dump = one.clone();
         dump["threads"][thread]["waitedCount"] = 1_000_000.into();
@@ -121,18 +206,33 @@ fn actuator_dumps_of_two_pods_are_not_taken_for_a_series() {
     };
     let are_two = |files: [(&str, String); 2]| {
         let folder = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, dump)| write(folder.path(), name, dump));
+        files
+            .iter()
+            .for_each(|(name, dump)| write(folder.path(), name, dump));
         run("inspect", folder.path(), &[]).stdout.contains("2 JVMs")
     };
-    assert!(!are_two([("1.json", one.to_string()), ("2.json", with_more_waits(0))]));
-    assert!(are_two([("1.json", with_more_waits(1)), ("2.json", with_more_waits(0))]));
-    assert!(are_two([("a/1.json", one.to_string()), ("b/2.json", with_more_waits(0))]));
+    assert!(!are_two([
+        ("1.json", one.to_string()),
+        ("2.json", with_more_waits(0))
+    ]));
+    assert!(are_two([
+        ("1.json", with_more_waits(1)),
+        ("2.json", with_more_waits(0))
+    ]));
+    assert!(are_two([
+        ("a/1.json", one.to_string()),
+        ("b/2.json", with_more_waits(0))
+    ]));
 }
 
 #[test]
 fn a_series_shows_a_leak_that_grows_before_anyone_waits() {
     let mut full = export("leak-into-static-map");
-    full["threads"].as_array_mut().unwrap().iter_mut().for_each(|thread| thread["wait"] = Value::Null);
+    full["threads"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|thread| thread["wait"] = Value::Null);
     let series = |counts: [usize; 3]| {
         let folder = tempfile::tempdir().unwrap();
         for (lent, minute) in counts.into_iter().zip(1..) {
@@ -140,14 +240,30 @@ fn a_series_shows_a_leak_that_grows_before_anyone_waits() {
             then["dump"]["taken_at_ms"] = (minute * 60_000).into();
             (then["findings"], then["stuck"]) = (json!([]), json!([]));
             let pool = &mut then["pools"][0];
-            (pool["capacity"], pool["borrowed"], pool["waiters"]) = (50.into(), lent.into(), json!([]));
+            (pool["capacity"], pool["borrowed"], pool["waiters"]) =
+                (50.into(), lent.into(), json!([]));
             pool["loans"].as_array_mut().unwrap().truncate(lent);
-            pool["loans"].as_array_mut().unwrap().iter_mut().for_each(|loan| loan["stamp"] = Value::Null);
-            write(folder.path(), &format!("{}.json", 9 - minute), then.to_string());
+            pool["loans"]
+                .as_array_mut()
+                .unwrap()
+                .iter_mut()
+                .for_each(|loan| loan["stamp"] = Value::Null);
+            write(
+                folder.path(),
+                &format!("{}.json", 9 - minute),
+                then.to_string(),
+            );
         }
         run("inspect", folder.path(), &[])
     };
-    series([1, 2, 3]).says(1, &["LEAK", "over 3 heap dumps in 2m", "lent 1 > 2 > 3; with no working holder 1 > 2 > 3"]);
+    series([1, 2, 3]).says(
+        1,
+        &[
+            "LEAK",
+            "over 3 heap dumps in 2m",
+            "lent 1 > 2 > 3; with no working holder 1 > 2 > 3",
+        ],
+    );
     series([3, 3, 3]).says(0, &["HEALTHY"]);
     series([2, 1, 3]).says(0, &["HEALTHY", "lent 2 > 1 > 3"]);
 }
@@ -155,16 +271,37 @@ fn a_series_shows_a_leak_that_grows_before_anyone_waits() {
 #[test]
 fn json_keeps_the_exit_status() {
     let report = inspect("nested-borrow", &["--format", "json"]);
-    assert_eq!(report.says(1, &[]).stdout, run("export", dump("nested-borrow"), &[]).stdout);
+    assert_eq!(
+        report.says(1, &[]).stdout,
+        run("export", dump("nested-borrow"), &[]).stdout
+    );
 }
 
 #[test]
 fn fail_on_counts_only_the_findings_that_it_names() {
     let status = |fixture, kinds| inspect(fixture, &["--fail-on", kinds]).status.unwrap();
-    assert_eq!([status("nested-borrow", "leak"), status("nested-borrow", "leak,deadlock")], [0, 1]);
-    assert_eq!([status("leak-and-nested-borrow", "leak"), status("leak-and-nested-borrow", "deadlock")], [1, 1]);
+    assert_eq!(
+        [
+            status("nested-borrow", "leak"),
+            status("nested-borrow", "leak,deadlock")
+        ],
+        [0, 1]
+    );
+    assert_eq!(
+        [
+            status("leak-and-nested-borrow", "leak"),
+            status("leak-and-nested-borrow", "deadlock")
+        ],
+        [1, 1]
+    );
     // Without its thread dump, this deadlock is only suspected.
-    assert_eq!([status("monitor-and-pool", "deadlock"), status("monitor-and-pool", "inconclusive")], [0, 1]);
+    assert_eq!(
+        [
+            status("monitor-and-pool", "deadlock"),
+            status("monitor-and-pool", "inconclusive")
+        ],
+        [0, 1]
+    );
     inspect("nested-borrow", &["--fail-on", "leek"]).says(2, &["leak"]);
     run("inspect", "no/such/file", &["--fail-on", "leak"]).says(2, &["cannot be read"]);
     run("inspect", fleet().path(), &["--fail-on", "leak"]).says(0, &["3 of 4"]);

@@ -12,11 +12,11 @@ from labkit import host
 Command = list[str | Path]
 
 
-def once(command: Command) -> float:
-    """Seconds on the wall clock. Status 1 is a finding, and anything above it a failure."""
+def once(command: Command, statuses: tuple[int, ...] = (0, 1)) -> float:
+    """Seconds on the wall clock. Any other exit status is a failure."""
     started = time.perf_counter()
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
-    if done.returncode not in (0, 1):
+    if done.returncode not in statuses:
         raise host.LabError(f"{command} exits {done.returncode}: {done.stderr[-300:]!r}")
     return time.perf_counter() - started
 

@@ -31,7 +31,11 @@ fn stitch(unpacker: &Unpacker<'_>, heap: &Heap<'_>) -> Result<Bytes, InputError>
     spool.map(length)
 }
 
-pub fn snapshot_of(heap: &Heap<'_>, rules: &Rules, progress: &dyn Progress) -> Result<Snapshot, Cause> {
+pub fn snapshot_of(
+    heap: &Heap<'_>,
+    rules: &Rules,
+    progress: &dyn Progress,
+) -> Result<Snapshot, Cause> {
     progress.begin("threads", None);
     let jvm = Jvm::new(heap)?;
     check_rules(&jvm, rules)?;

@@ -21,17 +21,26 @@ struct ThreadDumps {
     path: PathBuf,
 }
 
-pub fn report(dumps: Vec<Dump>, options: &Options, unreadable: &mut Vec<Error>) -> Result<Report, Error> {
+pub fn report(
+    dumps: Vec<Dump>,
+    options: &Options,
+    unreadable: &mut Vec<Error>,
+) -> Result<Report, Error> {
     let (mut snapshots, mut threads) = (Vec::new(), ThreadDumps::default());
     let must_be_joined = dumps.iter().any(|dump| dump.is_a_supplement);
     for dump in dumps {
         match dump.body {
             Body::Snapshot(snapshot) => snapshots.push((dump.path, snapshot)),
-            Body::Threads(kept) => threads.add(kept.load().map_err(|cause| Error::new(&dump.path, cause))?, dump.path),
+            Body::Threads(kept) => threads.add(
+                kept.load().map_err(|cause| Error::new(&dump.path, cause))?,
+                dump.path,
+            ),
         }
     }
     drop_repeats(&mut snapshots, !threads.is_empty());
-    let Some((mut snapshot, long_ms)) = last_of_the_series(snapshots)? else { return Ok(threads.report(options)) };
+    let Some((mut snapshot, long_ms)) = last_of_the_series(snapshots)? else {
+        return Ok(threads.report(options));
+    };
     match threads.join(&mut snapshot) {
         Err(error) if must_be_joined => return Err(error),
         joined => unreadable.extend(joined.err()),
@@ -58,7 +67,9 @@ fn drop_repeats(snapshots: &mut Vec<(PathBuf, KeptSnapshot)>, has_thread_dumps: 
 }
 
 /// With the age from which it counts a loan as long.
-fn last_of_the_series(snapshots: Vec<(PathBuf, KeptSnapshot)>) -> Result<Option<(Snapshot, u64)>, Error> {
+fn last_of_the_series(
+    snapshots: Vec<(PathBuf, KeptSnapshot)>,
+) -> Result<Option<(Snapshot, u64)>, Error> {
     let mut last: Option<(Snapshot, u64)> = None;
     for (path, kept) in snapshots {
         let long_ms = kept.long_ms;
@@ -76,16 +87,29 @@ fn judge(mut snapshot: Snapshot, saved_long_ms: u64, options: &Options) -> Repor
         snapshot.drop_sql_text();
     }
     if !options.app.is_empty() {
-        snapshot.application.packages =
-            options.app.iter().map(|name| Text::symbol(name.trim_end_matches(['.', '*']))).collect();
+        snapshot.application.packages = options
+            .app
+            .iter()
+            .map(|name| Text::symbol(name.trim_end_matches(['.', '*'])))
+            .collect();
         snapshot.application.packages_are_given = true;
     }
-    Report::new(snapshot, options.long.map_or(saved_long_ms, |long| long.as_millis() as u64))
+    Report::new(
+        snapshot,
+        options
+            .long
+            .map_or(saved_long_ms, |long| long.as_millis() as u64),
+    )
 }
 
 impl ThreadDumps {
     fn add(&mut self, series: Series, path: PathBuf) {
-        if series.is_taken_in_turn() { &mut self.in_turn } else { &mut self.stopped }.append(series);
+        if series.is_taken_in_turn() {
+            &mut self.in_turn
+        } else {
+            &mut self.stopped
+        }
+        .append(series);
         self.path = path;
     }
 
@@ -95,18 +119,26 @@ impl ThreadDumps {
 
     /// What is joined last has the last word.
     fn join(&self, snapshot: &mut Snapshot) -> Result<(), Error> {
-        let mut all = [&self.in_turn, &self.stopped].into_iter().filter(|series| !series.is_empty());
-        all.try_for_each(|series| join_thread_dump(snapshot, series)).map_err(|cause| Error::new(&self.path, cause))
+        let mut all = [&self.in_turn, &self.stopped]
+            .into_iter()
+            .filter(|series| !series.is_empty());
+        all.try_for_each(|series| join_thread_dump(snapshot, series))
+            .map_err(|cause| Error::new(&self.path, cause))
     }
 
     /// There must be a dump.
     fn report(&self, options: &Options) -> Report {
         let report_of = |series: &Series| {
-            (!series.is_empty()).then(|| judge(snapshot_of_threads(series), DEFAULT_LONG_MS, options))
+            (!series.is_empty())
+                .then(|| judge(snapshot_of_threads(series), DEFAULT_LONG_MS, options))
         };
         match report_of(&self.stopped) {
-            Some(report) if report.verdict().is_a_problem() || !report.lacks_virtual_threads() => report,
-            stopped => report_of(&self.in_turn).or(stopped).expect("there is a thread dump"),
+            Some(report) if report.verdict().is_a_problem() || !report.lacks_virtual_threads() => {
+                report
+            }
+            stopped => report_of(&self.in_turn)
+                .or(stopped)
+                .expect("there is a thread dump"),
         }
     }
 }

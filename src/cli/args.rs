@@ -31,7 +31,8 @@ where a leak's dropped wrapper may still be.
 Exit status of capture and inspect:
   0 healthy, 1 a problem found, 2 an error, 3 inconclusive";
 
-/// Proves a connection-pool deadlock, or names the real cause of the hang, from a live JVM, a heap dump or a thread dump
+/// Proves a connection-pool deadlock, or names the real cause of the hang, from a live JVM, a heap
+/// dump or a thread dump
 #[derive(Parser)]
 #[command(name = "poolproof", version, after_help = AFTER_HELP)]
 pub struct Args {
@@ -51,7 +52,8 @@ pub struct Args {
 pub enum Command {
     /// Take the dumps of a running JVM, save them in a folder, and say why it hangs
     ///
-    /// It needs no JDK tool. It takes thread dumps first, and asks before it pauses the JVM for a heap dump.
+    /// It needs no JDK tool. It takes thread dumps first, and asks before it pauses
+    /// the JVM for a heap dump.
     Capture(Capture),
     /// Say why the service hangs, where, and what to change
     #[command(after_help = AFTER_HELP)]
@@ -70,7 +72,8 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// Heap dumps, thread dumps, saved exports or folders, of one JVM or of several: plain, gzip, zstd, zip or tar; `-` for standard input
+    /// Heap dumps, thread dumps, saved exports or folders, of one JVM or of several: plain, gzip,
+    /// zstd, zip or tar; `-` for standard input
     #[arg(value_name = "DUMP", required = true)]
     pub dumps: Vec<PathBuf>,
 
@@ -100,7 +103,8 @@ pub struct Judging {
     #[arg(long)]
     pub sql: bool,
 
-    /// A package of the application's own code, such as com.example; can be repeated [default: inferred]
+    /// A package of the application's own code, such as com.example; can be repeated
+    /// [default: inferred]
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     pub app: Vec<String>,
 
@@ -146,9 +150,16 @@ pub struct Showing {
 }
 
 fn verdict() -> impl TypedValueParser<Value = Verdict> {
-    let faults = || Verdict::ALL.into_iter().filter(|&verdict| verdict != Verdict::Healthy);
-    PossibleValuesParser::new(faults().map(Verdict::name))
-        .map(move |name| faults().find(|verdict| verdict.name() == name).expect("only these names are let through"))
+    let faults = || {
+        Verdict::ALL
+            .into_iter()
+            .filter(|&verdict| verdict != Verdict::Healthy)
+    };
+    PossibleValuesParser::new(faults().map(Verdict::name)).map(move |name| {
+        faults()
+            .find(|verdict| verdict.name() == name)
+            .expect("only these names are let through")
+    })
 }
 
 #[derive(clap::Args)]
@@ -156,7 +167,8 @@ pub struct Capture {
     /// The JVM's process id [default: the only JVM]
     pub pid: Option<u32>,
 
-    /// The folder for the dumps and the report. One that is not empty gets a new one inside [default: poolproof-PID-TIME]
+    /// The folder for the dumps and the report. One that is not empty gets a new one inside
+    /// [default: poolproof-PID-TIME]
     #[arg(short, long, value_name = "FOLDER")]
     pub output: Option<PathBuf>,
 
@@ -180,7 +192,8 @@ pub struct Capture {
     #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
 
-    /// Where the JVM writes the dump first, by the path that it knows [default: the output folder, else its /tmp]
+    /// Where the JVM writes the dump first, by the path that it knows [default: the output folder,
+    /// else its /tmp]
     #[arg(long, value_name = "DIR")]
     pub jvm_dir: Option<PathBuf>,
 

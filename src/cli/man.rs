@@ -15,13 +15,28 @@ pub fn page() -> Result<Vec<u8>> {
     whole.render_synopsis_section(&mut page)?;
     whole.render_options_section(&mut page)?;
     for subcommand in command.get_subcommands() {
-        let about = subcommand.get_about().map(ToString::to_string).unwrap_or_default();
+        let about = subcommand
+            .get_about()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         let heading = format!("POOLPROOF {}", subcommand.get_name().to_uppercase());
-        Roff::new().control("SH", [heading.as_str()]).text([roman(about)]).to_writer(&mut page)?;
+        Roff::new()
+            .control("SH", [heading.as_str()])
+            .text([roman(about)])
+            .to_writer(&mut page)?;
         let mut options = Vec::new();
-        Man::new(subcommand.clone().disable_help_flag(true)).render_options_section(&mut options)?;
-        page.extend(String::from_utf8(options)?.replace(".SH OPTIONS\n", "").bytes());
+        Man::new(subcommand.clone().disable_help_flag(true))
+            .render_options_section(&mut options)?;
+        page.extend(
+            String::from_utf8(options)?
+                .replace(".SH OPTIONS\n", "")
+                .bytes(),
+        );
     }
-    Roff::new().control("SH", ["EXAMPLES"]).control("nf", []).text([roman(AFTER_HELP)]).to_writer(&mut page)?;
+    Roff::new()
+        .control("SH", ["EXAMPLES"])
+        .control("nf", [])
+        .text([roman(AFTER_HELP)])
+        .to_writer(&mut page)?;
     Ok(page)
 }

@@ -5,7 +5,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-const MESSAGE: &[u8] = b"error: out of memory. Raise this process's limit, or copy the dump to a larger machine\n";
+const MESSAGE: &[u8] =
+    b"error: out of memory. Raise this process's limit, or copy the dump to a larger machine\n";
 
 struct ExitWhenFull;
 

@@ -43,7 +43,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Command::Capture(flags) => return capture::run(&flags, &judging(&flags.judging, options)),
         #[cfg(not(target_os = "linux"))]
         Command::Capture(_) => {
-            bail!("capture works only on Linux. Take the dumps with jcmd, as `poolproof --help` shows")
+            bail!(
+                "capture works only on Linux. Take the dumps with jcmd, as `poolproof --help` shows"
+            )
         }
         Command::Inspect(flags) => return inspect(&flags, options),
         Command::Export(flags) => export(&flags.input, options)?,
@@ -66,7 +68,9 @@ pub fn complain(error: &impl std::fmt::Display) {
 
 fn judging(flags: &Judging, mut options: Options) -> Options {
     (options.sql, options.app, options.rules) = (flags.sql, flags.app.clone(), flags.rules.clone());
-    options.long = flags.long.map(|seconds| Duration::from_secs(seconds.into()));
+    options.long = flags
+        .long
+        .map(|seconds| Duration::from_secs(seconds.into()));
     options
 }
 
@@ -74,7 +78,10 @@ fn judging(flags: &Judging, mut options: Options) -> Options {
 fn survey(input: &Input, options: Options) -> Result<(ManuallyDrop<Survey>, Output)> {
     let inputs = || input.dumps.iter().chain(&input.threads);
     let from_stdin = inputs().filter(|path| path.as_os_str() == "-").count();
-    ensure!(from_stdin <= 1, "only one input can come from standard input");
+    ensure!(
+        from_stdin <= 1,
+        "only one input can come from standard input"
+    );
     ensure!(
         from_stdin == 0 || !std::io::stdin().is_terminal(),
         "standard input is a terminal. Pipe the dump in, or name its file"
@@ -84,8 +91,13 @@ fn survey(input: &Input, options: Options) -> Result<(ManuallyDrop<Survey>, Outp
     let mut options = judging(&input.judging, options);
     (options.threads, options.entry) = (input.threads.clone(), input.entry.clone());
     let survey = poolproof::survey(&input.dumps, &options, &progress::Bar::new())?;
-    // What a folder has is known only now. The path of an archive's entry starts with that of a file.
-    let found = survey.dumps.iter().map(AsRef::as_ref).chain(survey.unreadable.iter().map(poolproof::Error::path));
+    // What a folder has is known only now. The path of an archive's entry starts with
+    // that of a file.
+    let found = survey
+        .dumps
+        .iter()
+        .map(AsRef::as_ref)
+        .chain(survey.unreadable.iter().map(poolproof::Error::path));
     output.must_not_be(found.filter_map(|path: &Path| path.ancestors().find(|it| it.is_file())))?;
     Ok((ManuallyDrop::new(survey), output))
 }
@@ -96,8 +108,8 @@ fn export(input: &Input, options: Options) -> Result<()> {
         (_, Some(error)) => bail!("{error}"),
         (Outcome::One(report), None) => output.write_with(|out| report.write_json(out)),
         (Outcome::Several(overview), None) => bail!(
-            "the dumps are of {} JVMs, and an export is of one: a dump is from another process than the one beside it. \
-             `poolproof inspect --format json` gives an overview",
+            "the dumps are of {} JVMs, and an export is of one: a dump is from another process \
+             than the one beside it. `poolproof inspect --format json` gives an overview",
             overview.verdicts().count()
         ),
     }
@@ -161,7 +173,10 @@ fn text_for(output: &Output) -> Format {
             .filter(|_| to_stdout && stdout.is_terminal())
             .map(|(width, _)| usize::from(width.0).min(MAX_WIDTH))
     };
-    let width = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).or_else(of_terminal);
+    let width = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok())
+        .or_else(of_terminal);
     Format::Text {
         width: width.unwrap_or(DEFAULT_WIDTH),
         colour: to_stdout && AutoStream::choice(&stdout) != ColorChoice::Never,

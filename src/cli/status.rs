@@ -13,7 +13,12 @@ pub fn of_one(report: &Report, fail_on: &[Verdict], has_errors: bool) -> ExitCod
 }
 
 pub fn of_several(overview: &Overview, fail_on: &[Verdict], has_errors: bool) -> ExitCode {
-    of(&overview.verdicts().collect::<Vec<_>>(), overview.findings(), fail_on, has_errors)
+    of(
+        &overview.verdicts().collect::<Vec<_>>(),
+        overview.findings(),
+        fail_on,
+        has_errors,
+    )
 }
 
 fn of(
@@ -25,7 +30,9 @@ fn of(
     let fails = if fail_on.is_empty() {
         verdicts.iter().any(|verdict| verdict.is_a_problem())
     } else {
-        findings.chain(verdicts.iter().copied()).any(|kind| fail_on.contains(&kind))
+        findings
+            .chain(verdicts.iter().copied())
+            .any(|kind| fail_on.contains(&kind))
     };
     if fails {
         PROBLEM.into()

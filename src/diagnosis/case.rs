@@ -6,8 +6,8 @@ use super::wait_graph::{Belief, Node, Rules, WaitGraph};
 use super::{Finding, LoanRef};
 use crate::model::stack::{self, Duty};
 use crate::model::{
-    Activity, Address, Answer, Basis, Custody, Evidence, Executor, Frame, Gap, Grade, Label, Loan, Pool, ResourceKind,
-    Snapshot, Thread,
+    Activity, Address, Answer, Basis, Custody, Evidence, Executor, Frame, Gap, Grade, Label, Loan,
+    Pool, ResourceKind, Snapshot, Thread,
 };
 
 pub struct Case<'a> {
@@ -31,7 +31,8 @@ fn lasting(loan: &Loan, ms: u64) -> Option<Basis> {
     match loan.age.older_than(ms) {
         Answer::Yes => Some(Basis::Recorded),
         Answer::No => None,
-        // It may have lain idle for part of that time, but that is rare in a pool that is in trouble.
+        // It may have lain idle for part of that time, but that is rare in a pool
+        // that is in trouble.
         Answer::Unknown => loan.unreturned.is_at_least(ms).then_some(Basis::AgeBound),
     }
 }
@@ -49,16 +50,32 @@ fn evidence_of(loan: &Loan, long_ms: u64) -> Evidence {
 impl<'a> Case<'a> {
     pub fn new(snapshot: &'a Snapshot, long_ms: u64) -> Self {
         let graph = WaitGraph::new(snapshot, |loan| evidence_of(loan, long_ms));
-        let stuck_at_worst = graph.stuck(Rules { believes: Belief::UpTo(Grade::Suspected), preemption: false });
+        let stuck_at_worst = graph.stuck(Rules {
+            believes: Belief::UpTo(Grade::Suspected),
+            preemption: false,
+        });
         let mut groups: HashMap<Address, Vec<&Pool>> = HashMap::new();
         let mut loans_by_holder: HashMap<Address, Vec<_>> = HashMap::new();
         for pool in &snapshot.pools {
-            for (&holder, loan) in pool.loans.iter().flat_map(|loan| loan.holders.iter().map(move |it| (it, loan))) {
-                loans_by_holder.entry(holder).or_default().push((pool.label, loan));
+            for (&holder, loan) in pool
+                .loans
+                .iter()
+                .flat_map(|loan| loan.holders.iter().map(move |it| (it, loan)))
+            {
+                loans_by_holder
+                    .entry(holder)
+                    .or_default()
+                    .push((pool.label, loan));
             }
-            pool.shared_limit.into_iter().for_each(|limit| groups.entry(limit.group).or_default().push(pool));
+            pool.shared_limit
+                .into_iter()
+                .for_each(|limit| groups.entry(limit.group).or_default().push(pool));
         }
-        let waiting_at = snapshot.pools.iter().map(|pool| distinct_stacks(snapshot, &pool.waiters)).collect();
+        let waiting_at = snapshot
+            .pools
+            .iter()
+            .map(|pool| distinct_stacks(snapshot, &pool.waiters))
+            .collect();
         Self {
             snapshot,
             long_ms,
@@ -76,22 +93,34 @@ impl<'a> Case<'a> {
     }
 
     /// The loans that a thread has of one pool.
-    pub fn loans_from(&self, pool: &Pool, holder: Address) -> impl ExactSizeIterator<Item = &'a Loan> {
+    pub fn loans_from(
+        &self,
+        pool: &Pool,
+        holder: Address,
+    ) -> impl ExactSizeIterator<Item = &'a Loan> {
         let all = self.loans_of(holder);
         let from = &all[all.partition_point(|&(label, _)| label < pool.label)..];
-        from[..from.partition_point(|&(label, _)| label == pool.label)].iter().map(|&(_, loan)| loan)
+        from[..from.partition_point(|&(label, _)| label == pool.label)]
+            .iter()
+            .map(|&(_, loan)| loan)
     }
 
     pub fn stacks_of_waiters(&self, pool: &Pool) -> impl Iterator<Item = &'a [Frame]> {
-        self.waiting_at[pool.label.index()].iter().map(|&stack| &self.snapshot.stacks[stack as usize][..])
+        self.waiting_at[pool.label.index()]
+            .iter()
+            .map(|&stack| &self.snapshot.stacks[stack as usize][..])
     }
 
     pub fn has_a_long_loan(&self, holder: Address) -> bool {
-        self.loans_of(holder).iter().any(|(_, loan)| self.is_long(loan))
+        self.loans_of(holder)
+            .iter()
+            .any(|(_, loan)| self.is_long(loan))
     }
 
     pub fn has_a_young_loan(&self, holder: Address) -> bool {
-        self.loans_of(holder).iter().any(|(_, loan)| self.is_young(loan))
+        self.loans_of(holder)
+            .iter()
+            .any(|(_, loan)| self.is_young(loan))
     }
 
     /// Whether the thread's wait can end without a time-out, even if every guess is true.
@@ -100,12 +129,17 @@ impl<'a> Case<'a> {
     }
 
     pub fn listens(&self, loan: &Loan) -> bool {
-        loan.holders.iter().any(|&id| self.snapshot.thread(id).activity == Activity::Listening)
+        loan.holders
+            .iter()
+            .any(|&id| self.snapshot.thread(id).activity == Activity::Listening)
     }
 
     /// With bytes damaged, even what was read may be wrong.
     pub fn is_damaged(&self) -> bool {
-        self.snapshot.gaps.iter().any(|gap| matches!(gap, Gap::Damaged { .. }))
+        self.snapshot
+            .gaps
+            .iter()
+            .any(|gap| matches!(gap, Gap::Damaged { .. }))
     }
 
     /// The threads were not all seen at one moment.
@@ -114,9 +148,17 @@ impl<'a> Case<'a> {
     }
 
     pub fn stuck_for_good(&self) -> Vec<Address> {
-        let stuck = self.graph.stuck(Rules { believes: Belief::Complete, preemption: true });
+        let stuck = self.graph.stuck(Rules {
+            believes: Belief::Complete,
+            preemption: true,
+        });
         let is_reliable = !self.is_damaged() && !self.was_taken_in_turn();
-        let threads = self.snapshot.threads.iter().zip(stuck).filter(|(_, stuck)| *stuck && is_reliable);
+        let threads = self
+            .snapshot
+            .threads
+            .iter()
+            .zip(stuck)
+            .filter(|(_, stuck)| *stuck && is_reliable);
         threads.map(|(thread, _)| thread.id).collect()
     }
 
@@ -150,15 +192,20 @@ impl<'a> Case<'a> {
         loan.unused.is_under(self.long_ms)
     }
 
-    /// Whether its tasks are requests, whose senders wait or are turned away. A backlog of jobs is ordinary.
+    /// Whether its tasks are requests, whose senders wait or are turned away. A
+    /// backlog of jobs is ordinary.
     pub fn serves_requests(&self, executor: &Executor) -> bool {
-        let is_serving = |&id: &Address| stack::duty(self.snapshot.stack(self.snapshot.thread(id))) == Duty::Request;
+        let is_serving = |&id: &Address| {
+            stack::duty(self.snapshot.stack(self.snapshot.thread(id))) == Duty::Request
+        };
         executor.rejects_when_busy || executor.workers.iter().any(is_serving)
     }
 
-    /// Whether anyone needs its loans back: its own borrowers, or another key's under a shared limit.
+    /// Whether anyone needs its loans back: its own borrowers, or another key's under
+    /// a shared limit.
     pub fn starves_someone(&self, pool: &'a Pool) -> bool {
-        let needs_them = |other: &Pool| other.is_short() && (other.label == pool.label || !other.at_capacity());
+        let needs_them =
+            |other: &Pool| other.is_short() && (other.label == pool.label || !other.at_capacity());
         if pool.is_handing_over() {
             return true;
         }
@@ -168,18 +215,30 @@ impl<'a> Case<'a> {
     /// The pool, and those under the same total limit.
     pub fn sharing_limit(&self, pool: &'a Pool) -> impl Iterator<Item = &'a Pool> {
         let group = pool.shared_limit.map(|limit| &self.groups[&limit.group]);
-        group.into_iter().flatten().copied().chain(group.is_none().then_some(pool))
+        group
+            .into_iter()
+            .flatten()
+            .copied()
+            .chain(group.is_none().then_some(pool))
     }
 
-    /// The thread whose progress this one's depends on: itself, or the one at the end of its locks and futures.
+    /// The thread whose progress this one's depends on: itself, or the one at the end of its locks
+    /// and futures.
     pub fn behind(&self, id: Address) -> &'a Thread {
         &self.snapshot.threads[self.ends[self.graph.thread(id)]]
     }
 
     /// The threads whose progress a loan depends on.
     pub fn threads_behind(&self, loan: &Loan) -> Vec<&'a Thread> {
-        let workers = loan.queued_in.iter().flat_map(|label| &self.snapshot.executors[label.index()].workers);
-        let mut threads: Vec<&Thread> = loan.candidates().chain(workers.copied()).map(|id| self.behind(id)).collect();
+        let workers = loan
+            .queued_in
+            .iter()
+            .flat_map(|label| &self.snapshot.executors[label.index()].workers);
+        let mut threads: Vec<&Thread> = loan
+            .candidates()
+            .chain(workers.copied())
+            .map(|id| self.behind(id))
+            .collect();
         threads.sort_unstable_by_key(|thread| thread.id);
         threads.dedup_by_key(|thread| thread.id);
         threads
@@ -189,7 +248,10 @@ impl<'a> Case<'a> {
     pub fn affected_by(&self, finding: &Finding) -> (Vec<Address>, Vec<Label>) {
         let graph = &self.graph;
         let culprits = finding.culprits.iter().map(|&id| graph.thread(id));
-        let pools = finding.pools.iter().flat_map(|&label| [graph.resource(label), graph.loans_of(label)]);
+        let pools = finding
+            .pools
+            .iter()
+            .flat_map(|&label| [graph.resource(label), graph.loans_of(label)]);
         let causes: Vec<usize> = culprits.chain(pools).collect();
         let (mut threads, mut pools) = (Vec::new(), Vec::new());
         for node in graph.waiting_for(&causes) {
@@ -207,11 +269,19 @@ impl<'a> Case<'a> {
 /// The loans of a pool that pass a test.
 pub fn loans_where(pool: &Pool, test: impl Fn(&Loan) -> bool) -> Vec<LoanRef> {
     let passing = pool.loans.iter().zip(0..).filter(|(loan, _)| test(loan));
-    passing.map(|(_, index)| LoanRef { pool: pool.label, index }).collect()
+    passing
+        .map(|(_, index)| LoanRef {
+            pool: pool.label,
+            index,
+        })
+        .collect()
 }
 
 fn distinct_stacks(snapshot: &Snapshot, threads: &[Address]) -> Vec<u32> {
-    let mut stacks: Vec<u32> = threads.iter().filter_map(|&id| snapshot.thread(id).stack).collect();
+    let mut stacks: Vec<u32> = threads
+        .iter()
+        .filter_map(|&id| snapshot.thread(id).stack)
+        .collect();
     stacks.sort_unstable();
     stacks.dedup();
     stacks

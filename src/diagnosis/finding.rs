@@ -2,7 +2,8 @@
 
 use crate::model::{Address, Basis, Evidence, Grade, Label};
 
-/// The kind of a finding, and the verdict on a dump. Between equally urgent findings, this is the order to fix them in.
+/// The kind of a finding, and the verdict on a dump. Between equally urgent findings, this is the
+/// order to fix them in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Verdict {
@@ -10,7 +11,8 @@ pub enum Verdict {
     Deadlock,
     /// A circular wait that a time-out or reclaiming will break, until it forms again.
     TimedDeadlock,
-    /// A session sits in an open transaction while others wait in the database, probably for its locks.
+    /// A session sits in an open transaction while others wait in the database,
+    /// probably for its locks.
     IdleInTransaction,
     /// Members lent for long that no working thread holds.
     Leak,
@@ -112,7 +114,8 @@ pub struct SafeSize {
     pub size: u64,
 }
 
-/// The four Coffman conditions. Culprits and victims together are closed: none waits for a thread outside them.
+/// The four Coffman conditions. Culprits and victims together are closed: none waits for a thread
+/// outside them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
     /// The resources on a cycle. None has a unit to give.
@@ -121,7 +124,8 @@ pub struct Proof {
     pub hold_and_wait: Vec<Address>,
     /// What could break the wait.
     pub no_preemption: Preemption,
-    /// A shortest cycle. The next link's thread holds what this link's waits for, and the last leads to the first.
+    /// A shortest cycle. The next link's thread holds what this link's waits for, and the last
+    /// leads to the first.
     pub circular_wait: Vec<Link>,
     /// Other resources that the victims wait for, or that the cycle depends on.
     pub behind: Vec<Label>,
@@ -162,7 +166,10 @@ impl Finding {
     }
 
     pub fn inconclusive(reason: Reason) -> Self {
-        Self { reason: Some(reason), ..Self::new(Verdict::Inconclusive, Basis::OneMoment) }
+        Self {
+            reason: Some(reason),
+            ..Self::new(Verdict::Inconclusive, Basis::OneMoment)
+        }
     }
 
     pub fn grade(&self) -> Grade {

@@ -46,7 +46,10 @@ pub fn diagnose(snapshot: &Snapshot, long_ms: u64) -> Diagnosis {
     // A proof that the checker rejects is a fault of ours. It must not reach the user as a proof.
     if let Err(fault) = check(snapshot, &diagnosis) {
         debug_assert!(false, "{fault}");
-        let proved = diagnosis.findings.iter_mut().filter(|finding| finding.grade() == Grade::Proved);
+        let proved = diagnosis
+            .findings
+            .iter_mut()
+            .filter(|finding| finding.grade() == Grade::Proved);
         proved.for_each(|finding| finding.evidence.add(Basis::PartialDump));
         (diagnosis.verdict, diagnosis.stuck) = (Verdict::Inconclusive, Vec::new());
     }
@@ -65,6 +68,8 @@ fn verdict(snapshot: &Snapshot, findings: &[Finding]) -> Verdict {
 
 /// JDK 21 writes no stacks for the virtual threads that wait, so nothing shows what they wait for.
 fn may_hide_a_crowd(snapshot: &Snapshot) -> bool {
-    let is_hidden = |thread: &&Thread| thread.stack.is_none() && thread.activity == Activity::Waiting;
-    snapshot.has_hidden_stacks() && snapshot.threads.iter().filter(is_hidden).count() >= causes::A_FEW
+    let is_hidden =
+        |thread: &&Thread| thread.stack.is_none() && thread.activity == Activity::Waiting;
+    snapshot.has_hidden_stacks()
+        && snapshot.threads.iter().filter(is_hidden).count() >= causes::A_FEW
 }

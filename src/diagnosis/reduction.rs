@@ -31,7 +31,10 @@ impl Need {
 pub type Edges = DiGraph<(), (), usize>;
 
 pub fn edges(needs: &[Need]) -> Edges {
-    let mut edges = Edges::with_capacity(needs.len(), needs.iter().map(|need| need.nodes().len()).sum());
+    let mut edges = Edges::with_capacity(
+        needs.len(),
+        needs.iter().map(|need| need.nodes().len()).sum(),
+    );
     for _ in needs {
         edges.add_node(());
     }
@@ -41,14 +44,21 @@ pub fn edges(needs: &[Need]) -> Edges {
     edges
 }
 
-/// `starts`, and the nodes that a view of the edges leads to from them. It costs nothing for the other nodes.
-pub fn reachable(view: impl IntoNeighbors<NodeId = NodeIndex<usize>>, starts: &[usize]) -> Vec<usize> {
+/// `starts`, and the nodes that a view of the edges leads to from them. It costs nothing for the
+/// other nodes.
+pub fn reachable(
+    view: impl IntoNeighbors<NodeId = NodeIndex<usize>>,
+    starts: &[usize],
+) -> Vec<usize> {
     let starts = starts.iter().copied().map(NodeIndex::new).collect();
     let mut search = Dfs::from_parts(starts, HashSet::new());
-    std::iter::from_fn(|| search.next(view)).map(NodeIndex::index).collect()
+    std::iter::from_fn(|| search.next(view))
+        .map(NodeIndex::index)
+        .collect()
 }
 
-/// Which nodes can never finish. A node that `is_free` finishes whatever it needs. Linear in the size of the graph.
+/// Which nodes can never finish. A node that `is_free` finishes whatever it needs. Linear in the
+/// size of the graph.
 pub fn stuck(needs: &[Need], edges: &Edges, is_free: impl Fn(usize) -> bool) -> Vec<bool> {
     let outstanding = |(node, need): (usize, &Need)| match need {
         Need::Nothing => 0,
@@ -57,9 +67,14 @@ pub fn stuck(needs: &[Need], edges: &Edges, is_free: impl Fn(usize) -> bool) -> 
         Need::All(nodes) => nodes.len(),
     };
     let mut missing: Vec<usize> = needs.iter().enumerate().map(outstanding).collect();
-    let mut finished: Vec<usize> = (0..needs.len()).filter(|&node| missing[node] == 0).collect();
+    let mut finished: Vec<usize> = (0..needs.len())
+        .filter(|&node| missing[node] == 0)
+        .collect();
     while let Some(node) = finished.pop() {
-        for dependent in edges.neighbors_directed(NodeIndex::new(node), Incoming).map(NodeIndex::index) {
+        for dependent in edges
+            .neighbors_directed(NodeIndex::new(node), Incoming)
+            .map(NodeIndex::index)
+        {
             if missing[dependent] == 1 {
                 finished.push(dependent);
             }

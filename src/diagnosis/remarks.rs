@@ -24,10 +24,19 @@ pub enum Oddity {
 }
 
 pub fn find(case: &Case<'_>, findings: &[Finding]) -> Vec<Remark> {
-    let faults = findings.iter().filter(|finding| finding.kind != Verdict::Saturated);
-    let explained: HashSet<Label> = faults.flat_map(|finding| finding.pools.iter().copied()).collect();
+    let faults = findings
+        .iter()
+        .filter(|finding| finding.kind != Verdict::Saturated);
+    let explained: HashSet<Label> = faults
+        .flat_map(|finding| finding.pools.iter().copied())
+        .collect();
     let mut remarks = Vec::new();
-    for pool in case.snapshot.pools.iter().filter(|pool| !pool.closed && !explained.contains(&pool.label)) {
+    for pool in case
+        .snapshot
+        .pools
+        .iter()
+        .filter(|pool| !pool.closed && !explained.contains(&pool.label))
+    {
         for oddity in [Oddity::Long, Oddity::Kept, Oddity::OnlyCounted] {
             let loans = loans_where(pool, |loan| oddity_of(case, loan) == Some(oddity));
             remarks.extend((!loans.is_empty()).then_some(Remark { oddity, loans }));

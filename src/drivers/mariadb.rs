@@ -14,19 +14,33 @@ impl Driver for MariaDb {
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, connection: Object<'h>) -> Reading<'h> {
-        // Up to 2.7 one `protocol` has it all. With several hosts, a client of its own stands in front.
+        // Up to 2.7 one `protocol` has it all. With several hosts, a client of its
+        // own stands in front.
         let client = connection.get("client|protocol").unwrap_or(connection);
-        let client =
-            client.get("currentClient").or_else(|_| client.get("h.listener.currentProtocol")).unwrap_or(client);
+        let client = client
+            .get("currentClient")
+            .or_else(|_| client.get("h.listener.currentProtocol"))
+            .unwrap_or(client);
         let context = client.get("context").unwrap_or(client);
-        let is_mariadb = context.flag("version.mariaDBServer").or_else(|_| context.flag("serverMariaDb"));
+        let is_mariadb = context
+            .flag("version.mariaDBServer")
+            .or_else(|_| context.flag("serverMariaDb"));
         let is_running = is_in_use(jvm, client, &["reader", "reader.inputStream", "writer"]);
         let prepared = || {
-            let statement = statement_at_hand(jvm, "mariadb.jdbc.BasePreparedStatement", "con|connection", connection);
+            let statement = statement_at_hand(
+                jvm,
+                "mariadb.jdbc.BasePreparedStatement",
+                "con|connection",
+                connection,
+            );
             statement?.text("sql|sqlQuery")
         };
         Reading {
-            product: if is_mariadb == Ok(false) { Product::Mysql } else { Product::Mariadb },
+            product: if is_mariadb == Ok(false) {
+                Product::Mysql
+            } else {
+                Product::Mariadb
+            },
             id: context.int("threadId|serverThreadId").ok(),
             serial: None,
             transaction: transaction_of(context.int("serverStatus").ok()),

@@ -1,4 +1,5 @@
-//! Release 0.1.0 saved each loan's custody and doubt, and no claims. This gives the claims that those stood for.
+//! Release 0.1.0 saved each loan's custody and doubt, and no claims. This gives the claims that
+//! those stood for.
 
 use super::wire::{Basis, Claim, Claimant, Custody, Doubt, Loan, Pool};
 use crate::model::Snapshot;
@@ -20,14 +21,34 @@ pub fn weigh_claims(snapshot: &mut Snapshot) {
 }
 
 fn claims_of(loan: &Loan, may_be_hidden: bool) -> Vec<Claim> {
-    let basis = if loan.doubt == Some(Doubt::SharedObject) { Basis::Shared } else { Basis::Private };
-    let threads = loan.holders.iter().map(|&thread| (Claimant::Thread { thread }, basis));
-    let tasks = loan.queued_in.iter().map(|&executor| (Claimant::Task { executor }, Basis::Private));
+    let basis = if loan.doubt == Some(Doubt::SharedObject) {
+        Basis::Shared
+    } else {
+        Basis::Private
+    };
+    let threads = loan
+        .holders
+        .iter()
+        .map(|&thread| (Claimant::Thread { thread }, basis));
+    let tasks = loan
+        .queued_in
+        .iter()
+        .map(|&executor| (Claimant::Task { executor }, Basis::Private));
     let is_only_counted = loan.member.is_none();
     let for_custody = match loan.custody {
         Custody::Held => None,
-        Custody::Queued => loan.queued_in.is_empty().then_some((Claimant::Queue, Basis::HandedOn)),
-        Custody::Async => Some((Claimant::Callback, if is_only_counted { Basis::OnlyCounted } else { Basis::Private })),
+        Custody::Queued => loan
+            .queued_in
+            .is_empty()
+            .then_some((Claimant::Queue, Basis::HandedOn)),
+        Custody::Async => Some((
+            Claimant::Callback,
+            if is_only_counted {
+                Basis::OnlyCounted
+            } else {
+                Basis::Private
+            },
+        )),
         Custody::Dedicated => Some((Claimant::Library, Basis::Recorded)),
         Custody::Kept => Some((Claimant::Structure, Basis::Kept)),
         Custody::Unknown => Some((Claimant::Unseen, Basis::Incomplete)),
@@ -41,5 +62,10 @@ fn claims_of(loan: &Loan, may_be_hidden: bool) -> Vec<Claim> {
         Some(Doubt::CountMismatch) => Some((Claimant::Unseen, Basis::CountMismatch)),
         Some(Doubt::SharedObject) | None => None,
     };
-    threads.chain(tasks).chain(for_custody).chain(for_doubt).map(|(by, basis)| Claim { by, basis }).collect()
+    threads
+        .chain(tasks)
+        .chain(for_custody)
+        .chain(for_doubt)
+        .map(|(by, basis)| Claim { by, basis })
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! JSON that is safe to print. JSON lets a string hold some characters raw that a terminal would act on.
+//! JSON that is safe to print. JSON lets a string hold some characters raw that a
+//! terminal would act on.
 
 use std::io::{self, BufWriter, Write};
 
@@ -30,7 +31,8 @@ impl Write for Escaping<'_> {
         if bytes.is_ascii() && !bytes.contains(&DELETE) {
             self.0.write_all(bytes)?;
         } else {
-            self.0.write_all(escape(&String::from_utf8_lossy(bytes)).as_bytes())?;
+            self.0
+                .write_all(escape(&String::from_utf8_lossy(bytes)).as_bytes())?;
         }
         Ok(bytes.len())
     }

@@ -51,8 +51,9 @@ macro_rules! as_they_are {
 
 as_they_are!(bool, u32, u64, i64);
 
-/// Declares a type of the export whose fields or variants are named as the model's, and its [`Mirror`].
-/// If the model changes, this stops compiling, and the conversion has to be written out.
+/// Declares a type of the export whose fields or variants are named as the model's,
+/// and its [`Mirror`]. If the model changes, this stops compiling, and the conversion
+/// has to be written out.
 macro_rules! mirrored {
     ($(#[$meta:meta])* struct $name:ident for $model:path {
         $($(#[$field_meta:meta])* $field:ident: $type:ty,)*

@@ -1,4 +1,5 @@
-//! The JSON export, which can stand in for its dump. Its types are its own, so that the model can change freely.
+//! The JSON export, which can stand in for its dump. Its types are its own, so that the model can
+//! change freely.
 
 mod first_release;
 mod json;
@@ -26,13 +27,21 @@ struct Version {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
-    #[error("is JSON, but not a poolproof export. If a server sent it in place of the dump, it may hold the error")]
+    #[error(
+        "is JSON, but not a poolproof export. If a server sent it in place of the dump, it may hold the error"
+    )]
     Foreign,
-    #[error("is an export of schema version {0}, and this release reads up to {SCHEMA_VERSION}. Upgrade poolproof")]
+    #[error(
+        "is an export of schema version {0}, and this release reads up to \
+         {SCHEMA_VERSION}. Upgrade poolproof"
+    )]
     Newer(u64),
     #[error("is a cut or damaged export: it is not valid at line {}, column {}", .0.line(), .0.column())]
     Syntax(serde_json::Error),
-    #[error("is an export that this release cannot read ({0}). If a newer release wrote it, upgrade poolproof")]
+    #[error(
+        "is an export that this release cannot read ({0}). If a newer release wrote it, \
+         upgrade poolproof"
+    )]
     Shape(serde_json::Error),
     #[error("is not a consistent export: {0}")]
     Inconsistent(String),
@@ -54,39 +63,63 @@ pub fn write_facts(snapshot: &Snapshot) -> Vec<u8> {
         remarks: Vec::new(),
         long_ms: 0,
     };
-    serde_json::to_vec(&Export::of(SCHEMA_VERSION, snapshot, &none)).expect("an export has only strings as keys")
+    serde_json::to_vec(&Export::of(SCHEMA_VERSION, snapshot, &none))
+        .expect("an export has only strings as keys")
 }
 
 /// The JSON Schema of an export.
 pub fn schema() -> String {
-    serde_json::to_string_pretty(&schemars::schema_for!(Export)).expect("a schema has only strings as keys") + "\n"
+    serde_json::to_string_pretty(&schemars::schema_for!(Export))
+        .expect("a schema has only strings as keys")
+        + "\n"
 }
 
 /// Whether a text is one JSON object, and not a log of many.
 pub fn may_be_one(text: &[u8]) -> bool {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii();
-    text.starts_with(b"{") && serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>().nth(1).is_none()
+    let text = text
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(text)
+        .trim_ascii();
+    text.starts_with(b"{")
+        && serde_json::Deserializer::from_slice(text)
+            .into_iter::<IgnoredAny>()
+            .nth(1)
+            .is_none()
 }
 
-/// The facts of a saved export, and the `long_ms` that they were judged by. Its circles are verified, but its
-/// findings are not taken on trust: the caller draws them again from the facts.
+/// The facts of a saved export, and the `long_ms` that they were judged by. Its circles are
+/// verified, but its findings are not taken on trust: the caller draws them again from the facts.
 pub fn read(bytes: &[u8]) -> Result<(Snapshot, u64), ExportError> {
     let text: Cow<'_, str> = encoding_rs::UTF_8.decode(bytes).0;
-    let (version, export) =
-        rayon::join(|| serde_json::from_str::<Version>(&text), || serde_json::from_str::<Export>(&text));
+    let (version, export) = rayon::join(
+        || serde_json::from_str::<Version>(&text),
+        || serde_json::from_str::<Export>(&text),
+    );
     match version.map_err(ExportError::Syntax)?.schema_version {
         Some(SCHEMA_VERSION) => {}
         Some(newer @ SCHEMA_VERSION..) => return Err(ExportError::Newer(newer)),
         _ => return Err(ExportError::Foreign),
     }
     let mut export = export.map_err(ExportError::Shape)?;
-    let has_claims = export.pools.iter().flat_map(|pool| &pool.loans).all(|loan| loan.claims.is_some());
+    let has_claims = export
+        .pools
+        .iter()
+        .flat_map(|pool| &pool.loans)
+        .all(|loan| loan.claims.is_some());
     if !has_claims {
-        export.pools.iter_mut().for_each(first_release::add_claims_and_bounds);
+        export
+            .pools
+            .iter_mut()
+            .for_each(first_release::add_claims_and_bounds);
     }
-    let proved = std::mem::take(&mut export.findings).into_iter().filter(wire::Finding::is_a_proved_circle);
+    let proved = std::mem::take(&mut export.findings)
+        .into_iter()
+        .filter(wire::Finding::is_a_proved_circle);
     let circles: Vec<_> = proved.map(Mirror::into_model).collect();
-    let (stuck, long_ms) = (std::mem::take(&mut export.stuck).into_model(), export.long_ms);
+    let (stuck, long_ms) = (
+        std::mem::take(&mut export.stuck).into_model(),
+        export.long_ms,
+    );
 
     let mut snapshot = export.into_snapshot();
     snapshot.validate().map_err(ExportError::Inconsistent)?;

@@ -54,14 +54,33 @@ pub struct Classes<'a> {
 
 impl<'a> Classes<'a> {
     pub(super) fn new(outline: &Outline<'a>, records: &[Cursor<'a>]) -> Self {
-        let dumps = records.par_iter().filter_map(|&record| ClassDump::parse(record));
+        let dumps = records
+            .par_iter()
+            .filter_map(|&record| ClassDump::parse(record));
         let all: Vec<Class<'a>> = dumps.map(|dump| Class::new(outline, dump)).collect();
-        let mut by_simple_name: Vec<_> = all.iter().zip(0..).map(|(class, at)| (name_key(&class.name), at)).collect();
-        let mut inheritance: Vec<_> = all.iter().filter_map(|class| Some((class.superclass?, class.id))).collect();
+        let mut by_simple_name: Vec<_> = all
+            .iter()
+            .zip(0..)
+            .map(|(class, at)| (name_key(&class.name), at))
+            .collect();
+        let mut inheritance: Vec<_> = all
+            .iter()
+            .filter_map(|class| Some((class.superclass?, class.id)))
+            .collect();
         by_simple_name.sort_unstable();
         inheritance.sort_unstable();
-        let by_id = all.iter().zip(0..).map(|(class, at)| (class.id, at)).collect();
-        Self { all, by_id, by_simple_name, inheritance, ids: outline.ids }
+        let by_id = all
+            .iter()
+            .zip(0..)
+            .map(|(class, at)| (class.id, at))
+            .collect();
+        Self {
+            all,
+            by_id,
+            by_simple_name,
+            inheritance,
+            ids: outline.ids,
+        }
     }
 
     pub fn all(&self) -> &[Class<'a>] {
@@ -76,18 +95,31 @@ impl<'a> Classes<'a> {
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Class<'a>> {
         let key = name_key(name);
         let from = self.by_simple_name.partition_point(|entry| entry.0 < key);
-        let alike = self.by_simple_name[from..].iter().take_while(move |entry| entry.0 == key);
-        alike.map(|entry| &self.all[entry.1 as usize]).filter(move |class| class.is_named(name))
+        let alike = self.by_simple_name[from..]
+            .iter()
+            .take_while(move |entry| entry.0 == key);
+        alike
+            .map(|entry| &self.all[entry.1 as usize])
+            .filter(move |class| class.is_named(name))
     }
 
     /// The classes with one of these names, and all their subclasses.
     pub fn matching(&self, names: &[&str]) -> ClassSet {
         let mut found = ClassSet::new();
-        let mut pending: Vec<ObjectId> = names.iter().flat_map(|name| self.named(name)).map(|class| class.id).collect();
+        let mut pending: Vec<ObjectId> = names
+            .iter()
+            .flat_map(|name| self.named(name))
+            .map(|class| class.id)
+            .collect();
         while let Some(class) = pending.pop() {
             if found.insert(class) {
                 let from = self.inheritance.partition_point(|pair| pair.0 < class);
-                pending.extend(self.inheritance[from..].iter().take_while(|pair| pair.0 == class).map(|pair| pair.1));
+                pending.extend(
+                    self.inheritance[from..]
+                        .iter()
+                        .take_while(|pair| pair.0 == class)
+                        .map(|pair| pair.1),
+                );
             }
         }
         found
@@ -105,14 +137,23 @@ impl<'a> Classes<'a> {
 
     pub(super) fn layout<'s>(&'s self, class: &'s Class<'a>) -> &'s Layout {
         class.layout.get_or_init(|| {
-            let mut layout = Layout { fields: Vec::new(), strong: Vec::new() };
+            let mut layout = Layout {
+                fields: Vec::new(),
+                strong: Vec::new(),
+            };
             let mut offset = 0;
-            let declared = self.lineage(class).flat_map(|owner| owner.declared.iter().map(move |field| (owner, field)));
+            let declared = self
+                .lineage(class)
+                .flat_map(|owner| owner.declared.iter().map(move |field| (owner, field)));
             for (owner, (name, kind)) in declared.take(MAX_FIELDS) {
                 if *kind == Type::Object && !owner.refers_weakly_by(name) {
                     layout.strong.push(offset);
                 }
-                layout.fields.push(Field { name: name.as_ref().into(), kind: *kind, offset });
+                layout.fields.push(Field {
+                    name: name.as_ref().into(),
+                    kind: *kind,
+                    offset,
+                });
                 offset += kind.bytes(self.ids) as u32;
             }
             layout
@@ -123,17 +164,23 @@ impl<'a> Classes<'a> {
 impl<'a> Class<'a> {
     fn new(outline: &Outline<'a>, dump: ClassDump<'a>) -> Self {
         let symbol = |id| outline.symbol(id).unwrap_or(Cow::Borrowed("?"));
-        let statics = dump
-            .statics
-            .iter()
-            .filter_map(|&(name, kind, bytes)| Some((symbol(name), Value::decode(kind, bytes, outline.ids)?)));
+        let statics = dump.statics.iter().filter_map(|&(name, kind, bytes)| {
+            Some((symbol(name), Value::decode(kind, bytes, outline.ids)?))
+        });
         Self {
             id: dump.id,
-            name: outline.class_names.get(&dump.id).map_or("?".into(), |&name| symbol(name).replace('/', ".")),
+            name: outline
+                .class_names
+                .get(&dump.id)
+                .map_or("?".into(), |&name| symbol(name).replace('/', ".")),
             statics: statics.collect(),
             domain: dump.domain,
             superclass: dump.superclass,
-            declared: dump.fields.iter().map(|&(name, kind)| (symbol(name), kind)).collect(),
+            declared: dump
+                .fields
+                .iter()
+                .map(|&(name, kind)| (symbol(name), kind))
+                .collect(),
             layout: OnceLock::new(),
         }
     }
@@ -147,7 +194,10 @@ impl<'a> Class<'a> {
     fn refers_weakly_by(&self, field: &str) -> bool {
         // Beside its referent, a `Reference` has only links that the collector uses.
         self.name == "java.lang.ref.Reference"
-            || CLASSES.weak_fields.iter().any(|weak| weak.field == field && self.is_named(weak.class))
+            || CLASSES
+                .weak_fields
+                .iter()
+                .any(|weak| weak.field == field && self.is_named(weak.class))
     }
 
     pub fn has_fields(&self) -> bool {
@@ -155,10 +205,16 @@ impl<'a> Class<'a> {
     }
 
     pub fn static_value(&self, field: &str) -> Option<Value> {
-        self.statics.iter().find(|(name, _)| name == field).map(|(_, value)| *value)
+        self.statics
+            .iter()
+            .find(|(name, _)| name == field)
+            .map(|(_, value)| *value)
     }
 }
 
 fn name_key(name: &str) -> u64 {
-    name.bytes().rev().take_while(|&byte| byte != b'.').fold(0, |hash, byte| super::scatter(hash ^ u64::from(byte)))
+    name.bytes()
+        .rev()
+        .take_while(|&byte| byte != b'.')
+        .fold(0, |hash, byte| super::scatter(hash ^ u64::from(byte)))
 }

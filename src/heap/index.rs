@@ -1,9 +1,10 @@
 //! From an id to its object, without an entry for every object.
 //!
-//! The index finds the block of 64 objects that holds the id, and the block is parsed again. Most collectors
-//! write objects in address order, so a block is *tight*: its ids lie close together, and one range stands for
-//! them all. ZGC and Shenandoah write in graph order. Their blocks are *scattered*, and go into a hash table
-//! per chunk, at 4 bytes for each run of neighbouring ids. The data decides, block by block.
+//! The index finds the block of 64 objects that holds the id, and the block is parsed again. Most
+//! collectors write objects in address order, so a block is *tight*: its ids lie close together,
+//! and one range stands for them all. ZGC and Shenandoah write in graph order. Their blocks are
+//! *scattered*, and go into a hash table per chunk, at 4 bytes for each run of neighbouring ids.
+//! The data decides, block by block.
 
 use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
@@ -59,9 +60,14 @@ pub struct IndexBuilder {
 impl IndexBuilder {
     pub fn add_block(&mut self, offset: usize, ids: &[u64]) {
         let Some(&first) = ids.first() else { return };
-        let (lowest, highest) = ids.iter().fold((first, first), |(low, high), &id| (low.min(id), high.max(id)));
+        let (lowest, highest) = ids.iter().fold((first, first), |(low, high), &id| {
+            (low.min(id), high.max(id))
+        });
         if highest - lowest <= TIGHT {
-            self.index.tight.push(TightBlock { lowest, packed: (offset as u64) << WIDTH_BITS | (highest - lowest) });
+            self.index.tight.push(TightBlock {
+                lowest,
+                packed: (offset as u64) << WIDTH_BITS | (highest - lowest),
+            });
             return;
         }
         let table = &mut self.index.table;
@@ -80,7 +86,11 @@ impl IndexBuilder {
             previous = granule;
         }
         let block = table.blocks.len() as u32;
-        self.pending.extend(runs[..count].iter().map(|&granule| (scatter(granule), block)));
+        self.pending.extend(
+            runs[..count]
+                .iter()
+                .map(|&granule| (scatter(granule), block)),
+        );
         table.blocks.push(offset);
     }
 
@@ -128,8 +138,12 @@ impl Table {
         } else {
             &[]
         };
-        let matching = entries.iter().filter(move |&entry| entry & !self.block_mask == self.fingerprint(hash));
-        matching.take(MAX_OVERLAP).map(|entry| self.blocks[(entry & self.block_mask) as usize])
+        let matching = entries
+            .iter()
+            .filter(move |&entry| entry & !self.block_mask == self.fingerprint(hash));
+        matching
+            .take(MAX_OVERLAP)
+            .map(|entry| self.blocks[(entry & self.block_mask) as usize])
     }
 }
 
@@ -159,7 +173,11 @@ impl Index {
     pub fn locate<'a>(&self, heaps: Heaps<'a>, id: ObjectId) -> Option<RawObject<'a>> {
         let address = id.get();
         let below = &self.tight[..self.tight.partition_point(|block| block.lowest <= address)];
-        let near = below.iter().rev().take(MAX_OVERLAP).take_while(|block| address - block.lowest <= TIGHT);
+        let near = below
+            .iter()
+            .rev()
+            .take(MAX_OVERLAP)
+            .take_while(|block| address - block.lowest <= TIGHT);
         near.filter(|block| address - block.lowest <= block.packed & TIGHT)
             .find_map(|block| search_block(heaps, (block.packed >> WIDTH_BITS) as usize, id))
             .or_else(|| self.locate_scattered(heaps, id))
@@ -167,10 +185,14 @@ impl Index {
 
     fn locate_scattered<'a>(&self, heaps: Heaps<'a>, id: ObjectId) -> Option<RawObject<'a>> {
         let first = LAST_TABLE.get().min(self.tables.len());
-        (first..self.tables.len()).chain(0..first).find_map(|number| {
-            let mut candidates = self.tables[number].candidates(id.get() >> GRANULE_BITS);
-            candidates.find_map(|offset| search_block(heaps, offset, id)).inspect(|_| LAST_TABLE.set(number))
-        })
+        (first..self.tables.len())
+            .chain(0..first)
+            .find_map(|number| {
+                let mut candidates = self.tables[number].candidates(id.get() >> GRANULE_BITS);
+                candidates
+                    .find_map(|offset| search_block(heaps, offset, id))
+                    .inspect(|_| LAST_TABLE.set(number))
+            })
     }
 }
 
@@ -186,7 +208,11 @@ fn search_block(heaps: Heaps<'_>, offset: usize, id: ObjectId) -> Option<RawObje
             SubRecord::SegmentHeader { .. } => left,
             _ => 0,
         };
-        if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if left == 0 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     });
     found
 }

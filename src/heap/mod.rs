@@ -40,7 +40,7 @@ pub struct Heap<'a> {
     progress: &'a dyn Progress,
 }
 
-/// A few thousand adjacent objects: the unit that later passes visit or skip.
+/// A few thousand adjacent objects: the unit that later searches visit or skip.
 struct Zone {
     span: Range<usize>,
     /// The classes that have an instance here.
@@ -51,7 +51,11 @@ struct Zone {
 impl<'a> Heap<'a> {
     pub fn parse(bytes: &'a [u8], progress: &'a dyn Progress) -> Result<Self, FormatError> {
         // Enough chunks for many cores, and few enough for a look-up to try each one's table.
-        Self::parse_in_chunks(bytes, (bytes.len() / 128).clamp(512 << 10, 128 << 20), progress)
+        Self::parse_in_chunks(
+            bytes,
+            (bytes.len() / 128).clamp(512 << 10, 128 << 20),
+            progress,
+        )
     }
 
     pub fn parse_in_chunks(
@@ -76,7 +80,10 @@ impl<'a> Heap<'a> {
     ) -> Result<Self, FormatError> {
         progress.begin("outline", None);
         let outline = Outline::read(bytes, trust)?;
-        let heaps = Heaps { bytes, ids: outline.ids };
+        let heaps = Heaps {
+            bytes,
+            ids: outline.ids,
+        };
         let scan_with = |classes: &Classes<'a>| {
             progress.begin("index", Some(bytes.len() as u64));
             walk_in_parallel(&outline, chunk_bytes, |heaps, span| {
@@ -87,8 +94,13 @@ impl<'a> Heap<'a> {
         let leading = leading_classes(&outline);
         let mut classes = Classes::new(&outline, &leading);
         let (mut scans, losses) = scan_with(&classes);
-        // Only its class says where an instance has references, so a class that comes late costs a second pass.
-        let found: Vec<_> = scans.iter().flat_map(|scan| &scan.classes).copied().collect();
+        // Only its class says where an instance has references, so a class that comes late costs a
+        // second pass.
+        let found: Vec<_> = scans
+            .iter()
+            .flat_map(|scan| &scan.classes)
+            .copied()
+            .collect();
         if found.len() != leading.len() {
             drop(scans);
             classes = Classes::new(&outline, &found);
@@ -104,8 +116,14 @@ impl<'a> Heap<'a> {
             classes,
             roots,
             objects: scans.iter().map(|scan| scan.objects).sum(),
-            straddles: outline.heap.claimed_bytes.is_some_and(|expected| expected != claimed_bytes),
-            zones: scans.iter_mut().flat_map(|scan| std::mem::take(&mut scan.zones)).collect(),
+            straddles: outline
+                .heap
+                .claimed_bytes
+                .is_some_and(|expected| expected != claimed_bytes),
+            zones: scans
+                .iter_mut()
+                .flat_map(|scan| std::mem::take(&mut scan.zones))
+                .collect(),
             index: Index::new(scans.into_iter().map(|scan| scan.index).collect()),
             outline,
             losses,
@@ -116,7 +134,9 @@ impl<'a> Heap<'a> {
 
     /// The instance or array with this id. Dumps do refer to objects that they lack.
     pub fn object(&self, id: ObjectId) -> Option<Object<'_>> {
-        self.index.locate(self.heaps, id).map(|raw| Object::new(self, raw))
+        self.index
+            .locate(self.heaps, id)
+            .map(|raw| Object::new(self, raw))
     }
 
     /// Every instance of the classes named by [`Classes::matching`], in order of address.
@@ -125,8 +145,11 @@ impl<'a> Heap<'a> {
         if classes.is_empty() {
             return Vec::new();
         }
-        let mut found: Vec<Object<'_>> =
-            self.zones.par_iter().flat_map_iter(|zone| self.instances_in(zone, &classes)).collect();
+        let mut found: Vec<Object<'_>> = self
+            .zones
+            .par_iter()
+            .flat_map_iter(|zone| self.instances_in(zone, &classes))
+            .collect();
         found.sort_unstable_by_key(Object::id);
         found.dedup_by_key(|object| object.id());
         found
@@ -135,12 +158,17 @@ impl<'a> Heap<'a> {
     /// The last few instances of these classes in the file, which are mostly the youngest.
     pub fn last_instances(&self, names: &[&str], at_most: usize) -> Vec<Object<'_>> {
         let classes = self.classes.matching(names);
-        let backward = self.zones.iter().rev().flat_map(|zone| self.instances_in(zone, &classes).into_iter().rev());
+        let backward = self
+            .zones
+            .iter()
+            .rev()
+            .flat_map(|zone| self.instances_in(zone, &classes).into_iter().rev());
         backward.take(at_most).collect()
     }
 
     fn instances_in(&self, zone: &Zone, classes: &ClassSet) -> Vec<Object<'_>> {
-        let is_wanted = |class: u64| ObjectId::new(class).is_some_and(|class| classes.contains(&class));
+        let is_wanted =
+            |class: u64| ObjectId::new(class).is_some_and(|class| classes.contains(&class));
         let mut found = Vec::new();
         if zone.classes.iter().copied().any(is_wanted) {
             self.heaps.objects(zone.span.clone(), |raw| {
@@ -153,12 +181,25 @@ impl<'a> Heap<'a> {
         found
     }
 
-    /// How many classes have instances or subclasses but no record, so that references in those cannot be read.
+    /// How many classes have instances or subclasses but no record, so that references in those
+    /// cannot be read.
     pub fn missing_classes(&self) -> usize {
-        let of_instances = self.zones.iter().flat_map(|zone| zone.classes.iter().copied().filter_map(ObjectId::new));
-        let named = of_instances.chain(self.classes.all().iter().filter_map(|class| class.superclass));
+        let of_instances = self
+            .zones
+            .iter()
+            .flat_map(|zone| zone.classes.iter().copied().filter_map(ObjectId::new));
+        let named = of_instances.chain(
+            self.classes
+                .all()
+                .iter()
+                .filter_map(|class| class.superclass),
+        );
         // A record that makes a class its own superclass is as good as none.
-        let is_missing = |&id: &ObjectId| self.classes.get(id).is_none_or(|class| class.superclass == Some(id));
+        let is_missing = |&id: &ObjectId| {
+            self.classes
+                .get(id)
+                .is_none_or(|class| class.superclass == Some(id))
+        };
         named.filter(is_missing).collect::<HashSet<_>>().len()
     }
 
@@ -170,7 +211,11 @@ impl<'a> Heap<'a> {
             self.heaps.objects(zone.span.clone(), |raw| {
                 backward += usize::from(previous.replace(raw.id) > Some(raw.id));
                 steps += 1;
-                if steps < STEPS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                if steps < STEPS {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
             });
             if steps >= STEPS {
                 break;
@@ -183,19 +228,27 @@ impl<'a> Heap<'a> {
     /// Whether the parse went wrong in a way that sub-records across segment headers would explain.
     pub fn may_straddle(&self) -> bool {
         let heap = &self.outline.heap;
-        let only_cut = !heap.ended && self.losses.iter().all(|loss| self.runs_past_end(loss.start));
+        let only_cut = !heap.ended
+            && self
+                .losses
+                .iter()
+                .all(|loss| self.runs_past_end(loss.start));
         let is_damaged = !self.losses.is_empty() && !only_cut;
         heap.claimed_bytes.is_some() && (self.straddles || is_damaged)
     }
 
-    /// Whether the sub-record that cannot be parsed at `offset` may be sound, and only lack its end.
+    /// Whether the sub-record that cannot be parsed at `offset` may be sound, and
+    /// only lack its end.
     pub fn runs_past_end(&self, offset: usize) -> bool {
-        self.losses.last().is_some_and(|last| last.start == offset) && self.heaps.starts_with_known_tag(offset)
+        self.losses.last().is_some_and(|last| last.start == offset)
+            && self.heaps.starts_with_known_tag(offset)
     }
 
     /// A static field of the first class with exactly this name.
     pub fn static_value(&self, class: &str, field: &str) -> Option<Value> {
-        self.classes.named(class).find_map(|class| class.static_value(field))
+        self.classes
+            .named(class)
+            .find_map(|class| class.static_value(field))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A view of one object, decoded on demand.
 //!
-//! Fields are named by paths such as `"factory.hostAndPort|endpoint.port"`: a dot follows a reference, and a
-//! bar separates the names that one field has had in different releases.
+//! Fields are named by paths such as `"factory.hostAndPort|endpoint.port"`: a dot follows a
+//! reference, and a bar separates the names that one field has had in different releases.
 
 use super::classes::Field;
 use super::{Class, Heap, ObjectId};
@@ -47,11 +47,19 @@ impl Value {
     }
 
     pub fn integer(self) -> Option<i64> {
-        if let Self::Integer(number) = self { Some(number) } else { None }
+        if let Self::Integer(number) = self {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub fn reference(self) -> Option<ObjectId> {
-        if let Self::Reference(id) = self { id } else { None }
+        if let Self::Reference(id) = self {
+            id
+        } else {
+            None
+        }
     }
 }
 
@@ -78,7 +86,9 @@ impl<'h> Object<'h> {
 
     /// `None` for an array, and for an instance whose class the dump lacks.
     pub fn class(self) -> Option<&'h Class<'h>> {
-        let Body::Instance { class, .. } = self.raw.body else { return None };
+        let Body::Instance { class, .. } = self.raw.body else {
+            return None;
+        };
         self.heap.classes.get(ObjectId::new(class)?)
     }
 
@@ -92,11 +102,17 @@ impl<'h> Object<'h> {
 
     /// Whether the object's class or a superclass [`Class::is_named`] so.
     pub fn is_a(self, name: &str) -> bool {
-        self.class().is_some_and(|class| self.heap.classes.lineage(class).any(|class| class.is_named(name)))
+        self.class().is_some_and(|class| {
+            self.heap
+                .classes
+                .lineage(class)
+                .any(|class| class.is_named(name))
+        })
     }
 
     fn fields(self) -> &'h [Field] {
-        self.class().map_or(&[], |class| &self.heap.classes.layout(class).fields)
+        self.class()
+            .map_or(&[], |class| &self.heap.classes.layout(class).fields)
     }
 
     pub fn field_names(self) -> impl Iterator<Item = &'h str> {
@@ -105,24 +121,41 @@ impl<'h> Object<'h> {
 
     /// Whether a field is a `boolean` or an `AtomicBoolean`.
     pub fn is_a_boolean(self, name: &str) -> bool {
-        self.fields().iter().any(|field| &*field.name == name && field.kind == Type::Boolean)
-            || self.get(name).is_ok_and(|it| it.is_a("java.util.concurrent.atomic.AtomicBoolean"))
+        self.fields()
+            .iter()
+            .any(|field| &*field.name == name && field.kind == Type::Boolean)
+            || self
+                .get(name)
+                .is_ok_and(|it| it.is_a("java.util.concurrent.atomic.AtomicBoolean"))
     }
 
     fn decode(self, field: &Field) -> Option<Value> {
-        let Body::Instance { fields, .. } = self.raw.body else { return None };
-        Value::decode(field.kind, fields.get(field.offset as usize..)?, self.heap.outline.ids)
+        let Body::Instance { fields, .. } = self.raw.body else {
+            return None;
+        };
+        Value::decode(
+            field.kind,
+            fields.get(field.offset as usize..)?,
+            self.heap.outline.ids,
+        )
     }
 
     /// The library's field wins over one of the same name in an application's subclass.
     fn field(self, names: &str) -> Read<(&'h str, Value)> {
         let fields = self.fields();
-        let field = names.split('|').find_map(|name| fields.iter().rfind(|field| &*field.name == name));
-        field.and_then(|field| Some((&*field.name, self.decode(field)?))).ok_or_else(|| self.no_field(names))
+        let field = names
+            .split('|')
+            .find_map(|name| fields.iter().rfind(|field| &*field.name == name));
+        field
+            .and_then(|field| Some((&*field.name, self.decode(field)?)))
+            .ok_or_else(|| self.no_field(names))
     }
 
     fn no_field(self, field: &str) -> LayoutError {
-        LayoutError::NoField { class: self.class_name().to_owned(), field: field.to_owned() }
+        LayoutError::NoField {
+            class: self.class_name().to_owned(),
+            field: field.to_owned(),
+        }
     }
 
     /// The object that has the last field of `path`, and that field's names.
@@ -162,8 +195,10 @@ impl<'h> Object<'h> {
 
     /// The target of a reference that must be set.
     pub fn get(self, path: &str) -> Read<Self> {
-        self.nullable(path)?
-            .ok_or_else(|| LayoutError::Null { class: self.class_name().to_owned(), field: path.to_owned() })
+        self.nullable(path)?.ok_or_else(|| LayoutError::Null {
+            class: self.class_name().to_owned(),
+            field: path.to_owned(),
+        })
     }
 
     pub fn resolve(self, id: ObjectId) -> Read<Self> {
@@ -174,9 +209,11 @@ impl<'h> Object<'h> {
     pub fn int(self, path: &str) -> Read<i64> {
         match self.value(path)? {
             Value::Integer(number) => Ok(number),
-            Value::Reference(Some(id)) => {
-                self.resolve(id)?.value("value")?.integer().ok_or_else(|| self.no_field(path))
-            }
+            Value::Reference(Some(id)) => self
+                .resolve(id)?
+                .value("value")?
+                .integer()
+                .ok_or_else(|| self.no_field(path)),
             _ => Err(self.no_field(path)),
         }
     }
@@ -193,8 +230,14 @@ impl<'h> Object<'h> {
     /// The slots of an object array.
     pub fn slots(self) -> impl ExactSizeIterator<Item = Option<ObjectId>> + 'h {
         let ids = self.heap.outline.ids;
-        let bytes = if let Body::ObjectArray { elements, .. } = self.raw.body { elements } else { &[] };
-        bytes.chunks_exact(ids.bytes()).map(move |slot| ObjectId::new(ids.read(slot, 0)?))
+        let bytes = if let Body::ObjectArray { elements, .. } = self.raw.body {
+            elements
+        } else {
+            &[]
+        };
+        bytes
+            .chunks_exact(ids.bytes())
+            .map(move |slot| ObjectId::new(ids.read(slot, 0)?))
     }
 
     /// The raw contents of a primitive array of this type.
@@ -209,18 +252,30 @@ impl<'h> Object<'h> {
         !matches!(self.raw.body, Body::Instance { .. })
     }
 
-    /// The references that keep other objects alive, each with its slot: a field's offset or an array's index.
+    /// The references that keep other objects alive, each with its slot: a field's offset or an
+    /// array's index.
     pub fn references(self) -> impl Iterator<Item = (u32, ObjectId)> + 'h {
         let ids = self.heap.outline.ids;
-        let fields = if let Body::Instance { fields, .. } = self.raw.body { fields } else { &[] };
-        let strong = self.class().map_or(&[][..], |class| &self.heap.classes.layout(class).strong);
-        let in_fields =
-            strong.iter().filter_map(move |&offset| Some((offset, ObjectId::new(ids.read(fields, offset as usize)?)?)));
-        in_fields.chain((0..).zip(self.slots()).filter_map(|(index, id)| Some((index, id?))))
+        let fields = if let Body::Instance { fields, .. } = self.raw.body {
+            fields
+        } else {
+            &[]
+        };
+        let strong = self
+            .class()
+            .map_or(&[][..], |class| &self.heap.classes.layout(class).strong);
+        let in_fields = strong.iter().filter_map(move |&offset| {
+            Some((offset, ObjectId::new(ids.read(fields, offset as usize)?)?))
+        });
+        in_fields.chain(
+            (0..)
+                .zip(self.slots())
+                .filter_map(|(index, id)| Some((index, id?))),
+        )
     }
 
-    /// The way to the nearest instance that is `wanted`, through at most `depth` fields and no array.
-    /// It starts with this object. The search is small, and gives up rather than wander.
+    /// The way to the nearest instance that is `wanted`, through at most `depth` fields and no
+    /// array. It starts with this object. The search is small, and gives up rather than wander.
     pub fn nearest(self, depth: usize, wanted: impl Fn(Self) -> bool) -> Option<Vec<Self>> {
         self.nearest_avoiding(depth, wanted, |_| false)
     }
@@ -238,12 +293,24 @@ impl<'h> Object<'h> {
         while let Some(&(object, level, _)) = seen.get(next) {
             if wanted(object) {
                 let way_back = std::iter::successors(Some(next), |&at| seen[at].2);
-                return Some(way_back.map(|at| seen[at].0).collect::<Vec<_>>().into_iter().rev().collect());
+                return Some(
+                    way_back
+                        .map(|at| seen[at].0)
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .rev()
+                        .collect(),
+                );
             }
-            for (_, id) in object.references().take(if level < depth { BUDGET.saturating_sub(seen.len()) } else { 0 }) {
+            for (_, id) in object.references().take(if level < depth {
+                BUDGET.saturating_sub(seen.len())
+            } else {
+                0
+            }) {
                 let is_new = !avoid(id) && seen.iter().all(|known| known.0.id() != id);
                 let child = is_new.then(|| self.heap.object(id)).flatten();
-                let child = child.filter(|child| !child.is_array() && child.class_name() != "java.lang.String");
+                let child = child
+                    .filter(|child| !child.is_array() && child.class_name() != "java.lang.String");
                 seen.extend(child.map(|child| (child, level + 1, Some(next))));
             }
             next += 1;

@@ -28,7 +28,10 @@ impl Page {
         let mut pages = HashSet::new();
         for bits in (SMALLEST_PAGE_BITS..u64::BITS).step_by(BITS_PER_STEP as usize) {
             pages.extend(numbers.iter().map(|&number| Self::new(number, bits)));
-            numbers = numbers.iter().map(|number| number >> BITS_PER_STEP).collect();
+            numbers = numbers
+                .iter()
+                .map(|number| number >> BITS_PER_STEP)
+                .collect();
         }
         pages
     }
@@ -43,7 +46,11 @@ pub struct PageCollector {
 
 impl PageCollector {
     pub fn new() -> Self {
-        Self { bits: SMALLEST_PAGE_BITS, recent: [NO_PAGE; _], listed: Vec::new() }
+        Self {
+            bits: SMALLEST_PAGE_BITS,
+            recent: [NO_PAGE; _],
+            listed: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -63,7 +70,8 @@ impl PageCollector {
         }
     }
 
-    /// This ends: once the pages are so large that there are only [`MAX_PAGES`], none is listed twice.
+    /// This ends: once the pages are so large that there are only [`MAX_PAGES`], none
+    /// is listed twice.
     #[cold]
     fn use_larger_pages(&mut self) {
         let bits = self.bits;
@@ -77,7 +85,10 @@ impl PageCollector {
     pub fn take(&mut self) -> Box<[Page]> {
         let bits = self.bits;
         let listed = self.clear(SMALLEST_PAGE_BITS);
-        listed.iter().map(|&number| Page::new(number, bits)).collect()
+        listed
+            .iter()
+            .map(|&number| Page::new(number, bits))
+            .collect()
     }
 
     fn clear(&mut self, bits: u32) -> Vec<u64> {

@@ -1,4 +1,4 @@
-//! Reads the references of object after object, as both passes must.
+//! Reads the references of object after object, for the first pass and for later searches.
 
 use hashbrown::HashSet;
 
@@ -16,7 +16,11 @@ pub struct ReferenceReader<'c> {
 
 impl<'c> ReferenceReader<'c> {
     pub fn new(classes: &'c Classes<'c>) -> Self {
-        Self { classes, recent: [(0, &[]); _], met: HashSet::new() }
+        Self {
+            classes,
+            recent: [(0, &[]); _],
+            met: HashSet::new(),
+        }
     }
 
     /// Visits the target and the slot of each strong reference. The target of a null is 0.

@@ -27,7 +27,7 @@ pub struct Referrers {
     pub references: Vec<Reference>,
     /// The targets with more referrers than were asked for. Theirs are not listed.
     pub popular: Vec<ObjectId>,
-    /// What the pass cost.
+    /// What the search cost.
     pub bytes_read: u64,
 }
 
@@ -41,8 +41,13 @@ impl Filter {
     fn new(keys: impl ExactSizeIterator<Item = u64>) -> Self {
         const BITS_FOR_A_KEY: usize = 256;
         // From 8 KiB to 2 MiB, so that it stays in the processor's cache.
-        let size = (keys.len() * BITS_FOR_A_KEY).next_power_of_two().clamp(1 << 16, 1 << 24);
-        let mut filter = Self { bits: vec![0; size / 64], shift: u64::BITS - size.ilog2() };
+        let size = (keys.len() * BITS_FOR_A_KEY)
+            .next_power_of_two()
+            .clamp(1 << 16, 1 << 24);
+        let mut filter = Self {
+            bits: vec![0; size / 64],
+            shift: u64::BITS - size.ilog2(),
+        };
         for key in keys {
             let bit = (scatter(key) >> filter.shift) as usize;
             filter.bits[bit / 64] |= 1 << (bit % 64);
@@ -67,7 +72,11 @@ struct Targets {
 impl Targets {
     fn new(ids: &HashSet<ObjectId>, most_hits: u32) -> Self {
         let hits = ids.iter().map(|id| (id.get(), AtomicU32::new(0))).collect();
-        Self { filter: Filter::new(ids.iter().map(|id| id.get())), hits, most_hits }
+        Self {
+            filter: Filter::new(ids.iter().map(|id| id.get())),
+            hits,
+            most_hits,
+        }
     }
 
     #[inline(always)]
@@ -111,33 +120,56 @@ impl Heap<'_> {
                 IdSize::Four => self.search_zone(IdSize::Four, zone, reader, &targets),
             }
         };
-        let found: Vec<Vec<Reference>> =
-            zones.par_iter().map_init(|| ReferenceReader::new(&self.classes), search).collect();
+        let found: Vec<Vec<Reference>> = zones
+            .par_iter()
+            .map_init(|| ReferenceReader::new(&self.classes), search)
+            .collect();
 
         let mut references = found.concat();
         for class in self.classes.all() {
             for (slot, (_, value)) in (0..).zip(&class.statics) {
-                value.reference().inspect(|to| targets.check(to.get(), class.id, slot, &mut references));
+                value
+                    .reference()
+                    .inspect(|to| targets.check(to.get(), class.id, slot, &mut references));
             }
         }
         references.retain(|reference| !targets.is_popular(reference.to));
-        let popular = ids.iter().copied().filter(|&id| targets.is_popular(id)).collect();
+        let popular = ids
+            .iter()
+            .copied()
+            .filter(|&id| targets.is_popular(id))
+            .collect();
         self.progress.begin("holders", None);
-        Referrers { references, popular, bytes_read }
+        Referrers {
+            references,
+            popular,
+            bytes_read,
+        }
     }
 
-    /// Every reference that an instance of these classes has, sorted by target; `None` if there are over `most`.
+    /// Every reference that an instance of these classes has, sorted by target; `None` if there are
+    /// over `most`.
     pub fn references_from(&self, classes: &ClassSet, most: usize) -> Option<Vec<Reference>> {
         let count = AtomicUsize::new(0);
         let of_zone = |zone: &Zone| {
             let instances = self.instances_in(zone, classes);
-            let references = instances
-                .iter()
-                .flat_map(|object| object.references().map(|(slot, to)| Reference { to, from: object.id(), slot }));
+            let references = instances.iter().flat_map(|object| {
+                object.references().map(|(slot, to)| Reference {
+                    to,
+                    from: object.id(),
+                    slot,
+                })
+            });
             let references: Vec<Reference> = references.collect();
-            (count.fetch_add(references.len(), Relaxed) + references.len() <= most).then_some(references)
+            (count.fetch_add(references.len(), Relaxed) + references.len() <= most)
+                .then_some(references)
         };
-        let mut references = self.zones.par_iter().map(of_zone).collect::<Option<Vec<_>>>()?.concat();
+        let mut references = self
+            .zones
+            .par_iter()
+            .map(of_zone)
+            .collect::<Option<Vec<_>>>()?
+            .concat();
         references.par_sort_unstable();
         Some(references)
     }
@@ -146,7 +178,10 @@ impl Heap<'_> {
         let pages = Page::all_around(ids.iter().map(|id| id.get()));
         let filter = Filter::new(pages.iter().map(|page| page.0.into()));
         let is_wanted = |page: &Page| filter.may_have(page.0.into()) && pages.contains(page);
-        self.zones.par_iter().filter(|zone| zone.refers_to.iter().any(is_wanted)).collect()
+        self.zones
+            .par_iter()
+            .filter(|zone| zone.refers_to.iter().any(is_wanted))
+            .collect()
     }
 
     #[inline(always)]
@@ -162,7 +197,9 @@ impl Heap<'_> {
             zone.span.clone(),
             #[inline(always)]
             |object| {
-                reader.read(ids, object.body, |to, slot| targets.check(to, object.id, slot, &mut found));
+                reader.read(ids, object.body, |to, slot| {
+                    targets.check(to, object.id, slot, &mut found)
+                });
                 ControlFlow::Continue(())
             },
         );

@@ -25,7 +25,10 @@ pub struct Scan<'a> {
 pub fn leading_classes<'a>(outline: &Outline<'a>) -> Vec<Cursor<'a>> {
     let mut classes = Vec::new();
     if let Some(region) = outline.heap.regions.first() {
-        let heaps = Heaps { bytes: &outline.bytes[..region.span.end], ids: outline.ids };
+        let heaps = Heaps {
+            bytes: &outline.bytes[..region.span.end],
+            ids: outline.ids,
+        };
         let _ = heaps.walk(region.span.clone(), |_, record| {
             match record {
                 SubRecord::Object(_) => return ControlFlow::Break(()),
@@ -51,7 +54,13 @@ impl<'a> Scan<'a> {
             end = scanner.add_zone(heaps, start..span.end);
         }
         scanner.scan.roots.shrink_to_fit();
-        (Self { index: scanner.index.finish(), ..scanner.scan }, end)
+        (
+            Self {
+                index: scanner.index.finish(),
+                ..scanner.scan
+            },
+            end,
+        )
     }
 
     fn note(&mut self, record: SubRecord<'a>) {
@@ -75,11 +84,25 @@ impl<'a> Scanner<'a, '_> {
     fn add_zone(&mut self, heaps: Heaps<'a>, rest: Range<usize>) -> Result<usize, usize> {
         let mut end = Ok(rest.start);
         for _ in 0..BLOCKS_IN_ZONE {
-            let Some(start) = end.ok().filter(|&at| at < rest.end) else { break };
+            let Some(start) = end.ok().filter(|&at| at < rest.end) else {
+                break;
+            };
             // One copy of the loop for each width of id.
             end = match heaps.ids {
-                IdSize::Eight => self.add_block(Heaps { ids: IdSize::Eight, ..heaps }, start..rest.end),
-                IdSize::Four => self.add_block(Heaps { ids: IdSize::Four, ..heaps }, start..rest.end),
+                IdSize::Eight => self.add_block(
+                    Heaps {
+                        ids: IdSize::Eight,
+                        ..heaps
+                    },
+                    start..rest.end,
+                ),
+                IdSize::Four => self.add_block(
+                    Heaps {
+                        ids: IdSize::Four,
+                        ..heaps
+                    },
+                    start..rest.end,
+                ),
             };
         }
         self.scan.zones.push(Zone {
@@ -90,8 +113,8 @@ impl<'a> Scanner<'a, '_> {
         end
     }
 
-    /// Walks until the block is full, or a class or a root ends it. There can be a million of those in a row,
-    /// and a look-up must not have to step over them.
+    /// Walks until the block is full, or a class or a root ends it. There can be a million of those
+    /// in a row, and a look-up must not have to step over them.
     #[inline(always)]
     fn add_block(&mut self, heaps: Heaps<'a>, rest: Range<usize>) -> Result<usize, usize> {
         let (mut ids, mut count, mut first_object) = ([0; BLOCK], 0, rest.start);
@@ -101,7 +124,8 @@ impl<'a> Scanner<'a, '_> {
             |at, record| {
                 let is_over = match record {
                     SubRecord::Object(object) => {
-                        self.reader.read(heaps.ids, object.body, |to, _| self.pages.add(to));
+                        self.reader
+                            .read(heaps.ids, object.body, |to, _| self.pages.add(to));
                         first_object = if count == 0 { at } else { first_object };
                         ids[count % BLOCK] = object.id.get();
                         count += 1;
@@ -116,7 +140,11 @@ impl<'a> Scanner<'a, '_> {
                         count > 0
                     }
                 };
-                if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                if is_over {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             },
         );
         self.scan.objects += count as u64;

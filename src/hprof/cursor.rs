@@ -39,7 +39,8 @@ impl<'a> Cursor<'a> {
         Some(taken)
     }
 
-    /// The next `length` bytes as a cursor of their own, so that one bounds check covers several reads.
+    /// The next `length` bytes as a cursor of their own, so that one bounds check
+    /// covers several reads.
     #[inline(always)]
     pub fn group(&mut self, length: usize) -> Option<Self> {
         Some(Self::new(self.take(length)?, self.ids))

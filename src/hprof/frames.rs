@@ -29,7 +29,10 @@ pub struct Frames {
 
 impl Frames {
     pub fn new(ids: IdSize) -> Self {
-        Self { runs: Vec::new(), ids }
+        Self {
+            runs: Vec::new(),
+            ids,
+        }
     }
 
     /// A record's header, four ids and two numbers.
@@ -46,7 +49,11 @@ impl Frames {
             {
                 run.count += 1
             }
-            _ => self.runs.push(Run { first_id: id, count: 1, start: body_start }),
+            _ => self.runs.push(Run {
+                first_id: id,
+                count: 1,
+                start: body_start,
+            }),
         }
     }
 
@@ -55,7 +62,8 @@ impl Frames {
         self.runs.sort_by_key(|run| run.first_id);
     }
 
-    /// Returns a function from a frame's id to the frame. It is fastest for the frames of one stack.
+    /// Returns a function from a frame's id to the frame. It is fastest for the
+    /// frames of one stack.
     pub fn reader(&self, bytes: &[u8]) -> impl FnMut(u64) -> Option<RawFrame> {
         let mut run = Run::default();
         move |id| {
@@ -73,5 +81,10 @@ impl Frames {
 fn parse(mut cursor: Cursor<'_>) -> Option<RawFrame> {
     let (_id, method, _signature, file) = (cursor.id()?, cursor.id()?, cursor.id()?, cursor.id()?);
     let (class_serial, line) = (cursor.u32()?, cursor.u32()? as i32);
-    Some(RawFrame { method: SymbolId(method), file: SymbolId(file), class_serial, line })
+    Some(RawFrame {
+        method: SymbolId(method),
+        file: SymbolId(file),
+        class_serial,
+        line,
+    })
 }

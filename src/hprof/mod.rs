@@ -53,11 +53,15 @@ pub enum FormatError {
     CutHeader,
     #[error("has an HPROF version other than 1.0.1 and 1.0.2")]
     Version,
-    #[error("has a damaged header: its ids would be {0} bytes wide, not 4 or 8. Copy it again, in binary mode")]
+    #[error(
+        "has a damaged header: its ids would be {0} bytes wide, not 4 or 8. Copy it \
+         again, in binary mode"
+    )]
     IdSize(u32),
     #[error(
-        "is cut short or damaged: it has no heap data in its {0} bytes. Copy it again in binary mode, or check \
-         that the JVM finished writing it (an interrupted JDK 22+ leaves the heap in .p0, .p1 files beside it)"
+        "is cut short or damaged: it has no heap data in its {0} bytes. Copy it again in binary \
+         mode, or check that the JVM finished writing it (an interrupted JDK 22+ leaves the heap \
+         in .p0, .p1 files beside it)"
     )]
     NoHeap(usize),
     #[error("has {0} threads, and the limit is {MAX_THREADS}")]

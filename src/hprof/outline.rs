@@ -23,8 +23,8 @@ pub(super) const END: u8 = 0x2C;
 /// How far to go by the usual shape of a dump.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
-    /// Nothing but segments lies between the first one and the end mark. Hopping from header to header
-    /// would be a serial pass over the file, so the parallel pass confirms this instead.
+    /// Nothing but segments lies between the first one and the end mark. Hopping from header to
+    /// header would be a serial pass over the file, so the parallel pass confirms this instead.
     SegmentsRunToTheEnd,
     Nothing,
 }
@@ -42,7 +42,8 @@ const BOUNDARY_SPACING: usize = 64 << 10;
 #[derive(Default)]
 pub struct HeapLayout {
     pub regions: Vec<Region>,
-    /// What the segment headers that a walk meets should add up to, unless a length had to be ignored.
+    /// What the segment headers that a walk meets should add up to, unless a length
+    /// had to be ignored.
     pub claimed_bytes: Option<u64>,
     /// The heap's last record is there, whole.
     pub ended: bool,
@@ -80,7 +81,10 @@ impl<'a> Outline<'a> {
                     let span = at..bytes.len() - END_RECORD.len();
                     let claimed_bytes = Some(span.len() as u64);
                     heaps.push(HeapLayout {
-                        regions: vec![Region { span, boundaries: vec![at] }],
+                        regions: vec![Region {
+                            span,
+                            boundaries: vec![at],
+                        }],
                         claimed_bytes,
                         ended: true,
                     });
@@ -88,7 +92,10 @@ impl<'a> Outline<'a> {
                 }
                 WHOLE_HEAP | SEGMENT => add_segment(&mut heaps, bytes, tag, body),
                 END => {
-                    heaps.last_mut().into_iter().for_each(|heap| heap.ended = true);
+                    heaps
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|heap| heap.ended = true);
                     body.end
                 }
                 // Space that was set aside for the file, and never written.
@@ -100,7 +107,10 @@ impl<'a> Outline<'a> {
             };
         }
         outline.frames.sort();
-        let last = heaps.len().checked_sub(1).ok_or(FormatError::NoHeap(bytes.len()))?;
+        let last = heaps
+            .len()
+            .checked_sub(1)
+            .ok_or(FormatError::NoHeap(bytes.len()))?;
         let chosen = heaps.iter().rposition(|heap| heap.ended).unwrap_or(last);
         outline.heap_number = (chosen + 1, heaps.len());
         outline.heap = heaps.swap_remove(chosen);
@@ -109,7 +119,9 @@ impl<'a> Outline<'a> {
 
     pub(super) fn from_header(bytes: &'a [u8]) -> Result<Self, FormatError> {
         let mut header = Cursor::new(bytes, IdSize::Eight);
-        let (Some(magic), Some(id_size), Some(taken_at_ms)) = (header.take(19), header.u32(), header.u64()) else {
+        let (Some(magic), Some(id_size), Some(taken_at_ms)) =
+            (header.take(19), header.u32(), header.u64())
+        else {
             return Err(FormatError::CutHeader);
         };
         let version = match magic {
@@ -137,7 +149,8 @@ impl<'a> Outline<'a> {
         })
     }
 
-    /// Counts the records before the heap, so that no table has to grow and too many threads are refused at once.
+    /// Counts the records before the heap, so that no table has to grow and too many threads are
+    /// refused at once.
     fn make_room(&mut self) -> Result<(), FormatError> {
         let mut counts = [0; TRACE as usize + 1];
         let mut at = HEADER;
@@ -164,8 +177,12 @@ impl<'a> Outline<'a> {
                 self.symbols.insert(SymbolId(cursor.id()?), cursor.rest);
             }
             LOAD_CLASS => {
-                let (serial, class, _trace, name) =
-                    (cursor.u32()?, cursor.id()?, cursor.u32()?, SymbolId(cursor.id()?));
+                let (serial, class, _trace, name) = (
+                    cursor.u32()?,
+                    cursor.id()?,
+                    cursor.u32()?,
+                    SymbolId(cursor.id()?),
+                );
                 self.class_serials.insert(serial, name);
                 self.class_names.insert(ObjectId::new(class)?, name);
             }
@@ -182,27 +199,41 @@ impl<'a> Outline<'a> {
     /// Symbols are in Java's modified UTF-8.
     pub fn symbol(&self, id: SymbolId) -> Option<Cow<'a, str>> {
         let bytes = *self.symbols.get(&id)?;
-        Some(std::str::from_utf8(bytes).map_or_else(|_| simd_cesu8::mutf8::decode_lossy(bytes), Cow::Borrowed))
+        Some(
+            std::str::from_utf8(bytes)
+                .map_or_else(|_| simd_cesu8::mutf8::decode_lossy(bytes), Cow::Borrowed),
+        )
     }
 
     /// A trace's frames, innermost first. One whose record is missing is `None`.
     pub fn trace(&self, serial: TraceSerial) -> impl ExactSizeIterator<Item = Option<RawFrame>> {
         let ids = self.traces.get(&serial).copied().unwrap_or_default();
         let mut frame = self.frames.reader(self.bytes);
-        ids.chunks_exact(self.ids.bytes()).map(move |id| frame(self.ids.read(id, 0)?))
+        ids.chunks_exact(self.ids.bytes())
+            .map(move |id| frame(self.ids.read(id, 0)?))
     }
 
-    /// The dump without the headers between its adjacent segments, in pieces, for writers that let a
-    /// sub-record straddle them. The first header's length is then wrong, which [`Outline::read`] tolerates.
+    /// The dump without the headers between its adjacent segments, in pieces, for
+    /// writers that let a sub-record straddle them. The first header's length is then
+    /// wrong, which [`Outline::read`] tolerates.
     pub fn stitched(&self) -> impl Iterator<Item = &'a [u8]> {
         let bytes = self.bytes;
-        let start = self.heap.regions.first().map_or(bytes.len(), |region| region.span.start);
-        let records = std::iter::successors(record_at(bytes, start), move |(_, body)| record_at(bytes, body.end));
+        let start = self
+            .heap
+            .regions
+            .first()
+            .map_or(bytes.len(), |region| region.span.start);
+        let records = std::iter::successors(record_at(bytes, start), move |(_, body)| {
+            record_at(bytes, body.end)
+        });
         let bodies = records
             .filter(|(tag, _)| *tag == SEGMENT)
             .map(move |(_, body)| &bytes[body.start..body.end.min(bytes.len())]);
         let end: &[u8] = if self.heap.ended { &END_RECORD } else { &[] };
-        [&bytes[..start], &[SEGMENT, 0, 0, 0, 0, 0, 0, 0, 0]].into_iter().chain(bodies).chain([end])
+        [&bytes[..start], &[SEGMENT, 0, 0, 0, 0, 0, 0, 0, 0]]
+            .into_iter()
+            .chain(bodies)
+            .chain([end])
     }
 }
 
@@ -223,7 +254,10 @@ pub(super) fn record_at(bytes: &[u8], at: usize) -> Option<(u8, Range<usize>)> {
 /// Adds a heap record to the open heap, and returns where the next record starts.
 fn add_segment(heaps: &mut Vec<HeapLayout>, bytes: &[u8], tag: u8, body: Range<usize>) -> usize {
     if heaps.last().is_none_or(|heap| heap.ended) {
-        heaps.push(HeapLayout { claimed_bytes: Some(0), ..HeapLayout::default() });
+        heaps.push(HeapLayout {
+            claimed_bytes: Some(0),
+            ..HeapLayout::default()
+        });
     }
     let heap = heaps.last_mut().expect("one was just pushed");
     let header = body.start - RECORD_HEADER;
@@ -232,32 +266,51 @@ fn add_segment(heaps: &mut Vec<HeapLayout>, bytes: &[u8], tag: u8, body: Range<u
         heap.ended = (tag == WHOLE_HEAP && !body.is_empty()) || bytes.ends_with(&END_RECORD);
         bytes.len()
     } else {
-        heap.claimed_bytes = heap.claimed_bytes.map(|sum| sum + (body.end - header) as u64);
+        heap.claimed_bytes = heap
+            .claimed_bytes
+            .map(|sum| sum + (body.end - header) as u64);
         heap.ended = tag == WHOLE_HEAP && body.end <= bytes.len();
         body.end.min(bytes.len())
     };
-    match heap.regions.last_mut().filter(|region| region.span.end == header) {
+    match heap
+        .regions
+        .last_mut()
+        .filter(|region| region.span.end == header)
+    {
         Some(region) => {
             region.span.end = end;
-            if region.boundaries.last().is_some_and(|last| header - last >= BOUNDARY_SPACING) {
+            if region
+                .boundaries
+                .last()
+                .is_some_and(|last| header - last >= BOUNDARY_SPACING)
+            {
                 region.boundaries.push(header);
             }
         }
-        None => heap.regions.push(Region { span: header..end, boundaries: vec![header] }),
+        None => heap.regions.push(Region {
+            span: header..end,
+            boundaries: vec![header],
+        }),
     }
     end
 }
 
-/// JDK 8 writes a length of 0 and patches it later, if it lives that long; older JVMs let it wrap past 4 GiB.
-/// Either way no record starts where the length points, and the heap runs on to the end of the file.
+/// JDK 8 writes a length of 0 and patches it later, if it lives that long; older JVMs let it wrap
+/// past 4 GiB. Either way no record starts where the length points, and the heap runs on to the end
+/// of the file.
 fn length_is_wrong(bytes: &[u8], body: &Range<usize>) -> bool {
-    let Some((tag, next)) = record_at(bytes, body.end) else { return false };
+    let Some((tag, next)) = record_at(bytes, body.end) else {
+        return false;
+    };
     let wrapped = ((bytes.len() - body.end) as u64).is_multiple_of(1 << 32);
     let no_time = bytes[body.end + 1..][..4] == [0; 4];
     let starts_a_record = match tag {
         SEGMENT | END if no_time => true,
         _ if body.is_empty() => false,
-        _ => is_a_record_tag(tag) && record_at(bytes, next.end).is_none_or(|(after, _)| is_a_record_tag(after)),
+        _ => {
+            is_a_record_tag(tag)
+                && record_at(bytes, next.end).is_none_or(|(after, _)| is_a_record_tag(after))
+        }
     };
     wrapped || !starts_a_record
 }

@@ -24,7 +24,8 @@ pub(super) mod tag {
     pub const PRIMITIVE_ARRAY: u8 = 0x23;
 }
 
-/// Each record's length depends on its bytes, which hides the next address from the hardware prefetcher.
+/// Each record's length depends on its bytes, which hides the next address from the
+/// hardware prefetcher.
 const PREFETCH_AHEAD: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +46,10 @@ impl Type {
     fn from_code(code: u8) -> Option<Self> {
         use Type::*;
         const PRIMITIVES: [Type; 8] = [Boolean, Char, Float, Double, Byte, Short, Int, Long];
-        PRIMITIVES.get(usize::from(code).wrapping_sub(4)).copied().or((code == 2).then_some(Object))
+        PRIMITIVES
+            .get(usize::from(code).wrapping_sub(4))
+            .copied()
+            .or((code == 2).then_some(Object))
     }
 
     #[inline(always)]
@@ -82,7 +86,8 @@ pub struct Root {
 #[derive(Clone, Copy, Debug)]
 pub enum RootKind {
     Thread(ThreadSerial, TraceSerial),
-    /// A local of the frame at this depth, 0 being innermost; `None` for a reference outside any frame.
+    /// A local of the frame at this depth, 0 being innermost; `None` for a reference
+    /// outside any frame.
     Local(ThreadSerial, Option<u32>),
     /// A monitor in use, which is in some thread's hands.
     Monitor,
@@ -103,8 +108,8 @@ pub enum SubRecord<'a> {
     /// To be given to [`ClassDump::parse`].
     Class(Cursor<'a>),
     Root(Root),
-    /// The header of the next segment. No sub-record has its tag, so a walk steps over it and a run of
-    /// segments reads as one, whatever size each claims.
+    /// The header of the next segment. No sub-record has its tag, so a walk steps over it and a run
+    /// of segments reads as one, whatever size each claims.
     SegmentHeader {
         claimed_bytes: u64,
     },
@@ -122,7 +127,8 @@ pub struct Heaps<'a> {
 impl<'a> Heaps<'a> {
     /// Visits each sub-record that starts in `span`, with its offset, until `visit` breaks.
     ///
-    /// Returns where the next one would start, or as the error the offset of one that cannot be parsed.
+    /// Returns where the next one would start, or as the error the offset of one that
+    /// cannot be parsed.
     #[inline(always)]
     pub fn walk(
         self,
@@ -147,7 +153,11 @@ impl<'a> Heaps<'a> {
 
     /// Visits the objects in a span that has been walked before.
     #[inline(always)]
-    pub fn objects(self, span: Range<usize>, mut visit: impl FnMut(RawObject<'a>) -> ControlFlow<()>) {
+    pub fn objects(
+        self,
+        span: Range<usize>,
+        mut visit: impl FnMut(RawObject<'a>) -> ControlFlow<()>,
+    ) {
         let _ = self.walk(
             span,
             #[inline(always)]
@@ -174,7 +184,8 @@ fn walk_with<'a>(
         }
         prefetch(cursor.rest, PREFETCH_AHEAD);
         prefetch(cursor.rest, PREFETCH_AHEAD + 64);
-        // Each kind of object has its own call of `visit`, which is then compiled for that kind alone.
+        // Each kind of object has its own call of `visit`, which is then compiled for
+        // that kind alone.
         let flow = match cursor.u8().ok_or(at)? {
             tag::INSTANCE => visit(at, instance(&mut cursor).ok_or(at)?),
             tag::PRIMITIVE_ARRAY => visit(at, primitive_array(&mut cursor).ok_or(at)?),
@@ -205,14 +216,20 @@ fn instance<'a>(cursor: &mut Cursor<'a>) -> Option<SubRecord<'a>> {
     let (id, mut header) = object_header(cursor, cursor.ids.bytes() + 4)?;
     let class = header.id()?;
     let fields = cursor.take(header.u32()? as usize)?;
-    Some(SubRecord::Object(RawObject { id, body: Body::Instance { class, fields } }))
+    Some(SubRecord::Object(RawObject {
+        id,
+        body: Body::Instance { class, fields },
+    }))
 }
 
 #[inline(always)]
 fn object_array<'a>(cursor: &mut Cursor<'a>) -> Option<SubRecord<'a>> {
     let (id, mut header) = object_header(cursor, 4 + cursor.ids.bytes())?;
     let elements = cursor.take((header.u32()? as usize).checked_mul(cursor.ids.bytes())?)?;
-    Some(SubRecord::Object(RawObject { id, body: Body::ObjectArray { elements } }))
+    Some(SubRecord::Object(RawObject {
+        id,
+        body: Body::ObjectArray { elements },
+    }))
 }
 
 #[inline(always)]
@@ -222,7 +239,10 @@ fn primitive_array<'a>(cursor: &mut Cursor<'a>) -> Option<SubRecord<'a>> {
     let element = Type::from_code(code).filter(|&element| element != Type::Object)?;
     // The low two bits of a primitive's code are the logarithm of its size.
     let data = cursor.take(length.checked_mul(1 << (code & 3))?)?;
-    Some(SubRecord::Object(RawObject { id, body: Body::PrimitiveArray { element, data } }))
+    Some(SubRecord::Object(RawObject {
+        id,
+        body: Body::PrimitiveArray { element, data },
+    }))
 }
 
 #[cold]
@@ -235,13 +255,17 @@ fn other(tag: u8, mut cursor: Cursor<'_>) -> Option<(SubRecord<'_>, &[u8])> {
         }
         WHOLE_HEAP | SEGMENT => {
             let (_time, length) = (cursor.u32()?, cursor.u32()?);
-            SubRecord::SegmentHeader { claimed_bytes: RECORD_HEADER as u64 + u64::from(length) }
+            SubRecord::SegmentHeader {
+                claimed_bytes: RECORD_HEADER as u64 + u64::from(length),
+            }
         }
         END => cursor.take(RECORD_HEADER - 1).map(|_| SubRecord::Nothing)?,
         _ => {
             let object = ObjectId::new(cursor.id()?);
             let kind = root_kind(tag, &mut cursor)?;
-            object.map_or(SubRecord::Nothing, |object| SubRecord::Root(Root { object, kind }))
+            object.map_or(SubRecord::Nothing, |object| {
+                SubRecord::Root(Root { object, kind })
+            })
         }
     };
     Some((record, cursor.rest))
@@ -252,11 +276,14 @@ fn root_kind(tag: u8, cursor: &mut Cursor<'_>) -> Option<RootKind> {
         tag::UNKNOWN_ROOT | tag::STICKY_CLASS => RootKind::Global,
         tag::MONITOR_USED => RootKind::Monitor,
         tag::JNI_GLOBAL => cursor.id().map(|_| RootKind::Global)?,
-        tag::JNI_LOCAL | tag::JAVA_FRAME => {
-            RootKind::Local(ThreadSerial(cursor.u32()?), Some(cursor.u32()?).filter(|&depth| depth != u32::MAX))
-        }
+        tag::JNI_LOCAL | tag::JAVA_FRAME => RootKind::Local(
+            ThreadSerial(cursor.u32()?),
+            Some(cursor.u32()?).filter(|&depth| depth != u32::MAX),
+        ),
         tag::NATIVE_STACK | tag::THREAD_BLOCK => RootKind::Local(ThreadSerial(cursor.u32()?), None),
-        tag::THREAD_OBJECT => RootKind::Thread(ThreadSerial(cursor.u32()?), TraceSerial(cursor.u32()?)),
+        tag::THREAD_OBJECT => {
+            RootKind::Thread(ThreadSerial(cursor.u32()?), TraceSerial(cursor.u32()?))
+        }
         _ => return None,
     })
 }
@@ -292,6 +319,12 @@ impl<'a> ClassDump<'a> {
             |name, kind, value| statics.push((name, kind, value)),
             |name, kind| fields.push((name, kind)),
         )?;
-        Some(Self { id, superclass, domain, statics, fields })
+        Some(Self {
+            id,
+            superclass,
+            domain,
+            statics,
+            fields,
+        })
     }
 }

@@ -21,16 +21,25 @@ pub struct Watch {
 
 impl Watch {
     pub fn new() -> Self {
-        Self { next_record: HEADER, sound: HEADER }
+        Self {
+            next_record: HEADER,
+            sound: HEADER,
+        }
     }
 
-    /// Takes all the bytes so far. If they start as a dump and have long ceased to be one, returns about where.
+    /// Takes all the bytes so far. If they start as a dump and have long ceased to be one, returns
+    /// about where.
     pub fn end_of_dump(&mut self, bytes: &[u8]) -> Option<usize> {
         if !bytes.starts_with(b"JAVA PROFILE ") {
             return None;
         }
-        let Ok(outline) = Outline::from_header(bytes) else { return Some(0) };
-        let heaps = Heaps { bytes, ids: outline.ids };
+        let Ok(outline) = Outline::from_header(bytes) else {
+            return Some(0);
+        };
+        let heaps = Heaps {
+            bytes,
+            ids: outline.ids,
+        };
         while let Some((tag, body)) = record_at(bytes, self.next_record) {
             let is_sound = if matches!(tag, WHOLE_HEAP | SEGMENT) {
                 heaps.starts_with_known_tag(body.start)

@@ -23,7 +23,10 @@ impl Bytes {
         // What is not cached yet is then read in large pieces, which are also quicker to map.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
-        Ok(Self { range: 0..map.len(), map: Arc::new(map) })
+        Ok(Self {
+            range: 0..map.len(),
+            map: Arc::new(map),
+        })
     }
 
     /// Lets the system have the memory of the bytes before `end` back. They can still be read.
@@ -34,7 +37,10 @@ impl Bytes {
     /// `length` bytes from `start`, or as many of them as there are.
     pub(super) fn part(&self, start: u64, length: u64) -> Self {
         let within = |offset: u64| self.range.start + offset.min(self.range.len() as u64) as usize;
-        Self { map: self.map.clone(), range: within(start)..within(start.saturating_add(length)) }
+        Self {
+            map: self.map.clone(),
+            range: within(start)..within(start.saturating_add(length)),
+        }
     }
 
     fn release_range(&self, range: Range<usize>) {
@@ -57,7 +63,9 @@ impl Drop for Bytes {
     fn drop(&mut self) {
         const PIECE: usize = 64 << 20;
         let pieces = (0..self.len().div_ceil(PIECE)).into_par_iter();
-        pieces.for_each(|piece| self.release_range(piece * PIECE..self.len().min((piece + 1) * PIECE)));
+        pieces.for_each(|piece| {
+            self.release_range(piece * PIECE..self.len().min((piece + 1) * PIECE))
+        });
     }
 }
 
@@ -71,12 +79,17 @@ impl Deref for Bytes {
 
 /// Grows a private file to have `length` bytes at `offset`, and maps them for writing.
 pub(super) fn map_new_range(file: &File, offset: u64, length: usize) -> io::Result<MmapMut> {
-    // Reserving the space first makes a full disk an error here, and not a fault at some later write.
+    // Reserving the space first makes a full disk an error here, and not a fault at
+    // some later write.
     #[cfg(target_os = "linux")]
     {
         // SAFETY: the descriptor is open for as long as `file` is borrowed.
         let error = unsafe {
-            libc::posix_fallocate64(std::os::fd::AsRawFd::as_raw_fd(file), offset as i64, length.max(1) as i64)
+            libc::posix_fallocate64(
+                std::os::fd::AsRawFd::as_raw_fd(file),
+                offset as i64,
+                length.max(1) as i64,
+            )
         };
         if error != 0 {
             return Err(io::Error::from_raw_os_error(error));
@@ -97,8 +110,8 @@ pub fn exit_if_a_mapped_file_shrinks() {
     #[cfg(unix)]
     {
         extern "C" fn on_bus_error(_signal: libc::c_int) {
-            const MESSAGE: &str =
-                "error: the dump shrank, or its disk failed, while it was being read. Wait until it is fully written\n";
+            const MESSAGE: &str = "error: the dump shrank, or its disk failed, while it was being read. Wait \
+                 until it is fully written\n";
             // SAFETY: `write` and `_exit` may be called from a signal handler.
             unsafe {
                 libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
@@ -106,6 +119,11 @@ pub fn exit_if_a_mapped_file_shrinks() {
             }
         }
         // SAFETY: the handler touches no state of the program.
-        unsafe { libc::signal(libc::SIGBUS, on_bus_error as *const () as libc::sighandler_t) };
+        unsafe {
+            libc::signal(
+                libc::SIGBUS,
+                on_bus_error as *const () as libc::sighandler_t,
+            )
+        };
     }
 }

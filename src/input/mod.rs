@@ -1,4 +1,5 @@
-//! From a file, a folder or a pipe, through any compression and archive, to one byte slice for each dump.
+//! From a file, a folder or a pipe, through any compression and archive, to one byte
+//! slice for each dump.
 
 mod archive;
 mod gzip;
@@ -37,16 +38,21 @@ pub enum InputError {
     Damaged { format: &'static str, cause: String },
     #[error("is cut short: its {0} data ends before anything can be unpacked. Copy the file again")]
     CutEarly(&'static str),
-    #[error("is a {format} archive that cannot be read here ({what}). Unpack it with the tool that made it")]
+    #[error(
+        "is a {format} archive that cannot be read here ({what}). Unpack it with the \
+         tool that made it"
+    )]
     Unsupported { format: &'static str, what: String },
     #[error("has no dump named {wanted}. It holds: {}", .found.join(", "))]
     NoSuchEntry { wanted: String, found: Vec<String> },
-    #[error("needs scratch space, but {} cannot be written: {cause}. Choose a folder with room with --temp-dir", .folder.display())]
+    #[error("needs scratch space, but {} cannot be written: {cause}. Choose a folder with room \
+         with --temp-dir", .folder.display())]
     Scratch { folder: PathBuf, cause: io::Error },
     #[error("unpacks to more than the limit of {} GiB", spool::MAX_BYTES >> 30)]
     TooLarge,
     #[error(
-        "stops being a heap dump near byte {0}, and goes on with junk. Copy it again, or unpack it yourself to read its start"
+        "stops being a heap dump near byte {0}, and goes on with junk. Copy it again, or \
+         unpack it yourself to read its start"
     )]
     TurnsToJunk(usize),
     #[error("is packed more than {MAX_LAYERS} layers deep. Unpack it first")]
@@ -56,7 +62,9 @@ pub enum InputError {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("takes the number of files past the limit of {MAX_FILES}. Name a folder that has only the dumps")]
+#[error(
+    "takes the number of files past the limit of {MAX_FILES}. Name a folder that has only the dumps"
+)]
 pub struct TooManyFiles;
 
 /// What was at the bottom of the layers.
@@ -88,22 +96,51 @@ struct Place<'a> {
 
 impl<'a> Unpacker<'a> {
     pub fn new(temp_dir: &'a Path, progress: &'a dyn Progress) -> Self {
-        Self { temp_dir, progress, files: Cell::new(0) }
+        Self {
+            temp_dir,
+            progress,
+            files: Cell::new(0),
+        }
     }
 
-    /// Opens a file, all that are in a folder, or standard input for `-`. The content decides the format, never the name.
-    pub fn open(&self, path: &Path, entry: Option<&str>, receive: &mut Receiver<'_>) -> Result<(), TooManyFiles> {
-        let files = if path.is_dir() { self.files_in(path, receive)? } else { vec![path.to_owned()] };
-        files.iter().try_for_each(|path| self.unpack(Place { path, depth: 0, entry }, self.map(path), receive))
+    /// Opens a file, all that are in a folder, or standard input for `-`. The content decides the
+    /// format, never the name.
+    pub fn open(
+        &self,
+        path: &Path,
+        entry: Option<&str>,
+        receive: &mut Receiver<'_>,
+    ) -> Result<(), TooManyFiles> {
+        let files = if path.is_dir() {
+            self.files_in(path, receive)?
+        } else {
+            vec![path.to_owned()]
+        };
+        files.iter().try_for_each(|path| {
+            self.unpack(
+                Place {
+                    path,
+                    depth: 0,
+                    entry,
+                },
+                self.map(path),
+                receive,
+            )
+        })
     }
 
-    fn files_in(&self, folder: &Path, receive: &mut Receiver<'_>) -> Result<Vec<PathBuf>, TooManyFiles> {
+    fn files_in(
+        &self,
+        folder: &Path,
+        receive: &mut Receiver<'_>,
+    ) -> Result<Vec<PathBuf>, TooManyFiles> {
         let mut files = Vec::new();
         let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
         for found in walk.filter_entry(|it| it.depth() == 0 || !is_hidden(it.path())) {
             self.count(1)?;
             match found {
-                // To open a pipe or a device could take for ever. A broken link is left for its error.
+                // To open a pipe or a device could take for ever. A broken link is
+                // left for its error.
                 Ok(found) if found.path().metadata().is_ok_and(|it| !it.is_file()) => {}
                 Ok(found) => files.push(found.into_path()),
                 Err(cause) => {
@@ -118,7 +155,11 @@ impl<'a> Unpacker<'a> {
 
     fn count(&self, files: usize) -> Result<(), TooManyFiles> {
         self.files.set(self.files.get() + files);
-        if self.files.get() > MAX_FILES { Err(TooManyFiles) } else { Ok(()) }
+        if self.files.get() > MAX_FILES {
+            Err(TooManyFiles)
+        } else {
+            Ok(())
+        }
     }
 
     fn unpack(
@@ -134,19 +175,34 @@ impl<'a> Unpacker<'a> {
         let inner = match layer {
             Ok((Format::Zip, bytes)) => return archive::open_zip(self, place, &bytes, receive),
             Ok((Format::Tar, bytes)) => return archive::open_tar(self, place, &bytes, receive),
-            Ok((Format::Utf16, bytes)) => self.spool_stream("UTF-16", DecodeReaderBytes::new(&bytes[..])),
+            Ok((Format::Utf16, bytes)) => {
+                self.spool_stream("UTF-16", DecodeReaderBytes::new(&bytes[..]))
+            }
             Ok((Format::Gzip, bytes)) => gzip::inflate(self, &bytes),
             Ok((Format::Zstd, bytes)) => self.inflate_zstd(&bytes),
             bottom => {
-                receive(place.path, bottom.and_then(|(format, bytes)| content(format, bytes)));
+                receive(
+                    place.path,
+                    bottom.and_then(|(format, bytes)| content(format, bytes)),
+                );
                 return Ok(());
             }
         };
-        self.unpack(Place { depth: place.depth + 1, ..place }, inner, receive)
+        self.unpack(
+            Place {
+                depth: place.depth + 1,
+                ..place
+            },
+            inner,
+            receive,
+        )
     }
 
     fn inflate_zstd(&self, bytes: &[u8]) -> Result<Bytes, InputError> {
-        self.spool_stream("zstd", zstd::decoder(bytes).map_err(InputError::Unreadable)?)
+        self.spool_stream(
+            "zstd",
+            zstd::decoder(bytes).map_err(InputError::Unreadable)?,
+        )
     }
 
     fn map(&self, path: &Path) -> Result<Bytes, InputError> {
@@ -189,11 +245,13 @@ fn content(format: Format, bytes: Bytes) -> Result<Content, InputError> {
 
 /// Such as `.git`, or the `._heap.hprof` that macOS puts into an archive.
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 impl InputError {
-    /// The file is some other kind of thing, as most in a folder are, and not a dump that has come to harm.
+    /// The file is some other kind of thing, as most in a folder are, and not a dump
+    /// that has come to harm.
     pub fn is_about_no_dump(&self) -> bool {
         matches!(self, Self::Foreign(foreign) if foreign.is_no_dump())
     }

@@ -25,24 +25,38 @@ pub enum Format {
 pub enum Foreign {
     #[error("is empty. Check that the dump was written, and that the disk had room")]
     Empty,
-    #[error("is an HTML page, most likely a login or error page. Download the dump again, with credentials")]
+    #[error(
+        "is an HTML page, most likely a login or error page. Download the dump again, \
+         with credentials"
+    )]
     Html,
-    #[error("is an OpenJ9 javacore, which cannot be read. Only the thread dumps and heap dumps of HotSpot can")]
+    #[error(
+        "is an OpenJ9 javacore, which cannot be read. Only the thread dumps and heap \
+         dumps of HotSpot can"
+    )]
     Javacore,
     #[error("is a JFR recording. Take a heap dump with `jcmd PID GC.heap_dump FILE`")]
     FlightRecording,
-    #[error("is a core file or a program. Convert a core with `jhsdb jmap --binaryheap --exe JAVA --core FILE`")]
+    #[error(
+        "is a core file or a program. Convert a core with `jhsdb jmap --binaryheap --exe \
+         JAVA --core FILE`"
+    )]
     Core,
-    #[error("is an OpenJ9 portable heap dump (PHD), which has no field values. Only HPROF dumps can be read")]
+    #[error(
+        "is an OpenJ9 portable heap dump (PHD), which has no field values. Only HPROF \
+         dumps can be read"
+    )]
     PortableHeapDump,
     #[error("is an Android heap dump (HPROF 1.0.3). Only dumps of a JVM can be read")]
     Android,
     #[error(
-        "is a heap dump that a shell re-encoded as UTF-16 text, which destroys it. Copy it again without PowerShell's `>`"
+        "is a heap dump that a shell re-encoded as UTF-16 text, which destroys it. Copy \
+         it again without PowerShell's `>`"
     )]
     Reencoded,
     #[error(
-        "has text before the heap dump starts. Copy it again, with no terminal (`-t`) and no other output in the stream"
+        "has text before the heap dump starts. Copy it again, with no terminal (`-t`) \
+         and no other output in the stream"
     )]
     Prefixed,
     #[error("is one part of a split zip archive. Join the parts with `zip -s 0`")]
@@ -59,7 +73,10 @@ impl Foreign {
     /// Many such files lie beside dumps. The other kinds were meant to be one.
     pub fn is_no_dump(self) -> bool {
         use Foreign::{Core, Empty, FlightRecording, Html, OtherCompression, Unknown};
-        matches!(self, Empty | Html | FlightRecording | Core | OtherCompression(_) | Unknown)
+        matches!(
+            self,
+            Empty | Html | FlightRecording | Core | OtherCompression(_) | Unknown
+        )
     }
 }
 
@@ -77,7 +94,9 @@ impl Format {
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Ok(Self::Zstd),
             _ if starts(b"PK\x03\x04") || starts(b"PK\x05\x06") => Ok(Self::Zip),
             _ if starts(b"FLR\0") => Err(Foreign::FlightRecording),
-            _ if starts(b"\x7fELF") || starts(b"MDMP") || starts(b"\xcf\xfa\xed\xfe") => Err(Foreign::Core),
+            _ if starts(b"\x7fELF") || starts(b"MDMP") || starts(b"\xcf\xfa\xed\xfe") => {
+                Err(Foreign::Core)
+            }
             _ if starts(b"\0\x12portable heap dump") => Err(Foreign::PortableHeapDump),
             _ if starts(b"\xfd7zXZ") => Err(Foreign::OtherCompression("xz")),
             _ if starts(b"PK\x07\x08") => Err(Foreign::SplitZip),
@@ -115,14 +134,30 @@ impl Format {
 /// Whether a thread dump starts within the first bytes of a text.
 pub fn has_threads(head: &[u8]) -> bool {
     let text = encoding_rs::UTF_8.decode(head).0;
-    let marks =
-        ["Full thread dump", "Thread.State", "\"threadDump\"", "\"threadName\"", "\" Id=", "\n#1 \"", "\n#3 \""];
+    let marks = [
+        "Full thread dump",
+        "Thread.State",
+        "\"threadDump\"",
+        "\"threadName\"",
+        "\" Id=",
+        "\n#1 \"",
+        "\n#3 \"",
+    ];
     marks.iter().any(|mark| text.contains(mark))
 }
 
 /// If such a file in a folder or an archive has no dump in it, the user should know.
 pub fn is_named_like_a_dump(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_of_another_kind = [".sh", ".md", ".html", ".index", ".threads", ".jfr"].iter().any(|it| name.ends_with(it));
-    ["hprof", "heap", "dump", "thread", "jstack"].iter().any(|word| name.contains(word)) && !is_of_another_kind
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let is_of_another_kind = [".sh", ".md", ".html", ".index", ".threads", ".jfr"]
+        .iter()
+        .any(|it| name.ends_with(it));
+    ["hprof", "heap", "dump", "thread", "jstack"]
+        .iter()
+        .any(|word| name.contains(word))
+        && !is_of_another_kind
 }

@@ -28,7 +28,10 @@ pub struct Spool<'a> {
 
 impl<'a> Spool<'a> {
     pub fn new(folder: &'a Path) -> Result<Self, InputError> {
-        Ok(Self { file: tempfile::tempfile_in(folder).map_err(|cause| scratch(folder, cause))?, folder })
+        Ok(Self {
+            file: tempfile::tempfile_in(folder).map_err(|cause| scratch(folder, cause))?,
+            folder,
+        })
     }
 
     pub fn write_at(&self, offset: u64, piece: &[u8]) -> Result<(), InputError> {
@@ -40,13 +43,15 @@ impl<'a> Spool<'a> {
             .map_err(|cause| scratch(self.folder, cause))
     }
 
-    /// Room for `length` bytes at `offset`, which many threads can fill at once. Calls of `write` would take turns.
+    /// Room for `length` bytes at `offset`, which many threads can fill at once. Calls of `write`
+    /// would take turns.
     pub fn window(&self, offset: u64, length: usize) -> Result<MmapMut, InputError> {
         check_size(offset, length)?;
         map_new_range(&self.file, offset, length).map_err(|cause| scratch(self.folder, cause))
     }
 
-    /// Copies `stream` in from `offset` on, and maps the result. A stream that ends early gives what it had.
+    /// Copies `stream` in from `offset` on, and maps the result. A stream that ends early gives
+    /// what it had.
     pub fn fill(
         self,
         offset: u64,
@@ -69,9 +74,14 @@ impl<'a> Spool<'a> {
             (writer.join().expect("the writer does not panic"), ending)
         });
         match (length?, ending) {
-            (0, Err(cause)) if cause.kind() == ErrorKind::UnexpectedEof => Err(InputError::CutEarly(format)),
+            (0, Err(cause)) if cause.kind() == ErrorKind::UnexpectedEof => {
+                Err(InputError::CutEarly(format))
+            }
             (_, Err(cause)) if cause.kind() != ErrorKind::UnexpectedEof => {
-                Err(InputError::Damaged { format, cause: cause.to_string() })
+                Err(InputError::Damaged {
+                    format,
+                    cause: cause.to_string(),
+                })
             }
             (length, _) => self.map(length),
         }
@@ -86,7 +96,8 @@ impl<'a> Spool<'a> {
     ) -> Result<u64, InputError> {
         let (mut is_text, mut watch, mut checked) = (false, Watch::new(), length);
         for piece in pieces {
-            is_text |= length == 0 && matches!(Format::of(&piece), Ok(Format::Text | Format::Utf16));
+            is_text |=
+                length == 0 && matches!(Format::of(&piece), Ok(Format::Text | Format::Utf16));
             if is_text && length > MAX_TEXT {
                 return Err(InputError::TextTooLarge);
             }
@@ -111,19 +122,32 @@ impl<'a> Spool<'a> {
 
     /// Maps the first `length` bytes. The file lasts as long as the map.
     pub fn map(&self, length: u64) -> Result<Bytes, InputError> {
-        Ok(Bytes::map(&self.file).map_err(|cause| scratch(self.folder, cause))?.part(0, length))
+        Ok(Bytes::map(&self.file)
+            .map_err(|cause| scratch(self.folder, cause))?
+            .part(0, length))
     }
 }
 
 fn check_size(offset: u64, length: usize) -> Result<(), InputError> {
-    if offset + length as u64 > MAX_BYTES { Err(InputError::TooLarge) } else { Ok(()) }
+    if offset + length as u64 > MAX_BYTES {
+        Err(InputError::TooLarge)
+    } else {
+        Ok(())
+    }
 }
 
 /// Refuses a foreign stream at its first piece, not after it has filled the disk.
 pub fn check_format(offset: u64, piece: &[u8]) -> Result<(), InputError> {
-    if offset == 0 && piece.len() >= HEAD { Format::of(piece).map(drop).map_err(InputError::Foreign) } else { Ok(()) }
+    if offset == 0 && piece.len() >= HEAD {
+        Format::of(piece).map(drop).map_err(InputError::Foreign)
+    } else {
+        Ok(())
+    }
 }
 
 fn scratch(folder: &Path, cause: io::Error) -> InputError {
-    InputError::Scratch { folder: folder.to_owned(), cause }
+    InputError::Scratch {
+        folder: folder.to_owned(),
+        cause,
+    }
 }

@@ -8,7 +8,8 @@ use super::sniff::Format;
 pub fn decoder(bytes: &[u8]) -> io::Result<impl Read> {
     let mut end = 0;
     while Format::of(&bytes[end..]) == Ok(Format::Zstd) {
-        end = zstd::zstd_safe::find_frame_compressed_size(&bytes[end..]).map_or(bytes.len(), |size| end + size);
+        end = zstd::zstd_safe::find_frame_compressed_size(&bytes[end..])
+            .map_or(bytes.len(), |size| end + size);
     }
     let mut decoder = zstd::Decoder::with_buffer(&bytes[..end])?;
     // Accept what `zstd --long=31` writes.

@@ -1,7 +1,8 @@
 //! When the application stopped for the dump, on each of the JVM's two clocks.
 //!
-//! The file's own time is no answer: HotSpot takes it after the collection that starts the dump, which can last
-//! longer than any loan. And it says nothing of `System.nanoTime()`, which HikariCP uses. So each is an interval.
+//! The file's own time is no answer: HotSpot takes it after the collection that starts the dump,
+//! which can last longer than any loan. And it says nothing of `System.nanoTime()`, which HikariCP
+//! uses. So each is an interval.
 
 use super::{Executors, Jvm};
 use crate::model::{Age, NANOS_IN_MS, NEVER_MS};
@@ -53,13 +54,26 @@ struct Reading {
 }
 
 impl Clock {
-    /// `was_collected` says that the dump began with a collection. The application was running at every stamp.
-    pub fn read(jvm: &Jvm<'_>, executors: &Executors<'_>, was_collected: bool, stamps: &[Stamp]) -> Self {
+    /// `was_collected` says that the dump began with a collection. The application was running at
+    /// every stamp.
+    pub fn read(
+        jvm: &Jvm<'_>,
+        executors: &Executors<'_>,
+        was_collected: bool,
+        stamps: &[Stamp],
+    ) -> Self {
         let written = jvm.heap.outline.taken_at_ms as i64;
         let collected = last_collection(jvm);
-        let timers = || executors.scheduled.iter().filter(|task| task.has_a_free_worker);
+        let timers = || {
+            executors
+                .scheduled
+                .iter()
+                .filter(|task| task.has_a_free_worker)
+        };
         let next_due = timers().map(|task| task.due_ns / NANOS_IN_MS).min();
-        let lateness = collected.zip(next_due).map_or(0, |(collected, due)| collected.saturating_sub(due));
+        let lateness = collected
+            .zip(next_due)
+            .map_or(0, |(collected, due)| collected.saturating_sub(due));
         let lateness = if lateness >= LATE_MS { lateness } else { 0 };
         let pause = lateness.saturating_add((jvm.heap.objects / OBJECTS_COLLECTED_IN_MS) as i64);
 
@@ -79,9 +93,9 @@ impl Clock {
         for &stamp in stamps {
             match stamp {
                 Stamp::Wall(ms) => clock.wall.was_running_at(ms.min(written), Some(written)),
-                Stamp::Monotonic(ms) => {
-                    clock.monotonic.was_running_at(ms, next_due.map(|due| due.saturating_add(LATE_MS)))
-                }
+                Stamp::Monotonic(ms) => clock
+                    .monotonic
+                    .was_running_at(ms, next_due.map(|due| due.saturating_add(LATE_MS))),
             }
         }
         clock
@@ -94,12 +108,16 @@ impl Clock {
             None => return Age::default(),
         };
         let elapsed = |now: i64| now.saturating_sub(then).max(0) as u64;
-        Age { at_least_ms: reading.earliest.map(elapsed), at_most_ms: reading.latest.map(elapsed) }
+        Age {
+            at_least_ms: reading.earliest.map(elapsed),
+            at_most_ms: reading.latest.map(elapsed),
+        }
     }
 }
 
 impl Reading {
-    /// A stamp after the latest reading shows that reading to be wrong, and `safer` takes its place.
+    /// A stamp after the latest reading shows that reading to be wrong, and `safer`
+    /// takes its place.
     fn was_running_at(&mut self, ms: i64, safer: Option<i64>) {
         self.earliest = self.earliest.max(Some(ms));
         if self.latest < self.earliest {
@@ -108,9 +126,13 @@ impl Reading {
     }
 }
 
-/// Most collectors set `SoftReference.clock` from the source of `System.nanoTime()`. Old JVMs use the wall clock.
+/// Most collectors set `SoftReference.clock` from the source of `System.nanoTime()`. Old JVMs use
+/// the wall clock.
 fn last_collection(jvm: &Jvm<'_>) -> Option<i64> {
-    let millis = jvm.heap.static_value("java.lang.ref.SoftReference", "clock")?.integer()?;
+    let millis = jvm
+        .heap
+        .static_value("java.lang.ref.SoftReference", "clock")?
+        .integer()?;
     let is_wall_clock = (millis as u64).abs_diff(jvm.heap.outline.taken_at_ms) < YEAR_MS;
     (!is_wall_clock).then_some(millis)
 }

@@ -13,6 +13,7 @@ mod origins;
 mod redaction;
 mod sockets;
 mod stacks;
+mod thread_states;
 mod threads;
 mod throwables;
 mod timers;
@@ -46,11 +47,20 @@ pub struct Jvm<'h> {
 
 impl<'h> Jvm<'h> {
     pub fn new(heap: &'h Heap<'h>) -> Result<Self, ThreadLimit> {
-        Ok(Self { heap, threads: Threads::read(heap)?, answers: Mutex::default() })
+        Ok(Self {
+            heap,
+            threads: Threads::read(heap)?,
+            answers: Mutex::default(),
+        })
     }
 
-    /// Keeps the answer of a search over the heap, so that a thousand pools share one search. `question` names it.
-    pub fn search_once<T: Any + Send + Sync>(&self, question: &str, search: impl FnOnce() -> T) -> Arc<T> {
+    /// Keeps the answer of a search over the heap, so that a thousand pools share one search.
+    /// `question` names it.
+    pub fn search_once<T: Any + Send + Sync>(
+        &self,
+        question: &str,
+        search: impl FnOnce() -> T,
+    ) -> Arc<T> {
         let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         let known = answers().get(question).cloned();
         // The search runs on the thread pool, so the lock must not be held during it.
@@ -59,15 +69,24 @@ impl<'h> Jvm<'h> {
             answers().insert(question.to_owned(), answer.clone());
             answer
         });
-        answer.downcast().expect("a question has one type of answer")
+        answer
+            .downcast()
+            .expect("a question has one type of answer")
     }
 
-    /// The instances of `class` whose field at `path` is `target`. They are searched once for all targets.
+    /// The instances of `class` whose field at `path` is `target`. They are searched
+    /// once for all targets.
     pub fn pointing_at(&self, class: &str, path: &str, target: Object<'h>) -> Vec<Object<'h>> {
-        self.leading_to(class, path, |instance| instance.id_of(path).into_iter().flatten().collect(), target)
+        self.leading_to(
+            class,
+            path,
+            |instance| instance.id_of(path).into_iter().flatten().collect(),
+            target,
+        )
     }
 
-    /// The instances of `class` that have `target` among their `targets`. `way` names that function.
+    /// The instances of `class` that have `target` among their `targets`. `way` names
+    /// that function.
     pub fn leading_to(
         &self,
         class: &str,
@@ -89,7 +108,9 @@ impl<'h> Jvm<'h> {
 
     /// Those of the objects that the dump has.
     pub fn objects<'i>(&self, ids: impl IntoIterator<Item = &'i ObjectId>) -> Vec<Object<'h>> {
-        ids.into_iter().filter_map(|&id| self.heap.object(id)).collect()
+        ids.into_iter()
+            .filter_map(|&id| self.heap.object(id))
+            .collect()
     }
 
     /// Some thread has it in a variable, as one that is checking or returning a member does.
@@ -102,30 +123,42 @@ impl<'h> Jvm<'h> {
     }
 
     pub fn static_object(&self, class: &str, field: &str) -> Option<Object<'h>> {
-        self.heap.object(self.heap.static_value(class, field)?.reference()?)
+        self.heap
+            .object(self.heap.static_value(class, field)?.reference()?)
     }
 
     pub fn version(&self) -> Option<String> {
         let classes = ["java.lang.VersionProps", "sun.misc.Version"];
-        let mut fields = classes.into_iter().flat_map(|class| [(class, "JAVA_VERSION"), (class, "java_version")]);
+        let mut fields = classes
+            .into_iter()
+            .flat_map(|class| [(class, "JAVA_VERSION"), (class, "java_version")]);
         fields.find_map(|(class, field)| self.static_object(class, field)?.as_text())
     }
 
     /// JDK 8 and earlier write a frame's local variables, but not its operand stack.
     pub fn omits_operand_stacks(&self) -> bool {
-        self.version().is_some_and(|version| version.starts_with("1."))
+        self.version()
+            .is_some_and(|version| version.starts_with("1."))
     }
 
-    /// Whether a dump that is cut short has every object and every local all the same. Before JDK 21 the objects
-    /// come first, then the threads' roots, and then the JVM's own.
+    /// Whether a dump that is cut short has every object and every local all the same. Before JDK
+    /// 21 the objects come first, then the threads' roots, and then the JVM's own.
     pub fn lacks_only_its_end(&self) -> bool {
-        let major = self.version().and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
-        let has_later_roots = self.heap.roots.last().is_some_and(|root| matches!(root.kind, RootKind::Global));
+        let major = self
+            .version()
+            .and_then(|version| version.split(['.', '-']).next()?.parse::<u32>().ok());
+        let has_later_roots = self
+            .heap
+            .roots
+            .last()
+            .is_some_and(|root| matches!(root.kind, RootKind::Global));
         major.is_some_and(|major| major < 21) && self.threads.has_frame_roots && has_later_roots
     }
 
     pub fn pid(&self) -> Option<i64> {
-        self.static_object("java.lang.ProcessHandleImpl", "selfHandle")?.int("pid").ok()
+        self.static_object("java.lang.ProcessHandleImpl", "selfHandle")?
+            .int("pid")
+            .ok()
     }
 }
 
@@ -137,7 +170,10 @@ impl From<ObjectId> for Address {
 
 impl From<Object<'_>> for Part {
     fn from(object: Object<'_>) -> Self {
-        Self { address: object.id().into(), class: object.class_text() }
+        Self {
+            address: object.id().into(),
+            class: object.class_text(),
+        }
     }
 }
 

@@ -28,9 +28,18 @@ pub fn decode(outline: &Outline<'_>, traces: &[TraceSerial]) -> (Vec<Stack>, Vec
     }
     let mut distinct: Vec<_> = numbers.into_iter().collect();
     distinct.sort_unstable_by_key(|(_, number)| *number);
-    let raw_frames: HashSet<Option<RawFrame>> = distinct.iter().flat_map(|(frames, _)| frames).copied().collect();
-    let decoded: HashMap<_, Frame> = raw_frames.into_iter().map(|raw| (raw, frame(outline, raw))).collect();
-    let stacks = distinct.par_iter().map(|(frames, _)| frames.iter().map(|raw| decoded[raw].clone()).collect());
+    let raw_frames: HashSet<Option<RawFrame>> = distinct
+        .iter()
+        .flat_map(|(frames, _)| frames)
+        .copied()
+        .collect();
+    let decoded: HashMap<_, Frame> = raw_frames
+        .into_iter()
+        .map(|raw| (raw, frame(outline, raw)))
+        .collect();
+    let stacks = distinct
+        .par_iter()
+        .map(|(frames, _)| frames.iter().map(|raw| decoded[raw].clone()).collect());
     (stacks.collect(), stack_of)
 }
 
@@ -38,8 +47,11 @@ fn frame(outline: &Outline<'_>, raw: Option<RawFrame>) -> Frame {
     let class = raw.and_then(|raw| outline.symbol(*outline.class_serials.get(&raw.class_serial)?));
     Frame::new(
         class.map_or("?".into(), |name| Text::symbol(name.replace('/', "."))),
-        raw.and_then(|raw| outline.symbol(raw.method)).map_or("?".into(), Text::symbol),
-        raw.and_then(|raw| outline.symbol(raw.file)).map(Text::symbol),
-        raw.and_then(|raw| u32::try_from(raw.line).ok()).filter(|&line| line > 0),
+        raw.and_then(|raw| outline.symbol(raw.method))
+            .map_or("?".into(), Text::symbol),
+        raw.and_then(|raw| outline.symbol(raw.file))
+            .map(Text::symbol),
+        raw.and_then(|raw| u32::try_from(raw.line).ok())
+            .filter(|&line| line > 0),
     )
 }

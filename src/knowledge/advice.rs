@@ -1,4 +1,5 @@
-//! The names of settings and the statements that a report advises. `advice.toml` says what each means.
+//! The names of settings and the statements that a report advises. `advice.toml` says
+//! what each means.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -1,4 +1,5 @@
-//! What is known of the JDK and of frameworks, as data. The files beside this one say what each list means.
+//! What is known of the JDK and of frameworks, as data. The files beside this one say
+//! what each list means.
 
 mod advice;
 mod rules;
@@ -11,7 +12,9 @@ use hashbrown::HashSet;
 use serde::Deserialize;
 
 pub use advice::{ADVICE, Client, Database};
-pub use rules::{Amount, BUILT_IN_RULES, FieldPath, HeldByDesign, PoolRule, RuleError, RulePurpose, Rules};
+pub use rules::{
+    Amount, BUILT_IN_RULES, FieldPath, HeldByDesign, PoolRule, RuleError, RulePurpose, Rules,
+};
 pub use shown::Shown;
 
 type Names<'a> = Vec<&'a str>;
@@ -174,8 +177,12 @@ struct Words<'a> {
 static PACKAGES: LazyLock<Packages> = LazyLock::new(|| parse(include_str!("packages.toml")));
 pub static FRAMES: LazyLock<Frames> = LazyLock::new(|| parse(include_str!("frames.toml")));
 pub static CLASSES: LazyLock<Classes> = LazyLock::new(|| parse(include_str!("classes.toml")));
-static WORDS: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| parse::<Words>(include_str!("words.toml")).in_names.split_whitespace().collect());
+static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    parse::<Words>(include_str!("words.toml"))
+        .in_names
+        .split_whitespace()
+        .collect()
+});
 
 fn parse<T: Deserialize<'static>>(text: &'static str) -> T {
     toml::from_str(text).expect("the built-in knowledge is valid")
@@ -183,12 +190,16 @@ fn parse<T: Deserialize<'static>>(text: &'static str) -> T {
 
 fn starts_with_any(class: &str, starts: &[&str]) -> bool {
     let first = class.as_bytes().first();
-    starts.iter().any(|start| start.as_bytes().first() == first && class.starts_with(start))
+    starts
+        .iter()
+        .any(|start| start.as_bytes().first() == first && class.starts_with(start))
 }
 
 /// Whether a class is named `suffix`, or its name ends with that after a dot.
 pub fn has_suffix(class: &str, suffix: &str) -> bool {
-    class.strip_suffix(suffix).is_some_and(|package| package.is_empty() || package.ends_with('.'))
+    class
+        .strip_suffix(suffix)
+        .is_some_and(|package| package.is_empty() || package.ends_with('.'))
 }
 
 pub fn is_jdk(class: &str) -> bool {
@@ -206,7 +217,8 @@ pub fn may_be_application(class: &str) -> bool {
 
 /// An array, or a part of a list, a set or a map.
 pub fn is_collection(class: &str) -> bool {
-    class.ends_with("[]") || (starts_with_any(class, &CLASSES.collections) && !CLASSES.single_values.contains(&class))
+    class.ends_with("[]")
+        || (starts_with_any(class, &CLASSES.collections) && !CLASSES.single_values.contains(&class))
 }
 
 pub fn is_concurrent(class: &str) -> bool {
@@ -221,10 +233,14 @@ pub fn is_a_proxy_of_the_jdk(class: &str) -> bool {
     class.contains(PACKAGES.proxy)
 }
 
-/// `com.example` of `com.example.shop.Orders`, and `shop` of `shop.web.Orders`. A first part as short as a top-level
-/// domain says nothing by itself.
+/// `com.example` of `com.example.shop.Orders`, and `shop` of `shop.web.Orders`. A first part as
+/// short as a top-level domain says nothing by itself.
 pub fn root_package(class: &str) -> &str {
     let mut ends = class.match_indices('.').map(|(at, _)| at);
     let first = ends.next().unwrap_or(0);
-    &class[..if first <= "com".len() { ends.next().unwrap_or(first) } else { first }]
+    &class[..if first <= "com".len() {
+        ends.next().unwrap_or(first)
+    } else {
+        first
+    }]
 }

@@ -1,4 +1,5 @@
-//! Pools that a few lines of TOML describe: the user's own, and ours in `pools.toml`. `docs/rules.md` is the manual.
+//! Pools that a few lines of TOML describe: the user's own, and ours in `pools.toml`.
+//! `docs/rules.md` is the manual.
 
 use std::sync::LazyLock;
 
@@ -80,22 +81,36 @@ pub struct RuleError {
     fault: String,
 }
 
-pub static BUILT_IN_RULES: LazyLock<Rules> =
-    LazyLock::new(|| Rules::parse(include_str!("pools.toml")).expect("the built-in rules are valid"));
+pub static BUILT_IN_RULES: LazyLock<Rules> = LazyLock::new(|| {
+    Rules::parse(include_str!("pools.toml")).expect("the built-in rules are valid")
+});
 
 impl Rules {
     pub fn parse(text: &str) -> Result<Self, RuleError> {
         // The parser's own message would quote the line, and the file may be no rules file at all.
-        let mut rules: Self = toml::from_str(text)
-            .map_err(|error| RuleError::at(text, error.span().map_or(0, |span| span.start), error.message()))?;
+        let mut rules: Self = toml::from_str(text).map_err(|error| {
+            RuleError::at(
+                text,
+                error.span().map_or(0, |span| span.start),
+                error.message(),
+            )
+        })?;
         rules.text = text.to_owned();
         if rules.pools.is_empty() && rules.held_by_design.is_empty() {
-            return Err(RuleError::at(text, 0, "there is no [[pool]] and no [[held_by_design]]"));
+            return Err(RuleError::at(
+                text,
+                0,
+                "there is no [[pool]] and no [[held_by_design]]",
+            ));
         }
         for rule in &rules.pools {
-            rule.check().map_err(|fault| rules.error(&rule.class, fault))?;
+            rule.check()
+                .map_err(|fault| rules.error(&rule.class, fault))?;
             if let Some(name) = rule.name.as_ref().filter(|name| !is_a_name(name.get_ref())) {
-                return Err(rules.error(name, "this field's own name must end with \"name\", and not be a user's"));
+                return Err(rules.error(
+                    name,
+                    "this field's own name must end with \"name\", and not be a user's",
+                ));
             }
         }
         Ok(rules)
@@ -109,7 +124,10 @@ impl Rules {
 impl PoolRule {
     /// The field of an entry that says whether it is lent, and what it says if so.
     pub fn flag(&self) -> Option<(&FieldPath, bool)> {
-        self.in_use.as_ref().map(|path| (path, true)).or(self.not_in_use.as_ref().map(|path| (path, false)))
+        self.in_use
+            .as_ref()
+            .map(|path| (path, true))
+            .or(self.not_in_use.as_ref().map(|path| (path, false)))
     }
 
     fn check(&self) -> Result<(), &'static str> {
@@ -117,12 +135,23 @@ impl PoolRule {
             Err("`class` must be the pool's own class, and not one of the JDK's")
         } else if self.idle.is_none() && self.flag().is_none() {
             Err("this rule does not say which members are idle. Add `idle`, or `all` with `in_use`")
-        } else if self.flag().is_some() && self.all.as_ref().is_none_or(|all| all.get_ref().field().is_none()) {
-            Err("`in_use` and `not_in_use` are fields of the members of `all`, so `all` must name a collection")
+        } else if self.flag().is_some()
+            && self
+                .all
+                .as_ref()
+                .is_none_or(|all| all.get_ref().field().is_none())
+        {
+            Err(
+                "`in_use` and `not_in_use` are fields of the members of `all`, so `all` \
+                 must name a collection",
+            )
         } else if self.lent.is_none() && self.all.is_none() && self.permits.is_none() {
             Err("this rule does not say which members are lent. Add `lent`, `all` or `permits`")
         } else if self.waits_in.is_empty() && self.pending.is_none() && !self.fails_fast {
-            Err("this rule does not say where borrowers wait. Add `waits_in`, `pending` or `fails_fast = true`")
+            Err(
+                "this rule does not say where borrowers wait. Add `waits_in`, `pending` \
+                 or `fails_fast = true`",
+            )
         } else {
             Ok(())
         }
@@ -131,19 +160,36 @@ impl PoolRule {
 
 /// Any other text may be a password.
 fn is_a_name(path: &str) -> bool {
-    let fields = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-    fields.split('|').all(|field| field.ends_with("name") && !field.contains("user") && !field.contains("login"))
+    let fields = path
+        .rsplit('.')
+        .next()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    fields
+        .split('|')
+        .all(|field| field.ends_with("name") && !field.contains("user") && !field.contains("login"))
 }
 
 impl Amount {
     pub fn field(&self) -> Option<&str> {
-        if let Self::Field(path) = self { Some(path) } else { None }
+        if let Self::Field(path) = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 }
 
 impl RuleError {
     fn at(text: &str, offset: usize, fault: &str) -> Self {
-        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Self { line, fault: fault.to_owned() }
+        let line = 1 + text
+            .bytes()
+            .take(offset)
+            .filter(|&byte| byte == b'\n')
+            .count();
+        Self {
+            line,
+            fault: fault.to_owned(),
+        }
     }
 }

@@ -23,13 +23,17 @@ pub struct Shown {
 
 impl Shown {
     pub fn of(class: &str) -> Self {
-        Self { may_be_own: may_be_own(class), is_generated: GENERATED.is_match(class) }
+        Self {
+            may_be_own: may_be_own(class),
+            is_generated: GENERATED.is_match(class),
+        }
     }
 }
 
 /// No library that we know of has this class.
 fn may_be_own(class: &str) -> bool {
-    let is_a_librarys = || starts_with_any(class, &PACKAGES.passed_over) || RELOCATED.is_match(class);
+    let is_a_librarys =
+        || starts_with_any(class, &PACKAGES.passed_over) || RELOCATED.is_match(class);
     is_a_page(class) || (may_be_application(class) && !is_a_librarys())
 }
 
@@ -40,5 +44,8 @@ pub fn is_a_page(class: &str) -> bool {
 
 /// The class that a framework has made this subclass of, in order to intercept its methods.
 pub fn intercepted_by(class: &str) -> Option<&str> {
-    PACKAGES.subclass_marks.iter().find_map(|mark| Some(class.split_once(mark)?.0))
+    PACKAGES
+        .subclass_marks
+        .iter()
+        .find_map(|mark| Some(class.split_once(mark)?.0))
 }

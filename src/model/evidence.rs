@@ -1,4 +1,5 @@
-//! How each thing is known, and how sure that makes whatever rests on it. Every grade comes from here.
+//! How each thing is known, and how sure that makes whatever rests on it. Every grade
+//! comes from here.
 
 /// How sure a finding is, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,7 +56,8 @@ bases! {
     MayBeCancelled => Likely,
     /// A holder sleeps after a borrow has failed, and will probably try again.
     Retrying => Likely,
-    /// A session is taken to have the locks that its last statement takes, and others to wait for those.
+    /// A session is taken to have the locks that its last statement takes, and others
+    /// to wait for those.
     LocksOfAStatement => Likely,
     /// One of several threads is initialising the class, and the dump does not say which.
     OneOfTheInitialisers => Likely,
@@ -64,9 +66,11 @@ bases! {
     GuessedHolder => Suspected,
     /// No thread dump says who owns the monitor.
     GuessedOwner => Suspected,
-    /// A thread or a task has the awaited object at hand, and is taken to be the one to end the wait.
+    /// A thread or a task has the awaited object at hand, and is taken to be the one
+    /// to end the wait.
     GuessedHelper => Suspected,
-    /// A session has an open transaction, but its last statement does not show the locks that others want.
+    /// A session has an open transaction, but its last statement does not show the locks that
+    /// others want.
     GuessedLocks => Suspected,
     /// A callback or scheduled work has the member too, and may return it.
     HandedOn => Suspected,
@@ -107,18 +111,26 @@ impl Evidence {
     }
 
     pub fn bases(self) -> impl Iterator<Item = Basis> {
-        Basis::ALL.iter().copied().filter(move |&basis| self.has(basis))
+        Basis::ALL
+            .iter()
+            .copied()
+            .filter(move |&basis| self.has(basis))
     }
 
     /// A chain is as sure as its weakest link.
     pub fn grade(self) -> Grade {
-        self.bases().map(Basis::grade).max().unwrap_or(Grade::Proved)
+        self.bases()
+            .map(Basis::grade)
+            .max()
+            .unwrap_or(Grade::Proved)
     }
 
     /// Whether everyone who could end a wait is known, even if not which of them should, or why.
     /// That is enough to prove that a thread will never run again.
     pub fn names_everyone(self) -> bool {
-        self.bases().all(|basis| basis.grade() == Grade::Proved || matches!(basis, Basis::Shared | Basis::Leftover))
+        self.bases().all(|basis| {
+            basis.grade() == Grade::Proved || matches!(basis, Basis::Shared | Basis::Leftover)
+        })
     }
 }
 

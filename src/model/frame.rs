@@ -9,7 +9,8 @@ use crate::knowledge::{FRAMES, Shown, has_suffix, is_jdk, may_be_application};
 /// Innermost frame first. Threads with the same stack share it.
 pub type Stack = Arc<[Frame]>;
 
-/// One call on a thread's stack. Many stacks share it, so what its class says of it is worked out once.
+/// One call on a thread's stack. Many stacks share it, so what its class says of it
+/// is worked out once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Frame(Arc<Call>);
 
@@ -59,7 +60,9 @@ impl Frame {
     #[inline]
     pub fn is(&self, pattern: &str) -> bool {
         // Nearly every pattern fails, and mostly for want of a dot in the right place.
-        let Some(dot) = pattern.len().checked_sub(self.method.len() + 1) else { return false };
+        let Some(dot) = pattern.len().checked_sub(self.method.len() + 1) else {
+            return false;
+        };
         if pattern.as_bytes()[dot] != b'.'
             || pattern.as_bytes().last() != self.method.as_bytes().last()
             || pattern[dot + 1..] != *self.method
@@ -83,16 +86,24 @@ impl Frame {
     }
 }
 
-/// Reads `at loader/module@1/a.B.method(module@1/B.java:12)`, as Java prints a frame in its various ways.
+/// Reads `at loader/module@1/a.B.method(module@1/B.java:12)`, as Java prints a frame
+/// in its various ways.
 pub fn parse_frame(line: &str) -> Option<Frame> {
     let line = line.trim();
     let (call, place) = line.strip_prefix("at ").unwrap_or(line).split_once('(')?;
     let place = place.split_once(')')?.0;
     let (class, method) = call.rsplit_once('.').filter(|_| !call.contains(' '))?;
     // A hidden class's own name has a slash before its number.
-    let class = class.rsplit('/').find(|part| !part.starts_with(|first: char| first.is_ascii_digit()))?;
+    let class = class
+        .rsplit('/')
+        .find(|part| !part.starts_with(|first: char| first.is_ascii_digit()))?;
     let (file, line) = place.rsplit('/').next()?.split_once(':').unzip();
     let line = line.and_then(|line| line.parse().ok());
     let file = file.filter(|_| line.is_some()).and_then(Text::class_name);
-    Some(Frame::new(Text::class_name(class)?, Text::class_name(method)?, file, line))
+    Some(Frame::new(
+        Text::class_name(class)?,
+        Text::class_name(method)?,
+        file,
+        line,
+    ))
 }

@@ -68,7 +68,8 @@ pub enum Gap {
     NoHeap,
     /// The thread dump is cut short, or lists only some of the threads.
     SomeThreads,
-    /// The thread dump took its threads one after another, so a circle in it need never have been closed.
+    /// The thread dump took its threads one after another, so a circle in it need
+    /// never have been closed.
     TakenInTurn,
     /// The thread dump does not say whether these threads run, or are blocked on a monitor.
     UnknownStates {
@@ -82,7 +83,8 @@ pub enum Gap {
     },
     /// The JVM has virtual threads, which this form of thread dump leaves out.
     NoVirtualThreads,
-    /// Threads are in static initialisers. A heap dump shows them as running, even if they wait for each other.
+    /// Threads are in static initialisers. A heap dump shows them as running, even if
+    /// they wait for each other.
     Initialising {
         /// The classes that they initialise.
         classes: Vec<Text>,
@@ -97,12 +99,19 @@ pub enum Gap {
 impl Gap {
     pub fn makes_partial(&self) -> bool {
         match self {
-            Self::CutShort { .. } | Self::Damaged { .. } | Self::NoFrameRoots | Self::Redacted { .. } => true,
+            Self::CutShort { .. }
+            | Self::Damaged { .. }
+            | Self::NoFrameRoots
+            | Self::Redacted { .. } => true,
             Self::MissingClasses { .. } | Self::MissingObjects { .. } => true,
             Self::HiddenStacks { .. } | Self::SearchLimit { .. } => false,
             Self::UnknownPool { .. } | Self::Unreadable { .. } | Self::NoKnownPool { .. } => false,
-            Self::NoHeap | Self::SomeThreads | Self::TakenInTurn | Self::UnknownStates { .. } => false,
-            Self::NoVirtualThreads | Self::UnknownOwners { .. } | Self::Initialising { .. } => false,
+            Self::NoHeap | Self::SomeThreads | Self::TakenInTurn | Self::UnknownStates { .. } => {
+                false
+            }
+            Self::NoVirtualThreads | Self::UnknownOwners { .. } | Self::Initialising { .. } => {
+                false
+            }
         }
     }
 
@@ -159,7 +168,8 @@ pub enum Note {
         /// The tasks in the queues of its executors.
         queued: u32,
     },
-    /// Only thread dumps were used. A heap dump of the same JVM, from another moment, shows no fault.
+    /// Only thread dumps were used. A heap dump of the same JVM, from another moment,
+    /// shows no fault.
     HeapWasHealthy,
     /// An earlier dump of the same JVM was compared.
     Compared {

@@ -23,12 +23,19 @@ pub struct Label {
     index: u32,
 }
 
-const LETTERS: [(ResourceKind, char); 4] =
-    [(ResourceKind::Pool, 'P'), (ResourceKind::Lock, 'L'), (ResourceKind::Future, 'F'), (ResourceKind::Executor, 'E')];
+const LETTERS: [(ResourceKind, char); 4] = [
+    (ResourceKind::Pool, 'P'),
+    (ResourceKind::Lock, 'L'),
+    (ResourceKind::Future, 'F'),
+    (ResourceKind::Executor, 'E'),
+];
 
 impl Label {
     pub fn new(kind: ResourceKind, index: usize) -> Self {
-        Self { kind, index: index as u32 }
+        Self {
+            kind,
+            index: index as u32,
+        }
     }
 
     pub fn index(self) -> usize {
@@ -69,8 +76,18 @@ impl FromStr for Label {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = |&(kind, letter): &(ResourceKind, char)| {
-            Some(Self { kind, index: text.strip_prefix(letter)?.parse::<u32>().ok()?.checked_sub(1)? })
+            Some(Self {
+                kind,
+                index: text
+                    .strip_prefix(letter)?
+                    .parse::<u32>()
+                    .ok()?
+                    .checked_sub(1)?,
+            })
         };
-        LETTERS.iter().find_map(parse).ok_or("a label looks like P1")
+        LETTERS
+            .iter()
+            .find_map(parse)
+            .ok_or("a label looks like P1")
     }
 }

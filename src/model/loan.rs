@@ -14,8 +14,8 @@ pub struct Loan {
     pub peer: Option<Text>,
     /// The time since it was borrowed.
     pub age: Age,
-    /// Where the pool does not record the borrow: the time since it last noted the member, which it did
-    /// before the borrow. The member may have lain idle for part of that.
+    /// Where the pool does not record the borrow: the time since it last noted the member, which it
+    /// did before the borrow. The member may have lain idle for part of that.
     pub unreturned: Age,
     /// The time since a call on it last began, where the library notes that.
     pub unused: Age,
@@ -73,7 +73,8 @@ pub enum Claimant {
     Library,
     /// A worker between tasks.
     IdleThread(Address),
-    /// A thread that reaches it only through an object in which another is working, or where it has piled up.
+    /// A thread that reaches it only through an object in which another is working,
+    /// or where it has piled up.
     Onlooker(Address),
     /// A static, or a structure that the application shares.
     Structure,
@@ -160,7 +161,9 @@ impl Claimant {
 impl Origin {
     pub fn thread(&self) -> Option<Address> {
         match *self {
-            Self::Local { thread, .. } | Self::ThreadLocal { thread } | Self::ThreadField { thread } => Some(thread),
+            Self::Local { thread, .. }
+            | Self::ThreadLocal { thread }
+            | Self::ThreadField { thread } => Some(thread),
             _ => None,
         }
     }
@@ -188,28 +191,37 @@ impl Path {
     }
 
     fn passes(&self, classes: &[&str]) -> bool {
-        self.steps.iter().any(|step| classes.iter().any(|class| has_suffix(&step.class, class)))
+        self.steps
+            .iter()
+            .any(|step| classes.iter().any(|class| has_suffix(&step.class, class)))
     }
 
     /// A chain of objects of one class is a home-made list.
     pub fn has_collection(&self) -> bool {
         let is_a_chain = |steps: &[Step]| steps.iter().all(|step| step.class == steps[0].class);
-        self.steps.iter().any(|step| is_collection(&step.class)) || self.steps.windows(3).any(is_a_chain)
+        self.steps.iter().any(|step| is_collection(&step.class))
+            || self.steps.windows(3).any(is_a_chain)
     }
 }
 
 impl Loan {
     pub fn path_of(&self, holder: Address) -> Option<&Path> {
-        self.paths.iter().find(|path| path.origin.thread() == Some(holder))
+        self.paths
+            .iter()
+            .find(|path| path.origin.thread() == Some(holder))
     }
 
     pub fn is_idle_in_a_transaction(&self) -> bool {
-        self.session.as_ref().is_some_and(|session| session.is_idle_in_a_transaction())
+        self.session
+            .as_ref()
+            .is_some_and(|session| session.is_idle_in_a_transaction())
     }
 
     /// Its transaction is open, in a thread-local of a thread that has ended that work.
     pub fn is_a_forgotten_transaction(&self) -> bool {
-        self.custody == Custody::Kept && self.is_in_a_thread_local() && self.is_idle_in_a_transaction()
+        self.custody == Custody::Kept
+            && self.is_in_a_thread_local()
+            && self.is_idle_in_a_transaction()
     }
 
     pub fn is_in_a_thread_local(&self) -> bool {
@@ -218,7 +230,13 @@ impl Loan {
 
     /// The working threads that may have it: its holders, or else those that are only guessed.
     pub fn candidates(&self) -> impl Iterator<Item = Address> + Clone {
-        self.claims.iter().filter_map(|claim| if let Claimant::Thread(id) = claim.by { Some(id) } else { None })
+        self.claims.iter().filter_map(|claim| {
+            if let Claimant::Thread(id) = claim.by {
+                Some(id)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -226,6 +244,9 @@ impl Loan {
 pub fn came_one_by_one(loans: &[&Loan]) -> bool {
     const MEAN_GAP_MS: u64 = 100;
     let ages = || loans.iter().filter_map(|loan| loan.age.at_least_ms);
-    let spread_ms = ages().max().zip(ages().min()).map_or(0, |(oldest, youngest)| oldest - youngest);
+    let spread_ms = ages()
+        .max()
+        .zip(ages().min())
+        .map_or(0, |(oldest, youngest)| oldest - youngest);
     spread_ms >= MEAN_GAP_MS * loans.len().saturating_sub(1).max(1) as u64
 }

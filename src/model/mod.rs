@@ -1,9 +1,9 @@
 //! What a dump says, as plain data: who has what, and who waits for what.
 //!
-//! Everything after this point works without the heap, which is why an export can stand in for its dump.
-//! Threads, queued tasks and callbacks are the actors. Pools, locks, futures and executors are the resources.
-//! A [`Claim`] joins a lent member to an actor, a [`Wait`] joins a thread to a resource, and [`Evidence`] says
-//! how such an edge is known. All text is [`Text`].
+//! Everything after this point works without the heap, which is why an export can stand in for its
+//! dump. Threads, queued tasks and callbacks are the actors. Pools, locks, futures and executors
+//! are the resources. A [`Claim`] joins a lent member to an actor, a [`Wait`] joins a thread to a
+//! resource, and [`Evidence`] says how such an edge is known. All text is [`Text`].
 
 mod age;
 mod application;
@@ -91,12 +91,16 @@ pub struct Dump {
 impl Snapshot {
     /// The position of a thread in `threads`.
     pub fn thread_index(&self, id: Address) -> Option<usize> {
-        self.threads.binary_search_by_key(&id, |thread| thread.id).ok()
+        self.threads
+            .binary_search_by_key(&id, |thread| thread.id)
+            .ok()
     }
 
     /// The thread with this id, which must be one that the snapshot names.
     pub fn thread(&self, id: Address) -> &Thread {
-        &self.threads[self.thread_index(id).expect("a snapshot lists every thread that it names")]
+        &self.threads[self
+            .thread_index(id)
+            .expect("a snapshot lists every thread that it names")]
     }
 
     pub fn pool(&self, label: Label) -> &Pool {
@@ -109,18 +113,27 @@ impl Snapshot {
     }
 
     pub fn stack(&self, thread: &Thread) -> &[Frame] {
-        thread.stack.map_or(&[], |stack| &self.stacks[stack as usize])
+        thread
+            .stack
+            .map_or(&[], |stack| &self.stacks[stack as usize])
     }
 
     /// Whether a holder has its loan in a transaction that `REQUIRES_NEW` has suspended.
     pub fn is_suspended(&self, path: &Path) -> bool {
-        let starts_another = |id| stack::has(self.stack(self.thread(id)), &FRAMES.starts_an_inner_transaction);
+        let starts_another = |id| {
+            stack::has(
+                self.stack(self.thread(id)),
+                &FRAMES.starts_an_inner_transaction,
+            )
+        };
         path.is_a_suspended_transaction() || path.origin.thread().is_some_and(starts_another)
     }
 
     /// The frame whose variable a path starts at.
     pub fn place_of(&self, path: &Path) -> Option<&Frame> {
-        let Origin::Local { thread, frame } = path.origin else { return None };
+        let Origin::Local { thread, frame } = path.origin else {
+            return None;
+        };
         self.stack(self.thread(thread)).get(frame? as usize)
     }
 
@@ -147,16 +160,23 @@ impl Snapshot {
     /// Leaves only the verb and the tables of each statement.
     pub fn drop_sql_text(&mut self) {
         let loans = self.pools.iter_mut().flat_map(|pool| &mut pool.loans);
-        loans.filter_map(|loan| loan.session.as_mut()?.statement.as_mut()).for_each(|statement| statement.text = None);
+        loans
+            .filter_map(|loan| loan.session.as_mut()?.statement.as_mut())
+            .for_each(|statement| statement.text = None);
     }
 
     /// In all the executors whose queues could be read.
     pub fn queued_tasks(&self) -> u32 {
-        self.executors.iter().filter_map(|executor| executor.queued).fold(0, u32::saturating_add)
+        self.executors
+            .iter()
+            .filter_map(|executor| executor.queued)
+            .fold(0, u32::saturating_add)
     }
 
     pub fn has_hidden_stacks(&self) -> bool {
-        self.gaps.iter().any(|gap| matches!(gap, Gap::HiddenStacks { .. }))
+        self.gaps
+            .iter()
+            .any(|gap| matches!(gap, Gap::HiddenStacks { .. }))
     }
 
     /// An object that nothing is seen to refer to may still be in use.
@@ -169,7 +189,10 @@ impl Snapshot {
         let pools = self.pools.iter().map(|pool| pool.label);
         let locks = self.locks.iter().map(|lock| lock.label);
         let futures = self.futures.iter().map(|future| future.label);
-        pools.chain(locks).chain(futures).chain(self.executors.iter().map(|executor| executor.label))
+        pools
+            .chain(locks)
+            .chain(futures)
+            .chain(self.executors.iter().map(|executor| executor.label))
     }
 
     /// The threads that wait for a resource. None waits for an executor except through a future.

@@ -1,8 +1,9 @@
 //! The plain part of a thread's or a pool's name.
 //!
-//! Frameworks append whatever a thread is working on: `dw-42 - GET /users/jo@example.test?key=1`. No list of
-//! forbidden words can foresee all of that, so this keeps only what it recognises. That is a first word made of
-//! ordinary words, counters and an address, and after it common words and counters, as in `pool connection adder`.
+//! Frameworks append whatever a thread is working on: `dw-42 - GET /users/jo@example.test?key=1`.
+//! No list of forbidden words can foresee all of that, so this keeps only what it recognises. That
+//! is a first word made of ordinary words, counters and an address, and after it common words and
+//! counters, as in `pool connection adder`.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -55,12 +56,20 @@ pub fn plain_part(name: &str) -> String {
     plain
 }
 
-/// What like threads have in common: `http-nio-8080-exec`, or `DubboServerHandler` without its address.
+/// What like threads have in common: `http-nio-8080-exec`, or `DubboServerHandler`
+/// without its address.
 pub fn family(name: &str) -> &str {
     let is_cut = name.contains(LEFT_OUT);
-    let name = name.rsplit_once(" #").filter(|_| is_cut).map_or(name, |(plain, _)| plain);
-    let name = Some(name.trim_end_matches([LEFT_OUT, ' '])).filter(|plain| !plain.is_empty()).unwrap_or(name);
-    let before_address = name.split_once(':').and_then(|(before, _)| Some(before.rsplit_once('-')?.0));
+    let name = name
+        .rsplit_once(" #")
+        .filter(|_| is_cut)
+        .map_or(name, |(plain, _)| plain);
+    let name = Some(name.trim_end_matches([LEFT_OUT, ' ']))
+        .filter(|plain| !plain.is_empty())
+        .unwrap_or(name);
+    let before_address = name
+        .split_once(':')
+        .and_then(|(before, _)| Some(before.rsplit_once('-')?.0));
     let stem = before_address
         .unwrap_or(name)
         .trim_end_matches(|c: char| c.is_ascii_digit())
@@ -70,11 +79,14 @@ pub fn family(name: &str) -> &str {
 
 fn plain_first_word(word: &str) -> String {
     let foreign = word.char_indices().enumerate().find(|&(count, (at, c))| {
-        c != LEFT_OUT && ((count >= MAX_CHARS && !word.contains(LEFT_OUT)) || !is_name_character(word, at, c))
+        c != LEFT_OUT
+            && ((count >= MAX_CHARS && !word.contains(LEFT_OUT)) || !is_name_character(word, at, c))
     });
     let head = match foreign {
         None => word,
-        Some((_, (at, c))) if STARTS_A_VALUE.contains(c) && at + 1 < word.len() => up_to_last_counter(&word[..at]),
+        Some((_, (at, c))) if STARTS_A_VALUE.contains(c) && at + 1 < word.len() => {
+            up_to_last_counter(&word[..at])
+        }
         Some((_, (at, _))) => &word[..at],
     };
     let plain = &head[..plain_length(head)];
@@ -82,7 +94,9 @@ fn plain_first_word(word: &str) -> String {
         return word.to_owned();
     }
     // In `qtp1234567890-17`, the last number is what tells the threads apart.
-    let counter = head[plain.len()..].rsplit_once('-').filter(|(_, last)| is_counter(last));
+    let counter = head[plain.len()..]
+        .rsplit_once('-')
+        .filter(|(_, last)| is_counter(last));
     match counter {
         Some((_, counter)) => format!("{plain}{LEFT_OUT}-{counter}"),
         None => format!("{plain}{LEFT_OUT}"),
@@ -90,7 +104,9 @@ fn plain_first_word(word: &str) -> String {
 }
 
 fn is_name_character(word: &str, at: usize, c: char) -> bool {
-    c.is_alphanumeric() || SEPARATORS.contains(c) || (c == ':' && is_colon_of_an_address(&word[..at], &word[at + 1..]))
+    c.is_alphanumeric()
+        || SEPARATORS.contains(c)
+        || (c == ':' && is_colon_of_an_address(&word[..at], &word[at + 1..]))
 }
 
 fn is_colon_of_an_address(before: &str, after: &str) -> bool {
@@ -101,9 +117,18 @@ fn is_colon_of_an_address(before: &str, after: &str) -> bool {
 }
 
 fn up_to_last_counter(head: &str) -> &str {
-    let ends = head.match_indices('-').map(|(at, _)| at).chain([head.len()]);
+    let ends = head
+        .match_indices('-')
+        .map(|(at, _)| at)
+        .chain([head.len()]);
     let mut candidates = ends.map(|end| &head[..end]);
-    candidates.rfind(|start| start.rsplit_once('-').is_some_and(|(_, last)| is_counter(last))).unwrap_or_default()
+    candidates
+        .rfind(|start| {
+            start
+                .rsplit_once('-')
+                .is_some_and(|(_, last)| is_counter(last))
+        })
+        .unwrap_or_default()
 }
 
 /// How much of the start of a word is made of ordinary segments.
@@ -130,23 +155,51 @@ fn plain_length(word: &str) -> usize {
     length
 }
 
-/// A word such as `nio`, `HikariPool`, `log4j2` or `8080`, and not a token such as `aB3xK9pQ` or `9f8e7d6c`.
+/// A word such as `nio`, `HikariPool`, `log4j2` or `8080`, and not a token such as
+/// `aB3xK9pQ` or `9f8e7d6c`.
 fn is_ordinary(segment: &str) -> bool {
-    let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase(), byte.is_ascii_lowercase());
-    let runs: Vec<&[u8]> = segment.as_bytes().chunk_by(|a, b| class(a) == class(b)).collect();
-    let lone_letters = runs.iter().filter(|run| run.len() == 1 && run[0].is_ascii_lowercase()).count();
+    let class = |byte: &u8| {
+        (
+            byte.is_ascii_digit(),
+            byte.is_ascii_uppercase(),
+            byte.is_ascii_lowercase(),
+        )
+    };
+    let runs: Vec<&[u8]> = segment
+        .as_bytes()
+        .chunk_by(|a, b| class(a) == class(b))
+        .collect();
+    let lone_letters = runs
+        .iter()
+        .filter(|run| run.len() == 1 && run[0].is_ascii_lowercase())
+        .count();
     let numbers = runs.iter().filter(|run| run[0].is_ascii_digit()).count();
     let is_odd = |(at, run): (usize, &&[u8])| match run[0] {
         b'0'..=b'9' => run.len() > MAX_DIGITS,
-        b'A'..=b'Z' if run.len() == 2 && runs.get(at + 1).is_some_and(|next| next[0].is_ascii_lowercase()) => true,
+        b'A'..=b'Z'
+            if run.len() == 2
+                && runs
+                    .get(at + 1)
+                    .is_some_and(|next| next[0].is_ascii_lowercase()) =>
+        {
+            true
+        }
         first => first.is_ascii() && run.len() > MAX_LETTERS_OF_ONE_CASE,
     };
-    let is_hash =
-        segment.len() >= SHORTEST_TOKEN && numbers > 0 && segment.bytes().all(|byte| byte.is_ascii_hexdigit());
-    // A number ends a word, or is followed by a letter or a new word: `log4j`, `Http11Nio`. Not so in `S3cret`.
+    let is_hash = segment.len() >= SHORTEST_TOKEN
+        && numbers > 0
+        && segment.bytes().all(|byte| byte.is_ascii_hexdigit());
+    // A number ends a word, or is followed by a letter or a new word: `log4j`, `Http11Nio`. Not so
+    // in `S3cret`.
     let goes_on_after_a_number = |pair: &[&[u8]]| {
-        let (longest_rest, is_a_number) =
-            (if pair[1][0].is_ascii_lowercase() { 2 } else { 4 }, pair[0][0].is_ascii_digit());
+        let (longest_rest, is_a_number) = (
+            if pair[1][0].is_ascii_lowercase() {
+                2
+            } else {
+                4
+            },
+            pair[0][0].is_ascii_digit(),
+        );
         is_a_number && pair[1][0].is_ascii_alphabetic() && pair[1].len() > longest_rest
     };
     numbers <= 2
@@ -157,14 +210,20 @@ fn is_ordinary(segment: &str) -> bool {
 }
 
 fn is_plain_later_word(word: &str) -> bool {
-    let is_plain = |segment: &str| segment.is_empty() || is_common_word(segment) || is_counter(segment);
+    let is_plain =
+        |segment: &str| segment.is_empty() || is_common_word(segment) || is_counter(segment);
     let has_a_word = word.contains(char::is_alphabetic);
-    is_mark(word) || is_counter(word) || (has_a_word && word.split(|c| SEPARATORS.contains(c)).all(is_plain))
+    is_mark(word)
+        || is_counter(word)
+        || (has_a_word && word.split(|c| SEPARATORS.contains(c)).all(is_plain))
 }
 
 /// What this module and a thread's number add to a name.
 fn is_mark(word: &str) -> bool {
-    word.strip_prefix(LEFT_OUT) == Some("") || word.strip_prefix('#').is_some_and(|n| n.parse::<i32>().is_ok())
+    word.strip_prefix(LEFT_OUT) == Some("")
+        || word
+            .strip_prefix('#')
+            .is_some_and(|n| n.parse::<i32>().is_ok())
 }
 
 fn is_number(text: &str) -> bool {

@@ -41,11 +41,13 @@ pub struct Pool {
     pub callbacks: u32,
     /// Requests in its queue that were cancelled before their time was up, as by an interrupt.
     pub cancelled: u32,
-    /// Threads inside the pool's code that do not wait: each may have a member that nothing else shows.
+    /// Threads inside the pool's code that do not wait: each may have a member that
+    /// nothing else shows.
     pub in_transit: u32,
     /// Of those, the borrowers that were waiting and have just been woken.
     pub woken: u32,
-    /// Requests with no answer, on members whose oldest one has timed out or is over 10 s old. The members may be idle.
+    /// Requests with no answer, on members whose oldest one has timed out or is over 10 s old. The
+    /// members may be idle.
     pub overdue: u32,
     /// Threads that are creating a member.
     pub creators: Vec<Address>,
@@ -146,7 +148,8 @@ pub struct Counters {
     pub failed_validation: u64,
     /// The latest evidence, in garbage or from an earlier dump, is of a failed check.
     pub failing_now: bool,
-    /// Every lent member is on its first loan, and at least as many have been thrown away after use.
+    /// Every lent member is on its first loan, and at least as many have been thrown
+    /// away after use.
     pub replacing: bool,
 }
 
@@ -189,36 +192,54 @@ pub enum Role {
 impl Pool {
     /// Whether the thread is blocked on a socket to the same server as this loan's.
     pub fn is_in_a_call(&self, loan: &Loan, thread: &Thread) -> bool {
-        if loan.session.as_ref().is_some_and(|session| !session.is_running) {
+        if loan
+            .session
+            .as_ref()
+            .is_some_and(|session| !session.is_running)
+        {
             return false;
         }
-        let peer = thread.socket.as_ref().and_then(|socket| socket.peer.as_ref());
+        let peer = thread
+            .socket
+            .as_ref()
+            .and_then(|socket| socket.peer.as_ref());
         peer.is_some() && (peer == loan.peer.as_ref() || peer == self.endpoint.as_ref())
     }
 
     /// Its own limit leaves no room for another member.
     pub fn at_capacity(&self) -> bool {
-        self.capacity.is_some_and(|capacity| u64::from(self.borrowed) >= u64::from(capacity))
+        self.capacity
+            .is_some_and(|capacity| u64::from(self.borrowed) >= u64::from(capacity))
     }
 
     /// Nothing can be lent until a loan ends.
     pub fn is_dry(&self) -> bool {
-        let total_reached = self.shared_limit.is_some_and(|limit| limit.borrowed >= limit.capacity);
+        let total_reached = self
+            .shared_limit
+            .is_some_and(|limit| limit.borrowed >= limit.capacity);
         self.idle == 0 && (self.at_capacity() || total_reached)
     }
 
     /// It was dry a moment ago, and its few idle members are on their way to those who waited.
     pub fn is_handing_over(&self) -> bool {
-        let is_full = self.capacity.is_some_and(|capacity| self.borrowed.saturating_add(self.idle) >= capacity);
+        let is_full = self
+            .capacity
+            .is_some_and(|capacity| self.borrowed.saturating_add(self.idle) >= capacity);
         is_full && (1..=self.woken).contains(&self.idle) && self.idle < self.borrowed
     }
 
     /// Its history, and then its present load.
     pub fn loads(&self) -> Vec<Load> {
-        let unheld =
-            self.loans.iter().filter(|loan| matches!(loan.custody, Custody::Kept | Custody::Lost)).count() as u32;
-        let now =
-            Load { borrowed: self.borrowed, unheld, waiting: self.callbacks.saturating_add(self.waiters.len() as u32) };
+        let unheld = self
+            .loans
+            .iter()
+            .filter(|loan| matches!(loan.custody, Custody::Kept | Custody::Lost))
+            .count() as u32;
+        let now = Load {
+            borrowed: self.borrowed,
+            unheld,
+            waiting: self.callbacks.saturating_add(self.waiters.len() as u32),
+        };
         self.history.iter().copied().chain([now]).collect()
     }
 
@@ -231,7 +252,8 @@ impl Pool {
         self.has_demand() || (self.fails_fast && self.is_dry())
     }
 
-    /// How long a borrower waits by the pool's setting, in milliseconds. Below 1, each library has its own meaning.
+    /// How long a borrower waits by the pool's setting, in milliseconds. Below 1, each library has
+    /// its own meaning.
     pub fn wait_limit_ms(&self) -> Option<i64> {
         self.setting(Role::WaitLimit)?.value.as_ref()?.parse().ok()
     }

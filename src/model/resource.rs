@@ -78,7 +78,10 @@ impl LockKind {
             (locks.semaphore, Self::Semaphore),
             (locks.latch, Self::Latch),
         ];
-        kinds.into_iter().find(|(start, _)| class.starts_with(start)).map(|(_, kind)| kind)
+        kinds
+            .into_iter()
+            .find(|(start, _)| class.starts_with(start))
+            .map(|(_, kind)| kind)
     }
 }
 

@@ -38,7 +38,10 @@ pub enum Transaction {
 
 impl Transaction {
     pub fn open_if(is_open: Option<bool>) -> Self {
-        is_open.map_or(Self::Unknown, |is_open| if is_open { Self::Open } else { Self::None })
+        is_open.map_or(
+            Self::Unknown,
+            |is_open| if is_open { Self::Open } else { Self::None },
+        )
     }
 }
 
@@ -47,9 +50,13 @@ impl Session {
         !self.is_running && self.transaction == Transaction::Open
     }
 
-    /// Whether its statement can be kept waiting by another's locks. By default, SQL Server's readers wait too.
+    /// Whether its statement can be kept waiting by another's locks. By default, SQL Server's
+    /// readers wait too.
     pub fn may_wait_for_a_lock(&self) -> bool {
-        let takes_locks = self.statement.as_ref().is_some_and(|statement| statement.takes_locks);
+        let takes_locks = self
+            .statement
+            .as_ref()
+            .is_some_and(|statement| statement.takes_locks);
         self.is_running && (takes_locks || self.product == Product::SqlServer)
     }
 }

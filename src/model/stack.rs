@@ -42,9 +42,16 @@ pub fn has(stack: &[Frame], patterns: &[&str]) -> bool {
 
 /// The JDK's frames on top, and the one that called them.
 pub fn top(stack: &[Frame]) -> &[Frame] {
-    let is_plumbing =
-        |frame: &&Frame| frame.is_jdk || FRAMES.worker_queues.iter().any(|queue| has_suffix(&frame.class, queue));
-    &stack[..stack.len().min(stack.iter().take_while(is_plumbing).count() + 1)]
+    let is_plumbing = |frame: &&Frame| {
+        frame.is_jdk
+            || FRAMES
+                .worker_queues
+                .iter()
+                .any(|queue| has_suffix(&frame.class, queue))
+    };
+    &stack[..stack
+        .len()
+        .min(stack.iter().take_while(is_plumbing).count() + 1)]
 }
 
 /// `None` where the stack says no more than the state.
@@ -72,17 +79,27 @@ pub fn activity(stack: &[Frame]) -> Option<Activity> {
 
 /// What a thread does whose stack does not say.
 pub fn activity_in(state: State) -> Activity {
-    if matches!(state, State::Runnable | State::Unknown) { Activity::Working } else { Activity::Waiting }
+    if matches!(state, State::Runnable | State::Unknown) {
+        Activity::Working
+    } else {
+        Activity::Waiting
+    }
 }
 
 fn listens(frame: &Frame) -> bool {
     FRAMES.listening_methods.contains(&frame.method.as_str())
-        && FRAMES.listening_packages.iter().any(|package| frame.class.contains(package))
+        && FRAMES
+            .listening_packages
+            .iter()
+            .any(|package| frame.class.contains(package))
 }
 
 /// The appender that is writing, or else the console's stream.
 pub fn log_writer(stack: &[Frame]) -> Option<&Frame> {
-    FRAMES.log_writers.iter().find_map(|ending| stack.iter().find(|frame| frame.class.ends_with(ending)))
+    FRAMES
+        .log_writers
+        .iter()
+        .find_map(|ending| stack.iter().find(|frame| frame.class.ends_with(ending)))
 }
 
 pub fn duty(stack: &[Frame]) -> Duty {
@@ -102,7 +119,10 @@ pub fn awaited(stack: &[Frame]) -> Awaited {
         (Awaited::Lock, &FRAMES.awaits_a_lock),
     ];
     let top = top(stack);
-    signs.into_iter().find(|(_, signs)| has(top, signs)).map_or(Awaited::Work, |(awaited, _)| awaited)
+    signs
+        .into_iter()
+        .find(|(_, signs)| has(top, signs))
+        .map_or(Awaited::Work, |(awaited, _)| awaited)
 }
 
 /// The innermost frame that may be the application's.
@@ -112,12 +132,28 @@ pub fn caller(stack: &[Frame]) -> Option<&Frame> {
 
 /// For the stack of a thread that waits: the pool that it waits in.
 pub fn pool_wait(stack: &[Frame]) -> Option<PoolWait<'_>> {
-    let callers = || stack.iter().filter(|frame| !frame.is_jdk).take(CALLERS_OF_A_WAIT);
+    let callers = || {
+        stack
+            .iter()
+            .filter(|frame| !frame.is_jdk)
+            .take(CALLERS_OF_A_WAIT)
+    };
     let of_a_library = callers().find_map(|frame| {
-        let (library, _) = FRAMES.pool_waits.iter().find(|(_, waits)| frame.is_any(waits))?;
-        Some(PoolWait { frame, library: Some(library) })
+        let (library, _) = FRAMES
+            .pool_waits
+            .iter()
+            .find(|(_, waits)| frame.is_any(waits))?;
+        Some(PoolWait {
+            frame,
+            library: Some(library),
+        })
     });
-    of_a_library.or_else(|| Some(PoolWait { frame: callers().find(|frame| looks_like_a_pool(frame))?, library: None }))
+    of_a_library.or_else(|| {
+        Some(PoolWait {
+            frame: callers().find(|frame| looks_like_a_pool(frame))?,
+            library: None,
+        })
+    })
 }
 
 /// Whether it is still in a library's wait for a member, and not just at the pool's lock.
@@ -134,22 +170,37 @@ pub fn polls_a_pool(stack: &[Frame]) -> bool {
 }
 
 fn looks_like_a_pool(frame: &Frame) -> bool {
-    let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| frame.class.ends_with(ending));
+    let ends_with_any =
+        |endings: &[&str]| endings.iter().any(|ending| frame.class.ends_with(ending));
     ends_with_any(&FRAMES.pool_endings)
         && !ends_with_any(&FRAMES.not_pool_endings)
-        && FRAMES.pool_methods.iter().any(|method| frame.method.starts_with(method))
+        && FRAMES
+            .pool_methods
+            .iter()
+            .any(|method| frame.method.starts_with(method))
 }
 
 /// Whether the names on the stack are those of a consumer or a listener.
 pub fn seems_to_consume(stack: &[Frame]) -> bool {
-    let Some(innermost) = caller(stack) else { return true };
+    let Some(innermost) = caller(stack) else {
+        return true;
+    };
     let is_a_consumer = |frame: &Frame| {
         let class = frame.class.rsplit('.').next().unwrap_or_default();
-        frame.may_be_application && FRAMES.consumer_classes.iter().any(|part| class.contains(part))
+        frame.may_be_application
+            && FRAMES
+                .consumer_classes
+                .iter()
+                .any(|part| class.contains(part))
     };
     let asks_for_the_next = is_named(innermost, &FRAMES.consuming_methods);
-    let has_one_own_frame = stack.iter().filter(|frame| frame.may_be_application).nth(1).is_none();
-    let takes_the_next = asks_for_the_next && (duty(stack) == Duty::Other || stack.iter().any(is_a_consumer));
+    let has_one_own_frame = stack
+        .iter()
+        .filter(|frame| frame.may_be_application)
+        .nth(1)
+        .is_none();
+    let takes_the_next =
+        asks_for_the_next && (duty(stack) == Duty::Other || stack.iter().any(is_a_consumer));
     has_one_own_frame || is_a_task(innermost) || takes_the_next || is_a_long_poll(stack)
 }
 
@@ -157,37 +208,58 @@ pub fn is_a_task(frame: &Frame) -> bool {
     is_named(frame, &FRAMES.task_methods) || is_named(frame, &FRAMES.loop_methods)
 }
 
-/// Whether a name says that the thread is a consumer, where [`seems_to_consume`] asks only that none says otherwise.
+/// Whether a name says that the thread is a consumer, where [`seems_to_consume`] asks only that
+/// none says otherwise.
 pub fn is_named_a_consumer(thread_name: &str, stack: &[Frame]) -> bool {
     let has_the_word = |name: &str| {
         let name = name.to_lowercase().replace("thread", "");
         FRAMES.consumer_words.iter().any(|word| name.contains(word))
     };
     let says_so = |frame: &Frame| {
-        let class = frame.class.rsplit(['.', '$']).find(|part| part.starts_with(char::is_alphabetic));
-        is_named(frame, &FRAMES.loop_methods) || has_the_word(&frame.method) || class.is_some_and(has_the_word)
+        let class = frame
+            .class
+            .rsplit(['.', '$'])
+            .find(|part| part.starts_with(char::is_alphabetic));
+        is_named(frame, &FRAMES.loop_methods)
+            || has_the_word(&frame.method)
+            || class.is_some_and(has_the_word)
     };
-    has_the_word(thread_name) || stack.iter().filter(|frame| frame.may_be_application).any(says_so)
+    has_the_word(thread_name)
+        || stack
+            .iter()
+            .filter(|frame| frame.may_be_application)
+            .any(says_so)
 }
 
 fn is_a_long_poll(stack: &[Frame]) -> bool {
-    has(stack, &FRAMES.http_calls) && stack.iter().any(|it| it.may_be_application && is_named(it, &FRAMES.long_polls))
+    has(stack, &FRAMES.http_calls)
+        && stack
+            .iter()
+            .any(|it| it.may_be_application && is_named(it, &FRAMES.long_polls))
 }
 
 /// A pattern may start or end with `*`.
 fn is_named(frame: &Frame, patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-        (Some(ending), _) => frame.method.ends_with(ending),
-        (_, Some(start)) => frame.method.starts_with(start),
-        _ => *frame.method == **pattern,
-    })
+    patterns.iter().any(
+        |pattern| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
+            (Some(ending), _) => frame.method.ends_with(ending),
+            (_, Some(start)) => frame.method.starts_with(start),
+            _ => *frame.method == **pattern,
+        },
+    )
 }
 
 pub fn is_in_a_driver(stack: &[Frame]) -> bool {
-    stack.iter().any(|frame| FRAMES.drivers.iter().any(|package| frame.class.contains(package)))
+    stack.iter().any(|frame| {
+        FRAMES
+            .drivers
+            .iter()
+            .any(|package| frame.class.contains(package))
+    })
 }
 
-/// For the stack of a thread that reads: whether it has asked for something, and is not just listening.
+/// For the stack of a thread that reads: whether it has asked for something, and is
+/// not just listening.
 pub fn awaits_an_answer(stack: &[Frame]) -> bool {
     is_in_a_driver(stack) || (has(stack, &FRAMES.http_calls) && !is_a_long_poll(stack))
 }

@@ -27,11 +27,13 @@ pub struct Thread {
     pub socket: Option<Socket>,
     /// The pool, lock or future that it is queued for.
     pub wait: Option<Wait>,
-    /// Its wait is timed only because scheduled work, or a caller with a time limit, has its task and can cancel it.
+    /// Its wait is timed only because scheduled work, or a caller with a time limit, has its task
+    /// and can cancel it.
     pub will_be_cancelled: bool,
     /// A position in `stacks`; `None` where the dump omits it.
     pub stack: Option<u32>,
-    /// The method that an interceptor is about to call or has called. An `@Async` call has no frame for it.
+    /// The method that an interceptor is about to call or has called. An `@Async`
+    /// call has no frame for it.
     pub intercepted: Option<Box<Frame>>,
     /// Its stack was the same in the earlier dump.
     pub unmoved: bool,
@@ -108,21 +110,28 @@ pub struct Wait {
 impl Thread {
     /// The call that it waits in has no limit.
     pub fn waits_without_limit(&self) -> bool {
-        self.wait.is_some_and(|wait| !wait.timed || self.will_be_cancelled)
+        self.wait
+            .is_some_and(|wait| !wait.timed || self.will_be_cancelled)
     }
 
     pub fn is_in_a_socket_call(&self) -> bool {
-        matches!(self.activity, Activity::Reading | Activity::Writing | Activity::Connecting | Activity::Resolving)
+        matches!(
+            self.activity,
+            Activity::Reading | Activity::Writing | Activity::Connecting | Activity::Resolving
+        )
     }
 
     /// It waits for something outside the JVM.
     pub fn is_blocked_on_io(&self) -> bool {
-        self.is_in_a_socket_call() || matches!(self.activity, Activity::Logging | Activity::AwaitingProcess)
+        self.is_in_a_socket_call()
+            || matches!(self.activity, Activity::Logging | Activity::AwaitingProcess)
     }
 
     /// Only another thread can make it run again.
     pub fn is_parked_for_good(&self) -> bool {
-        self.activity == Activity::Waiting && self.state != State::TimedWaiting && !self.will_be_cancelled
+        self.activity == Activity::Waiting
+            && self.state != State::TimedWaiting
+            && !self.will_be_cancelled
     }
 
     /// It sleeps between two looks at what it waits for.

@@ -131,16 +131,34 @@ impl Graph {
     }
 
     /// Marks `starts`, and all that they lead to through the nodes that `may_enter`.
-    pub fn below(&self, starts: impl Iterator<Item = Node>, may_enter: impl Fn(Node) -> bool) -> Marks {
-        self.mark_reachable(&EdgeFiltered::from_fn(&self.objects, |edge| may_enter(edge.target())), starts)
+    pub fn below(
+        &self,
+        starts: impl Iterator<Item = Node>,
+        may_enter: impl Fn(Node) -> bool,
+    ) -> Marks {
+        self.mark_reachable(
+            &EdgeFiltered::from_fn(&self.objects, |edge| may_enter(edge.target())),
+            starts,
+        )
     }
 
     /// Marks `starts`, and all that lead to them through the nodes that `may_enter`.
-    pub fn above(&self, starts: impl Iterator<Item = Node>, may_enter: impl Fn(Node) -> bool) -> Marks {
-        self.mark_reachable(&EdgeFiltered::from_fn(Reversed(&self.objects), |edge| may_enter(edge.target())), starts)
+    pub fn above(
+        &self,
+        starts: impl Iterator<Item = Node>,
+        may_enter: impl Fn(Node) -> bool,
+    ) -> Marks {
+        self.mark_reachable(
+            &EdgeFiltered::from_fn(Reversed(&self.objects), |edge| may_enter(edge.target())),
+            starts,
+        )
     }
 
-    fn mark_reachable(&self, view: impl IntoNeighbors<NodeId = Node>, starts: impl Iterator<Item = Node>) -> Marks {
+    fn mark_reachable(
+        &self,
+        view: impl IntoNeighbors<NodeId = Node>,
+        starts: impl Iterator<Item = Node>,
+    ) -> Marks {
         let mut search = Dfs::from_parts(starts.collect(), self.objects.visit_map());
         while search.next(view).is_some() {}
         Marks(search.discovered)

@@ -1,11 +1,14 @@
-//! Who has each lent member: a plain reference graph in, claims out. There is no heap here, and no class name.
+//! Who has each lent member: a plain reference graph in, claims out. There is no heap
+//! here, and no class name.
 //!
-//! Reachable is not held. Every worker reaches the application's shared services, and through them most of the
-//! heap. So the work has four steps:
+//! Reachable is not held. Every worker reaches the application's shared services, and through them
+//! most of the heap. So the work has four steps:
 //!
 //! 1. [`sharing`] finds the objects that belong to the whole application.
-//! 2. [`claims`] follows each actor to the members through the other objects, and notes how each claim is known.
-//! 3. [`hidden`], [`piles`] and [`leftover`] add what the stacks say: who may have a member unseen, or only seem to.
+//! 2. [`claims`] follows each actor to the members through the other objects, and notes how each
+//!    claim is known.
+//! 3. [`hidden`], [`piles`] and [`leftover`] add what the stacks say: who may have a member unseen,
+//!    or only seem to.
 //! 4. [`table`] decides what a member's claims amount to.
 
 mod by_design;

@@ -1,4 +1,5 @@
-//! What a member's claims amount to. `docs/architecture.md` prints this table, and a test keeps the two alike.
+//! What a member's claims amount to. `docs/architecture.md` prints this table, and a
+//! test keeps the two alike.
 
 use crate::model::{Basis, Claim, Claimant, Custody, Grade, Loan};
 
@@ -27,7 +28,9 @@ pub(super) const TABLE: [Row; 9] = [
     },
     Row {
         claim: "A working thread, by a reference or by inference",
-        fits: |claim| matches!(claim.by, Claimant::Thread(_)) && claim.basis.grade() != Grade::Suspected,
+        fits: |claim| {
+            matches!(claim.by, Claimant::Thread(_)) && claim.basis.grade() != Grade::Suspected
+        },
         custody: Custody::Held,
         weakens_to: None,
     },
@@ -45,7 +48,9 @@ pub(super) const TABLE: [Row; 9] = [
     },
     Row {
         claim: "A working thread, by a guess",
-        fits: |claim| matches!(claim.by, Claimant::Thread(_)) && claim.basis.grade() == Grade::Suspected,
+        fits: |claim| {
+            matches!(claim.by, Claimant::Thread(_)) && claim.basis.grade() == Grade::Suspected
+        },
         custody: Custody::Unknown,
         weakens_to: None,
     },
@@ -57,7 +62,12 @@ pub(super) const TABLE: [Row; 9] = [
     },
     Row {
         claim: "A static, a service, an idle thread or an onlooker",
-        fits: |claim| matches!(claim.by, Claimant::Structure | Claimant::IdleThread(_) | Claimant::Onlooker(_)),
+        fits: |claim| {
+            matches!(
+                claim.by,
+                Claimant::Structure | Claimant::IdleThread(_) | Claimant::Onlooker(_)
+            )
+        },
         custody: Custody::Kept,
         weakens_to: Some(Basis::Listed),
     },
@@ -73,21 +83,34 @@ pub(super) const TABLE: [Row; 9] = [
 pub fn settle(loan: &mut Loan) {
     loan.claims.sort_unstable();
     loan.claims.dedup();
-    let row_of = |claim: Claim| TABLE.iter().position(|row| (row.fits)(claim)).expect("every claim has a row");
+    let row_of = |claim: Claim| {
+        TABLE
+            .iter()
+            .position(|row| (row.fits)(claim))
+            .expect("every claim has a row")
+    };
     let deciding = loan.claims.iter().map(|&claim| row_of(claim)).min();
     loan.custody = deciding.map_or(Custody::Unknown, |row| TABLE[row].custody);
 
     let weight = |&claim: &Claim| {
         let row = row_of(claim);
         let weakened = TABLE[row].weakens_to.filter(|_| Some(row) != deciding);
-        weakened.filter(|basis| basis.grade() >= claim.basis.grade()).unwrap_or(claim.basis)
+        weakened
+            .filter(|basis| basis.grade() >= claim.basis.grade())
+            .unwrap_or(claim.basis)
     };
     loan.evidence = loan.claims.iter().map(weight).collect();
 
     let is_seen = loan.custody <= Custody::Queued;
     loan.holders = loan.candidates().filter(|_| is_seen).collect();
     loan.holders.dedup();
-    let executor = |claim: &Claim| if let Claimant::Task(label) = claim.by { Some(label) } else { None };
+    let executor = |claim: &Claim| {
+        if let Claimant::Task(label) = claim.by {
+            Some(label)
+        } else {
+            None
+        }
+    };
     loan.queued_in = loan.claims.iter().filter_map(executor).collect();
     loan.queued_in.dedup();
 }

@@ -5,7 +5,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::table::TABLE;
-use super::{Actor, Anchor, Graph, Node, Object, Party, Root, Search, Shape, Sharing, Tie, claims_on, settle};
+use super::{
+    Actor, Anchor, Graph, Node, Object, Party, Root, Search, Shape, Sharing, Tie, claims_on, settle,
+};
 use crate::model::{Address, Basis, Claimant, Custody, Grade, Label, Loan, ResourceKind};
 
 const REQUEST: u32 = 1;
@@ -21,7 +23,12 @@ impl Sketch {
     }
 
     fn add(&mut self, shape: Shape, kind: u32, targets: &[Node]) -> Node {
-        let node = self.0.objects.add_node(Object { kind, shape, search: Search::Complete, ..Object::default() });
+        let node = self.0.objects.add_node(Object {
+            kind,
+            shape,
+            search: Search::Complete,
+            ..Object::default()
+        });
         targets.iter().for_each(|&target| self.link(node, target));
         node
     }
@@ -45,7 +52,12 @@ impl Sketch {
     }
 
     fn has(&mut self, actor: u32, object: Node, tie: Tie) {
-        self.0.anchors.push(Anchor { actor, object, tie, frame: Some(0) });
+        self.0.anchors.push(Anchor {
+            actor,
+            object,
+            tie,
+            frame: Some(0),
+        });
     }
 
     /// A new thread that is running a method of the object.
@@ -63,7 +75,10 @@ impl Sketch {
 
     fn claims(&self, member: Node) -> Vec<(Party, Basis)> {
         let reaches = claims_on(&self.0, &Sharing::of(&self.0), &[vec![member]]).remove(0);
-        reaches.into_iter().map(|reach| (reach.by, reach.basis)).collect()
+        reaches
+            .into_iter()
+            .map(|reach| (reach.by, reach.basis))
+            .collect()
     }
 }
 
@@ -114,8 +129,14 @@ fn a_team_shares_its_batch_however_large_it_is() {
         let mut heap = Sketch::default();
         let member = heap.member();
         let batch = heap.add(Shape::Named, REQUEST, &[member]);
-        let team: Vec<_> =
-            (0..threads).map(|_| (Party::Actor(heap.thread_with(Actor::Working, batch)), Basis::Shared)).collect();
+        let team: Vec<_> = (0..threads)
+            .map(|_| {
+                (
+                    Party::Actor(heap.thread_with(Actor::Working, batch)),
+                    Basis::Shared,
+                )
+            })
+            .collect();
         assert_eq!(heap.claims(member), team);
     }
 }
@@ -125,7 +146,9 @@ fn many_referrers_do_not_make_a_session_shared() {
     let mut heap = Sketch::default();
     let member = heap.member();
     let session = heap.add(Shape::Named, REQUEST, &[member]);
-    let entities: Vec<Node> = (0..20_000).map(|_| heap.add(Shape::Named, 9, &[session])).collect();
+    let entities: Vec<Node> = (0..20_000)
+        .map(|_| heap.add(Shape::Named, 9, &[session]))
+        .collect();
     let loaded = heap.list(&entities);
     heap.link(session, loaded);
     let thread = heap.thread_with(Actor::Waiting, session);
@@ -139,7 +162,10 @@ fn a_supervisors_claim_is_weakened_and_not_deleted() {
     let worker = heap.add(Shape::Named, REQUEST, &[member]);
     let (thread, workers) = (heap.thread_in(Actor::Waiting, worker), heap.list(&[worker]));
     let supervisor = heap.thread_with(Actor::Working, workers);
-    assert_eq!(heap.claims(member), [private(thread), (Party::Onlooker(supervisor), Basis::Kept)]);
+    assert_eq!(
+        heap.claims(member),
+        [private(thread), (Party::Onlooker(supervisor), Basis::Kept)]
+    );
 }
 
 #[test]
@@ -151,12 +177,18 @@ fn one_thread_in_a_listed_object_with_a_collection_is_only_a_guess() {
     let registry = heap.list(&[object]);
     heap.in_a_static(registry);
     let thread = heap.thread_in(Actor::Working, object);
-    assert_eq!(heap.claims(member), [(Party::Actor(thread), Basis::GuessedHolder), KEPT]);
+    assert_eq!(
+        heap.claims(member),
+        [(Party::Actor(thread), Basis::GuessedHolder), KEPT]
+    );
 }
 
 #[test]
 fn having_a_future_or_a_thread_is_not_having_its_member() {
-    for (shape, expected) in [(Shape::Callback, (Party::Callback, Basis::Private)), (Shape::Owned, private(0))] {
+    for (shape, expected) in [
+        (Shape::Callback, (Party::Callback, Basis::Private)),
+        (Shape::Owned, private(0)),
+    ] {
         let mut heap = Sketch::default();
         let (member, executor) = (heap.member(), heap.actor(Actor::Executor));
         let work = heap.add(shape, 0, &[member]);
@@ -176,7 +208,10 @@ fn a_job_in_a_shared_queue_is_handed_on_and_bare_members_are_kept() {
     let job = heap.add(Shape::Named, REQUEST, &[in_a_job]);
     let queue = heap.add(Shape::WorkQueue, 0, &[job, bare]);
     heap.in_a_static(queue);
-    assert_eq!((heap.claims(in_a_job), heap.claims(bare)), (vec![(Party::Queue, Basis::HandedOn)], vec![KEPT]));
+    assert_eq!(
+        (heap.claims(in_a_job), heap.claims(bare)),
+        (vec![(Party::Queue, Basis::HandedOn)], vec![KEPT])
+    );
 }
 
 #[test]
@@ -188,10 +223,19 @@ fn what_was_not_searched_and_what_nothing_keeps_are_claims_too() {
     let unit = heap.add(Shape::Named, REQUEST, &[below_ring]);
     let entity = heap.add(Shape::Named, 9, &[unit]);
     heap.link(unit, entity);
-    assert_eq!(heap.claims(below_unsearched), [(Party::Unsearched, Basis::Incomplete)]);
-    assert_eq!(heap.claims(below_ring), [(Party::Orphan, Basis::Incomplete)]);
+    assert_eq!(
+        heap.claims(below_unsearched),
+        [(Party::Unsearched, Basis::Incomplete)]
+    );
+    assert_eq!(
+        heap.claims(below_ring),
+        [(Party::Orphan, Basis::Incomplete)]
+    );
     assert_eq!(heap.claims(alone), []);
-    assert_eq!(Sharing::of(&heap.0).still_to_search(&heap.0, false), [unsearched]);
+    assert_eq!(
+        Sharing::of(&heap.0).still_to_search(&heap.0, false),
+        [unsearched]
+    );
 }
 
 #[test]
@@ -200,8 +244,14 @@ fn a_long_trail_keeps_both_its_ends() {
     let member = heap.member();
     let head = (0..100_000).fold(member, |next, _| heap.list(&[next]));
     heap.in_a_static(head);
-    let trail = claims_on(&heap.0, &Sharing::of(&heap.0), &[vec![member]])[0][0].trail.clone().unwrap();
-    assert_eq!((trail.start(), trail.nodes().next_back()), (head, Some(member)));
+    let trail = claims_on(&heap.0, &Sharing::of(&heap.0), &[vec![member]])[0][0]
+        .trail
+        .clone()
+        .unwrap();
+    assert_eq!(
+        (trail.start(), trail.nodes().next_back()),
+        (head, Some(member))
+    );
     assert_eq!(trail.steps.len() + trail.left_out as usize, 100_001);
 }
 
@@ -211,20 +261,39 @@ fn the_architecture_page_prints_the_table() {
     let rows: Vec<String> = TABLE
         .iter()
         .map(|row| {
-            let weakens = row.weakens_to.map_or("its own basis".into(), |basis| format!("`{basis:?}`"));
-            format!("| {} | {} | {weakens} |\n", row.claim, format!("{:?}", row.custody).to_lowercase())
+            let weakens = row
+                .weakens_to
+                .map_or("its own basis".into(), |basis| format!("`{basis:?}`"));
+            format!(
+                "| {} | {} | {weakens} |\n",
+                row.claim,
+                format!("{:?}", row.custody).to_lowercase()
+            )
         })
         .collect();
-    assert!(page.contains(&rows.concat()), "docs/architecture.md should have:\n{}", rows.concat());
+    assert!(
+        page.contains(&rows.concat()),
+        "docs/architecture.md should have:\n{}",
+        rows.concat()
+    );
 }
 
-const SHAPES: [Shape; 5] = [Shape::Named, Shape::Named, Shape::Anonymous, Shape::Collection, Shape::Collection];
+const SHAPES: [Shape; 5] = [
+    Shape::Named,
+    Shape::Named,
+    Shape::Anonymous,
+    Shape::Collection,
+    Shape::Collection,
+];
 const ACTORS: [Actor; 3] = [Actor::Working, Actor::Waiting, Actor::Idle];
 const OBJECTS: usize = 8;
 
 /// The first node is the member.
 fn any_heap() -> impl Strategy<Value = Sketch> {
-    let objects = prop::collection::vec((0..SHAPES.len(), 0..3u32, prop::bool::weighted(0.1)), OBJECTS - 1);
+    let objects = prop::collection::vec(
+        (0..SHAPES.len(), 0..3u32, prop::bool::weighted(0.1)),
+        OBJECTS - 1,
+    );
     let references = prop::collection::vec((1..OBJECTS, 0..OBJECTS), 0..12);
     let threads = prop::collection::vec((0..ACTORS.len(), 0..OBJECTS, any::<bool>()), 0..4);
     (objects, references, threads).prop_map(|(objects, references, threads)| {
@@ -234,10 +303,16 @@ fn any_heap() -> impl Strategy<Value = Sketch> {
             let node = heap.add(SHAPES[shape], kind, &[]);
             heap.0.objects[node].root = is_static.then_some(Root::Static(0));
         }
-        references.into_iter().for_each(|(from, to)| heap.link(NodeIndex::new(from), NodeIndex::new(to)));
+        references
+            .into_iter()
+            .for_each(|(from, to)| heap.link(NodeIndex::new(from), NodeIndex::new(to)));
         for (kind, object, is_inside) in threads {
             let thread = heap.actor(ACTORS[kind]);
-            heap.has(thread, NodeIndex::new(object), if is_inside { Tie::Inside } else { Tie::Local });
+            heap.has(
+                thread,
+                NodeIndex::new(object),
+                if is_inside { Tie::Inside } else { Tie::Local },
+            );
         }
         heap
     })
@@ -245,7 +320,11 @@ fn any_heap() -> impl Strategy<Value = Sketch> {
 
 impl std::fmt::Debug for Sketch {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{:?} {:?} {:?}", self.0.objects, self.0.actors, self.0.anchors)
+        write!(
+            out,
+            "{:?} {:?} {:?}",
+            self.0.objects, self.0.actors, self.0.anchors
+        )
     }
 }
 
@@ -268,7 +347,8 @@ fn any_claim() -> impl Strategy<Value = crate::model::Claim> {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
-    /// Only a member that nothing alive reaches is lost, and only one that a single thread reaches is that thread's for sure.
+    /// Only a member that nothing alive reaches is lost, and only one that a single thread reaches
+    /// is that thread's for sure.
     #[test]
     fn no_way_to_a_member_goes_unreported(heap in any_heap()) {
         let (graph, member) = (&heap.0, NodeIndex::new(0));

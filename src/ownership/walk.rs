@@ -60,28 +60,56 @@ impl Walk {
             }
             let parent = from.map(|(parent, _)| parent);
             let before = parent.map(|parent| self.visits[&parent]);
-            let Some(passed) = enter(node, parent, before.map(|visit| visit.passed).unwrap_or_default()) else {
+            let Some(passed) = enter(
+                node,
+                parent,
+                before.map(|visit| visit.passed).unwrap_or_default(),
+            ) else {
                 continue;
             };
             let depth = before.map_or(0, |visit| visit.depth + 1);
-            let head_end = before.filter(|_| depth >= STEPS_AT_AN_END).map_or(node, |visit| visit.head_end);
-            self.visits.insert(node, Visit { from, depth, head_end, passed });
+            let head_end = before
+                .filter(|_| depth >= STEPS_AT_AN_END)
+                .map_or(node, |visit| visit.head_end);
+            self.visits.insert(
+                node,
+                Visit {
+                    from,
+                    depth,
+                    head_end,
+                    passed,
+                },
+            );
             reached.push(node);
-            let edges = graph.objects.edges(node).filter(|edge| !self.has(edge.target()));
+            let edges = graph
+                .objects
+                .edges(node)
+                .filter(|edge| !self.has(edge.target()));
             pending.extend(edges.map(|edge| (edge.target(), Some((node, *edge.weight())))));
         }
         reached
     }
 
     /// A walk that only needs to know where it may go. Its starts need no permission.
-    pub fn through(graph: &Graph, starts: impl IntoIterator<Item = Node>, may_enter: impl Fn(Node) -> bool) -> Self {
+    pub fn through(
+        graph: &Graph,
+        starts: impl IntoIterator<Item = Node>,
+        may_enter: impl Fn(Node) -> bool,
+    ) -> Self {
         let mut walk = Self::default();
         walk.add(graph, starts, may_enter);
         walk
     }
 
-    pub fn add(&mut self, graph: &Graph, starts: impl IntoIterator<Item = Node>, may_enter: impl Fn(Node) -> bool) {
-        self.extend(graph, starts, |node, parent, passed| (parent.is_none() || may_enter(node)).then_some(passed));
+    pub fn add(
+        &mut self,
+        graph: &Graph,
+        starts: impl IntoIterator<Item = Node>,
+        may_enter: impl Fn(Node) -> bool,
+    ) {
+        self.extend(graph, starts, |node, parent, passed| {
+            (parent.is_none() || may_enter(node)).then_some(passed)
+        });
     }
 
     pub fn has(&self, node: Node) -> bool {
@@ -98,18 +126,24 @@ impl Walk {
 
     pub fn trail_to(&self, end: Node) -> Option<Trail> {
         let last = self.visits.get(&end)?;
-        let back_from = |node| std::iter::successors(Some((node, None)), |&(node, _)| self.step_before(node));
+        let back_from =
+            |node| std::iter::successors(Some((node, None)), |&(node, _)| self.step_before(node));
         let left_out = (last.depth + 1).saturating_sub(2 * STEPS_AT_AN_END);
         let mut steps: Vec<_> = match left_out {
             0 => back_from(end).collect(),
-            _ => back_from(end).take(STEPS_AT_AN_END as usize).chain(back_from(last.head_end)).collect(),
+            _ => back_from(end)
+                .take(STEPS_AT_AN_END as usize)
+                .chain(back_from(last.head_end))
+                .collect(),
         };
         steps.reverse();
         Some(Trail { steps, left_out })
     }
 
     fn step_before(&self, node: Node) -> Option<(Node, Option<u32>)> {
-        self.visits[&node].from.map(|(parent, slot)| (parent, Some(slot)))
+        self.visits[&node]
+            .from
+            .map(|(parent, slot)| (parent, Some(slot)))
     }
 }
 

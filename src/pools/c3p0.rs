@@ -1,4 +1,5 @@
-//! c3p0. Helper threads create connections and check them in, so one that the application closed can still look lent.
+//! c3p0. Helper threads create connections and check them in, so one that the application closed
+//! can still look lent.
 
 use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
 use crate::heap::{Object, Read};
@@ -41,13 +42,23 @@ impl PoolReader for C3p0 {
         facts.set_name(source.and_then(|source| source.text("dataSourceName")));
         jdbc::describe(
             &mut facts,
-            source.and_then(|source| source.text("connectionPoolDataSource.nestedDataSource.jdbcUrl")),
+            source.and_then(|source| {
+                source.text("connectionPoolDataSource.nestedDataSource.jdbcUrl")
+            }),
         );
         facts.pool.closed = pool.flag("broken")?;
         facts.pool.changing = pool.count("pending_acquires")?;
         facts.set_capacity("maxPoolSize", pool.int("max")?);
-        facts.set(Role::WaitLimit, "checkoutTimeout", outer.int("checkoutTimeout")?);
-        facts.set(Role::Reclaim, "unreturnedConnectionTimeout", pool.int("destroy_unreturned_resc_time")? / 1000);
+        facts.set(
+            Role::WaitLimit,
+            "checkoutTimeout",
+            outer.int("checkoutTimeout")?,
+        );
+        facts.set(
+            Role::Reclaim,
+            "unreturnedConnectionTimeout",
+            pool.int("destroy_unreturned_resc_time")? / 1000,
+        );
         facts.set(
             Role::TrackBorrows,
             "debugUnreturnedConnectionStackTraces",
@@ -55,35 +66,57 @@ impl PoolReader for C3p0 {
         );
 
         let unused = pool.get("unused")?.element_ids(usize::MAX)?;
-        // A borrower takes only the first unused member. If that is being tested, it waits, and no time-out ends that.
+        // A borrower takes only the first unused member. If that is being tested, it waits, and no
+        // time-out ends that.
         let behind_a_test = waiters(jvm, pool, "otherWaiters")?;
         let in_a_test = pool.get("idleCheckResources")?.element_ids(usize::MAX)?;
-        let is_held_up = !behind_a_test.is_empty() && unused.first().is_some_and(|first| in_a_test.contains(first));
+        let is_held_up = !behind_a_test.is_empty()
+            && unused
+                .first()
+                .is_some_and(|first| in_a_test.contains(first));
         let (mut members, mut latest) = (Vec::new(), 0);
         for (connection, card) in pool.get("managed")?.pairs()? {
-            latest = latest.max(card.int("checkout_time")?).max(card.int("last_checkin_time")?);
-            if !unused.contains(&connection.id()) || (is_held_up && in_a_test.contains(&connection.id())) {
+            latest = latest
+                .max(card.int("checkout_time")?)
+                .max(card.int("last_checkin_time")?);
+            if !unused.contains(&connection.id())
+                || (is_held_up && in_a_test.contains(&connection.id()))
+            {
                 members.push(member(pool, connection, card)?);
             }
         }
         if is_held_up {
-            facts.add_waiters(behind_a_test.into_iter().map(|thread| Waiter { thread: thread.id(), timed: false }));
+            facts.add_waiters(behind_a_test.into_iter().map(|thread| Waiter {
+                thread: thread.id(),
+                timed: false,
+            }));
         } else {
             facts.set_idle(unused);
         }
         facts.set_members(members);
         facts.last_moved = Stamp::wall(latest);
-        // The last failure is kept for good, so it says something only while acquiring is still under way.
-        facts.pool.failure =
-            pool.nullable("lastAcquisitionFailiure")?.filter(|_| facts.pool.changing > 0).map(Object::as_failure);
+        // The last failure is kept for good, so it says something only while
+        // acquiring is still under way.
+        facts.pool.failure = pool
+            .nullable("lastAcquisitionFailiure")?
+            .filter(|_| facts.pool.changing > 0)
+            .map(Object::as_failure);
 
         facts.add_waiters(waiters(jvm, pool, "acquireWaiters")?);
         Ok(vec![facts])
     }
 }
 
-fn waiters<'j, 'h>(jvm: &'j Jvm<'h>, pool: Object<'h>, list: &str) -> Read<Vec<&'j JavaThread<'h>>> {
-    let threads = pool.get(list)?.element_ids(usize::MAX)?.into_iter().filter_map(|id| jvm.threads.get(id));
+fn waiters<'j, 'h>(
+    jvm: &'j Jvm<'h>,
+    pool: Object<'h>,
+    list: &str,
+) -> Read<Vec<&'j JavaThread<'h>>> {
+    let threads = pool
+        .get(list)?
+        .element_ids(usize::MAX)?
+        .into_iter()
+        .filter_map(|id| jvm.threads.get(id));
     Ok(threads.filter(|thread| thread.is_waiting()).collect())
 }
 
@@ -96,7 +129,10 @@ fn member<'h>(pool: Object<'h>, connection: Object<'h>, card: Object<'h>) -> Rea
         _ => member.set_noted(card.int("last_checkin_time")?),
     }
     member.loan.reclaimable = pool.int("destroy_unreturned_resc_time")? > 0;
-    member.loan.borrow_stack = card.get("checkoutStackTraceException").map(Object::recorded_stack).unwrap_or_default();
+    member.loan.borrow_stack = card
+        .get("checkoutStackTraceException")
+        .map(Object::recorded_stack)
+        .unwrap_or_default();
     // With no proxy it has been closed, and its check-in waits for a helper thread.
     if proxy.is_none() {
         member.otherwise = Some(Claimant::Queue.on(Basis::Recorded));
@@ -107,8 +143,17 @@ fn member<'h>(pool: Object<'h>, connection: Object<'h>, card: Object<'h>) -> Rea
 /// A data source has one pool for each user, under keys that hold their passwords.
 fn data_source<'h>(jvm: &Jvm<'h>, pool: Object<'h>) -> Option<Object<'h>> {
     let pools_of = |source: Object<'h>| {
-        let pools = source.get("poolManager.authsToPools").and_then(Object::values);
+        let pools = source
+            .get("poolManager.authsToPools")
+            .and_then(Object::values);
         pools.unwrap_or_default().iter().map(Object::id).collect()
     };
-    jvm.leading_to("impl.AbstractPoolBackedDataSource", "its pools", pools_of, pool).first().copied()
+    jvm.leading_to(
+        "impl.AbstractPoolBackedDataSource",
+        "its pools",
+        pools_of,
+        pool,
+    )
+    .first()
+    .copied()
 }

@@ -1,4 +1,5 @@
-//! Alibaba Druid. It counts its loans, and lists them only with `removeAbandoned`, so they are found by their wrappers.
+//! Alibaba Druid. It counts its loans, and lists them only with `removeAbandoned`, so they are
+//! found by their wrappers.
 
 use super::{Member, PoolFacts, PoolReader, jdbc};
 use crate::heap::{Object, Read};
@@ -21,7 +22,11 @@ impl PoolReader for Druid {
     }
 
     fn transit_frames(&self) -> Vec<&str> {
-        vec!["DruidDataSource.getConnectionInternal", "DruidDataSource.getConnectionDirect", "DruidDataSource.recycle"]
+        vec![
+            "DruidDataSource.getConnectionInternal",
+            "DruidDataSource.getConnectionDirect",
+            "DruidDataSource.recycle",
+        ]
     }
 
     fn creation_frames(&self) -> Vec<&str> {
@@ -35,19 +40,36 @@ impl PoolReader for Druid {
         jdbc::describe(&mut facts, pool.text("jdbcUrl"));
         facts.set_name(pool.text("name"));
         facts.pool.closed = pool.flag("closed")?;
-        let slots = pool.nullable("connections")?.into_iter().flat_map(Object::slots);
-        facts.set_idle(slots.take(pool.count("poolingCount")? as usize).flatten().collect());
+        let slots = pool
+            .nullable("connections")?
+            .into_iter()
+            .flat_map(Object::slots);
+        facts.set_idle(
+            slots
+                .take(pool.count("poolingCount")? as usize)
+                .flatten()
+                .collect(),
+        );
         facts.pool.borrowed = pool.count("activeCount")?;
         facts.set_capacity("maxActive", pool.int("maxActive")?);
         facts.set(Role::WaitLimit, "maxWait", pool.int("maxWait")?);
-        facts.set(Role::Reclaim, "removeAbandoned", pool.flag("removeAbandoned")?);
+        facts.set(
+            Role::Reclaim,
+            "removeAbandoned",
+            pool.flag("removeAbandoned")?,
+        );
         if let Ok(ms @ 1..) = pool.int("socketTimeout") {
             facts.set(Role::ReadTimeout, "socketTimeout", ms);
         }
         facts.add_waiters(jvm.condition_waiters(not_empty)?);
-        // The first borrower starts the pool under its lock, and `maxWait` does not limit the others.
-        let is_starting =
-            |thread: &&JavaThread<'h>| stack::has(stack::top(jvm.threads.frames(thread)), &["DruidDataSource.init"]);
+        // The first borrower starts the pool under its lock, and `maxWait` does not
+        // limit the others.
+        let is_starting = |thread: &&JavaThread<'h>| {
+            stack::has(
+                stack::top(jvm.threads.frames(thread)),
+                &["DruidDataSource.init"],
+            )
+        };
         let queue = jvm.lock_waiters(pool.get("lock.sync")?)?;
         facts.add_waiters(queue.into_iter().filter(is_starting));
         read_creator(jvm, pool, &mut facts)?;
@@ -60,10 +82,14 @@ impl PoolReader for Druid {
                 if !wrapper.flag("disable")? && !holder.flag("discard")? {
                     let mut member = Member::behind(holder, &[wrapper]).wrapped();
                     member.set_borrowed(wrapper.int("connectedTimeMillis")?);
-                    member.loan.borrower = wrapper.text("ownerThread.name").as_deref().map(Text::name);
-                    member.loan.borrow_stack =
-                        wrapper.get("connectStackTrace").map(Object::as_stack).unwrap_or_default();
-                    member.loan.reclaimable = pool.flag("removeAbandoned")? && !wrapper.flag("running")?;
+                    member.loan.borrower =
+                        wrapper.text("ownerThread.name").as_deref().map(Text::name);
+                    member.loan.borrow_stack = wrapper
+                        .get("connectStackTrace")
+                        .map(Object::as_stack)
+                        .unwrap_or_default();
+                    member.loan.reclaimable =
+                        pool.flag("removeAbandoned")? && !wrapper.flag("running")?;
                     latest = latest.max(wrapper.int("connectedTimeMillis")?);
                     facts.members.push(member);
                 }
@@ -75,7 +101,8 @@ impl PoolReader for Druid {
     }
 }
 
-/// One thread creates every connection, unless a scheduler is set. Parked on `empty`, it is just idle.
+/// One thread creates every connection, unless a scheduler is set. Parked on `empty`,
+/// it is just idle.
 fn read_creator<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
     facts.pool.changing = pool.count("creatingCount")?;
     facts.creating_since = pool.int("createStartNanos").ok().and_then(Stamp::nanos);
@@ -86,7 +113,10 @@ fn read_creator<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> R
     };
     if jvm.threads.get(creator).is_none() {
         facts.pool.creator_gone = !facts.pool.closed;
-    } else if !jvm.condition_waiters(pool.get("empty")?)?.iter().any(|idle| idle.id() == creator)
+    } else if !jvm
+        .condition_waiters(pool.get("empty")?)?
+        .iter()
+        .any(|idle| idle.id() == creator)
         && !facts.pool.at_capacity()
     {
         facts.pool.changing = facts.pool.changing.max(1);
@@ -94,10 +124,16 @@ fn read_creator<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> R
     Ok(())
 }
 
-/// A race can leave the count of tasks at its cap with no task left (1.1.20), and then no other is ever scheduled.
+/// A race can leave the count of tasks at its cap with no task left (1.1.20), and then no other is
+/// ever scheduled.
 fn read_creation_tasks<'h>(jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
-    let (counted, cap) = (pool.count("createTaskCount")?, pool.count("maxCreateTaskCount")?);
-    let tasks = jvm.pointing_at("DruidDataSource$CreateConnectionTask", "this$0", pool).len() as u32;
+    let (counted, cap) = (
+        pool.count("createTaskCount")?,
+        pool.count("maxCreateTaskCount")?,
+    );
+    let tasks = jvm
+        .pointing_at("DruidDataSource$CreateConnectionTask", "this$0", pool)
+        .len() as u32;
     facts.pool.changing = facts.pool.changing.max(counted.min(tasks));
     if counted >= cap && tasks == 0 {
         facts.pool.creator_gone = !facts.pool.closed;

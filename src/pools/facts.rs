@@ -2,7 +2,9 @@
 
 use crate::heap::{Object, ObjectId};
 use crate::jvm::{JavaThread, Stamp};
-use crate::model::{Basis, Claim, Claimant, Loan, Pool, Purpose, Role, Setting, SharedLimit, State, Text};
+use crate::model::{
+    Basis, Claim, Claimant, Loan, Pool, Purpose, Role, Setting, SharedLimit, State, Text,
+};
 
 /// A pool, before anything is known of its holders.
 pub struct PoolFacts {
@@ -10,11 +12,13 @@ pub struct PoolFacts {
     pub pool: Pool,
     /// The lent members.
     pub members: Vec<Member>,
-    /// Where the pool only counts its loans, `members` are the objects that look lent. This is the claim on the
-    /// rest of `pool.borrowed`: nobody's, if their class is known and has no more instances.
+    /// Where the pool only counts its loans, `members` are the objects that look
+    /// lent. This is the claim on the rest of `pool.borrowed`: nobody's, if their
+    /// class is known and has no more instances.
     pub missing: Claim,
     pub waiters: Vec<Waiter>,
-    /// The requests that wait without a thread, where they can be listed. One may have a loan already.
+    /// The requests that wait without a thread, where they can be listed. One may
+    /// have a loan already.
     pub requests: Vec<ObjectId>,
     pub idle_members: Vec<ObjectId>,
     /// When a member was last lent, used or returned.
@@ -45,7 +49,8 @@ pub struct Member {
     pub handles: Vec<ObjectId>,
     /// A frame that has one of these is using the member. Other references to them mean nothing.
     pub parts: Vec<ObjectId>,
-    /// The borrower has it through a wrapper that the pool does not keep, so the wrapper dies when it is dropped.
+    /// The borrower has it through a wrapper that the pool does not keep, so the wrapper dies when
+    /// it is dropped.
     pub is_wrapped: bool,
     pub borrowed_at: Option<Stamp>,
     /// Where the borrow is not recorded: a moment before it, such as the last return.
@@ -61,16 +66,23 @@ pub struct Waiter {
 }
 
 impl From<&JavaThread<'_>> for Waiter {
-    /// The thread's state says whether the wait is timed. The pool's setting does not: a caller can pass its own.
+    /// The thread's state says whether the wait is timed. The pool's setting does not: a caller can
+    /// pass its own.
     fn from(thread: &JavaThread<'_>) -> Self {
-        Self { thread: thread.id(), timed: !matches!(thread.state, State::Waiting | State::Blocked) }
+        Self {
+            thread: thread.id(),
+            timed: !matches!(thread.state, State::Waiting | State::Blocked),
+        }
     }
 }
 
 impl Member {
     /// A member that the borrower holds itself.
     pub fn new(member: Object<'_>) -> Self {
-        Self { handles: vec![member.id()], ..Self::behind(member, &[]) }
+        Self {
+            handles: vec![member.id()],
+            ..Self::behind(member, &[])
+        }
     }
 
     /// A member that the borrower holds through wrappers, which are made anew for each loan.
@@ -92,22 +104,31 @@ impl Member {
     }
 
     pub fn wrapped(self) -> Self {
-        Self { is_wrapped: true, ..self }
+        Self {
+            is_wrapped: true,
+            ..self
+        }
     }
 
-    /// For a pool whose borrowers are callbacks: a request on this member has been sent, and not answered.
+    /// For a pool whose borrowers are callbacks: a request on this member has been
+    /// sent, and not answered.
     pub fn set_awaiting_its_peer(&mut self) {
         self.loan.awaits_its_peer = true;
-        self.loan.claims.push(Claimant::Callback.on(Basis::Recorded));
+        self.loan
+            .claims
+            .push(Claimant::Callback.on(Basis::Recorded));
     }
 
     pub fn set_kept_by_design(&mut self) {
         self.loan.claims = vec![Claimant::Library.on(Basis::Recorded)];
     }
 
-    /// For a member that its own channel refers to, so that no search could tell a borrower from none.
+    /// For a member that its own channel refers to, so that no search could tell a
+    /// borrower from none.
     pub fn set_with_a_callback(&mut self) {
-        self.loan.claims.push(Claimant::Callback.on(Basis::OnlyCounted));
+        self.loan
+            .claims
+            .push(Claimant::Callback.on(Basis::OnlyCounted));
     }
 
     /// Sets the age and the stamp from the wall-clock time of the borrow.
@@ -126,7 +147,11 @@ impl Member {
 impl PoolFacts {
     pub fn new(library: &str, purpose: Purpose, pool: Object<'_>) -> Self {
         let mut facts = Self {
-            pool: Pool { library: Text::symbol(library), purpose, ..Pool::default() },
+            pool: Pool {
+                library: Text::symbol(library),
+                purpose,
+                ..Pool::default()
+            },
             members: Vec::new(),
             missing: Claimant::Nobody.on(Basis::Unreferenced),
             waiters: Vec::new(),
@@ -192,26 +217,41 @@ impl PoolFacts {
     /// Replaces any setting of the same role.
     pub fn set(&mut self, role: Role, name: &str, value: impl Into<Text>) {
         self.pool.settings.retain(|setting| setting.role != role);
-        self.pool.settings.push(Setting { role, name: Text::symbol(name), value: Some(value.into()) });
+        self.pool.settings.push(Setting {
+            role,
+            name: Text::symbol(name),
+            value: Some(value.into()),
+        });
     }
 
     /// For a library that gives its user no way to set them.
     pub fn hide_settings_on_abandoned_loans(&mut self) {
-        self.pool.settings.retain(|setting| !matches!(setting.role, Role::TrackBorrows | Role::Reclaim));
+        self.pool
+            .settings
+            .retain(|setting| !matches!(setting.role, Role::TrackBorrows | Role::Reclaim));
     }
 
     /// A setting that each request or the driver has, and not the pool.
     pub fn name_setting(&mut self, role: Role, name: &str) {
-        self.pool.settings.push(Setting { role, name: Text::symbol(name), value: None });
+        self.pool.settings.push(Setting {
+            role,
+            name: Text::symbol(name),
+            value: None,
+        });
     }
 }
 
 /// Puts the keys or routes of `pool` under one limit, named `name`. A negative limit is none.
 pub fn share_limit(keys: &mut [PoolFacts], pool: Object<'_>, name: &str, limit: i64) {
-    let borrowed = keys.iter().fold(0u32, |sum, key| sum.saturating_add(key.pool.borrowed));
+    let borrowed = keys
+        .iter()
+        .fold(0u32, |sum, key| sum.saturating_add(key.pool.borrowed));
     for key in keys {
-        key.pool.shared_limit =
-            u32::try_from(limit).ok().map(|capacity| SharedLimit { group: pool.id().into(), capacity, borrowed });
+        key.pool.shared_limit = u32::try_from(limit).ok().map(|capacity| SharedLimit {
+            group: pool.id().into(),
+            capacity,
+            borrowed,
+        });
         key.set(Role::TotalCapacity, name, limit);
     }
 }

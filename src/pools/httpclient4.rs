@@ -29,8 +29,13 @@ impl PoolReader for HttpClient4 {
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
         // Up to core 4.4.5 each request has its own condition. Later all routes share one.
-        let shared = if pool.has("condition") { Some(pool.get("condition")?) } else { None };
-        let on_shared = shared.map_or(Ok(Vec::new()), |condition| jvm.condition_waiters(condition))?;
+        let shared = if pool.has("condition") {
+            Some(pool.get("condition")?)
+        } else {
+            None
+        };
+        let on_shared =
+            shared.map_or(Ok(Vec::new()), |condition| jvm.condition_waiters(condition))?;
         let on_shared: HashSet<_> = on_shared.iter().map(|thread| thread.id()).collect();
         let limits = RouteLimits::read(pool)?;
         let mut routes = Vec::new();
@@ -42,7 +47,9 @@ impl PoolReader for HttpClient4 {
                 match request.get("condition") {
                     Ok(own) => facts.add_waiters(jvm.condition_waiters(own)?),
                     Err(_) => facts.add_waiters(
-                        jvm.threads.with_local(request.id()).filter(|thread| on_shared.contains(&thread.id())),
+                        jvm.threads
+                            .with_local(request.id())
+                            .filter(|thread| on_shared.contains(&thread.id())),
                     ),
                 }
             }

@@ -1,5 +1,5 @@
-//! Apache HttpClient 5: the strict pool and the segmented one, with a total limit, and the lax one without.
-//! The pool of HttpAsyncClient 4 is the strict one's ancestor, and has the same layout.
+//! Apache HttpClient 5: the strict pool and the segmented one, with a total limit, and the lax one
+//! without. The pool of HttpAsyncClient 4 is the strict one's ancestor, and has the same layout.
 
 use super::facts::share_limit;
 use super::http_route::{RouteLimits, by_endpoint, endpoint, read_route, route_with_entries};
@@ -37,7 +37,10 @@ impl PoolReader for HttpClient5 {
     }
 
     fn transit_frames(&self) -> Vec<&str> {
-        vec!["InternalExecRuntime.acquireEndpoint", "PoolingHttpClientConnectionManager.release"]
+        vec![
+            "InternalExecRuntime.acquireEndpoint",
+            "PoolingHttpClientConnectionManager.release",
+        ]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
@@ -59,7 +62,10 @@ fn read_strict<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<P
     for (route, store) in pool.get("routeToPool")?.pairs()? {
         let mut facts = read_route(library, pool, store, route)?;
         // HttpAsyncClient 4 makes an entry only once its connection is open.
-        let connecting = store.get("pending").ok().filter(|pending| pending.has("table"));
+        let connecting = store
+            .get("pending")
+            .ok()
+            .filter(|pending| pending.has("table"));
         facts.pool.changing = connecting.map_or(Ok(0), Object::size)?;
         facts.set_capacity("maxPerRoute", limits.of(route));
         for &request in requests.get(&facts.pool.endpoint).into_iter().flatten() {
@@ -87,7 +93,11 @@ fn read_lax<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<Pool
 
 /// This pool only counts its loans. Its entries are those that share its callback for disposal.
 fn read_segmented<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
-    let entries = by_endpoint(jvm.pointing_at("core5.pool.PoolEntry", "disposalCallback", pool.get("disposal")?));
+    let entries = by_endpoint(jvm.pointing_at(
+        "core5.pool.PoolEntry",
+        "disposalCallback",
+        pool.get("disposal")?,
+    ));
     let limits = RouteLimits::read(pool)?;
     let mut routes = Vec::new();
     for (route, segment) in pool.get("segments")?.pairs()? {
@@ -99,7 +109,13 @@ fn read_segmented<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Ve
         facts.set_capacity("maxPerRoute", limits.of(route));
         for request in segment.get("waiters")?.elements()? {
             if request.id_of("result")?.is_none() {
-                add_waiters(jvm.threads.with_local(request.id()).filter(|it| it.is_waiting()).collect(), &mut facts);
+                add_waiters(
+                    jvm.threads
+                        .with_local(request.id())
+                        .filter(|it| it.is_waiting())
+                        .collect(),
+                    &mut facts,
+                );
             }
         }
         routes.push(facts);
@@ -108,18 +124,25 @@ fn read_segmented<'h>(library: &str, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Ve
     Ok(routes)
 }
 
-/// A thread waits on the future's monitor up to core 5.2, and later on its condition. An async client has none.
+/// A thread waits on the future's monitor up to core 5.2, and later on its condition. An async
+/// client has none.
 fn add_request<'h>(jvm: &Jvm<'h>, request: Object<'h>, facts: &mut PoolFacts) -> Read<()> {
     let future = request.get("future")?;
     if future.flag("completed")? {
         // A wait that runs out cancels its request too.
-        let had_time_left = request.int("deadline.value").is_ok_and(|ms| ms as u64 > jvm.heap.outline.taken_at_ms);
+        let had_time_left = request
+            .int("deadline.value")
+            .is_ok_and(|ms| ms as u64 > jvm.heap.outline.taken_at_ms);
         facts.pool.cancelled += u32::from(had_time_left && future.flag("cancelled")?);
         return Ok(());
     }
     let waiters = match future.get("condition") {
         Ok(condition) => jvm.condition_waiters(condition)?,
-        Err(_) => jvm.threads.with_local(future.id()).filter(|thread| thread.is_waiting()).collect(),
+        Err(_) => jvm
+            .threads
+            .with_local(future.id())
+            .filter(|thread| thread.is_waiting())
+            .collect(),
     };
     add_waiters(waiters, facts);
     Ok(())

@@ -1,4 +1,5 @@
-//! One file for each pool library. A reader turns the library's fields into [`PoolFacts`], and judges nothing.
+//! One file for each pool library. A reader turns the library's fields into [`PoolFacts`], and
+//! judges nothing.
 
 mod agroal;
 mod c3p0;
@@ -34,10 +35,11 @@ use crate::heap::{Object, Read};
 use crate::jvm::Jvm;
 use crate::knowledge::{BUILT_IN_RULES, Rules};
 
-/// A pool library: how to find its pools, how to read one, and which of its references and frames are its own.
+/// A pool library: how to find its pools, how to read one, and which of its references and frames
+/// are its own.
 ///
-/// Classes are named by the end of their name, and stand for their subclasses and relocated copies too.
-/// Frames are named as `Class.method`.
+/// Classes are named by the end of their name, and stand for their subclasses and relocated copies
+/// too. Frames are named as `Class.method`.
 pub trait PoolReader: Sync {
     /// What the user calls the library.
     fn name(&self) -> &str;
@@ -45,7 +47,8 @@ pub trait PoolReader: Sync {
     /// The classes of the pools.
     fn anchors(&self) -> Vec<&str>;
 
-    /// Gives several where the pool has keys or routes, and none if it is not a pool of connections.
+    /// Gives several where the pool has keys or routes, and none if it is not a pool of
+    /// connections.
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>>;
 
     /// Classes that refer to lent members without holding them.

@@ -17,7 +17,10 @@ impl PoolReader for MongoDb {
     }
 
     fn transit_frames(&self) -> Vec<&str> {
-        vec!["DefaultConnectionPool.get", "DefaultConnectionPool$PooledConnection.close"]
+        vec![
+            "DefaultConnectionPool.get",
+            "DefaultConnectionPool$PooledConnection.close",
+        ]
     }
 
     fn creation_frames(&self) -> Vec<&str> {
@@ -32,8 +35,15 @@ impl PoolReader for MongoDb {
         facts.set_idle(idle_members(pool.get("available")?)?);
         facts.set_capacity("maxPoolSize", pool.int("maxSize")?);
         // A `maxPoolSize` of 0 is stored as the largest int.
-        facts.pool.capacity = facts.pool.capacity.filter(|&capacity| capacity < i32::MAX as u32);
-        facts.set(Role::WaitLimit, "waitQueueTimeoutMS", outer.int("settings.maxWaitTimeMS")?);
+        facts.pool.capacity = facts
+            .pool
+            .capacity
+            .filter(|&capacity| capacity < i32::MAX as u32);
+        facts.set(
+            Role::WaitLimit,
+            "waitQueueTimeoutMS",
+            outer.int("settings.maxWaitTimeMS")?,
+        );
 
         // The first wait is for a permit: a semaphore up to 4.3, then a counter with a condition.
         let free_permits = if let Ok(state) = pool.get("stateAndPermits") {
@@ -49,8 +59,10 @@ impl PoolReader for MongoDb {
             facts.pool.closed = pool.flag("closed")?;
             sync.count("state")?
         };
-        // The second, since 4.3, is for a turn to open a connection. Those who wait there have a permit.
-        if let Ok(condition) = outer.get("openConcurrencyLimiter.permitAvailableOrHandedOverOrClosedOrPausedCondition")
+        // The second, since 4.3, is for a turn to open a connection. Those who wait
+        // there have a permit.
+        if let Ok(condition) =
+            outer.get("openConcurrencyLimiter.permitAvailableOrHandedOverOrClosedOrPausedCondition")
         {
             facts.add_parts([condition]);
             facts.add_waiters(jvm.condition_waiters(condition)?);
@@ -81,5 +93,8 @@ fn idle_members(deque: Object<'_>) -> Read<Vec<ObjectId>> {
     if !deque.has("header") {
         return deque.element_ids(usize::MAX);
     }
-    deque.chain("header", "value").filter_map(|node| node.and_then(|node| node.id_of("element")).transpose()).collect()
+    deque
+        .chain("header", "value")
+        .filter_map(|node| node.and_then(|node| node.id_of("element")).transpose())
+        .collect()
 }

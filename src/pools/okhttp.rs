@@ -29,7 +29,10 @@ impl PoolReader for OkHttp {
         }
         let running = dispatcher.get("runningAsyncCalls")?.elements()?;
         let mut hosts: BTreeMap<Option<String>, PoolFacts> = BTreeMap::new();
-        let calls = running.into_iter().map(|call| (call, true)).chain(ready.into_iter().map(|call| (call, false)));
+        let calls = running
+            .into_iter()
+            .map(|call| (call, true))
+            .chain(ready.into_iter().map(|call| (call, false)));
         for (call, is_running) in calls {
             let url = call.get("this$0.originalRequest.url")?;
             let new = || PoolFacts::new(self.name(), Purpose::Http, dispatcher);
@@ -39,19 +42,28 @@ impl PoolReader for OkHttp {
             if is_running {
                 let used_at = last_read_or_write(jvm, call);
                 facts.last_moved = facts.last_moved.max(used_at);
-                facts.members.push(Member { used_at, ..Member::new(call) });
+                facts.members.push(Member {
+                    used_at,
+                    ..Member::new(call)
+                });
                 facts.pool.borrowed += 1;
             } else {
                 facts.pool.callbacks += 1;
             }
         }
         let mut hosts: Vec<PoolFacts> = hosts.into_values().collect();
-        share_limit(&mut hosts, dispatcher, "maxRequests", dispatcher.int("maxRequests")?);
+        share_limit(
+            &mut hosts,
+            dispatcher,
+            "maxRequests",
+            dispatcher.int("maxRequests")?,
+        );
         Ok(hosts)
     }
 }
 
-/// Okio sets a deadline before each read and each write of a socket. Under HTTP/2 those are not this call's alone.
+/// Okio sets a deadline before each read and each write of a socket. Under HTTP/2 those are not
+/// this call's alone.
 fn last_read_or_write<'h>(jvm: &Jvm<'h>, call: Object<'h>) -> Option<Stamp> {
     let paths = [
         "this$0.connection",
@@ -60,11 +72,20 @@ fn last_read_or_write<'h>(jvm: &Jvm<'h>, call: Object<'h>) -> Option<Stamp> {
         "this$0.engine.streamAllocation.connection",
     ];
     let connection = paths.into_iter().find_map(|path| call.get(path).ok())?;
-    let socket = connection.get("javaNetSocket|socket").ok().filter(|_| connection.int("allocationLimit") == Ok(1))?;
+    let socket = connection
+        .get("javaNetSocket|socket")
+        .ok()
+        .filter(|_| connection.int("allocationLimit") == Ok(1))?;
     let began = |timer: Object<'h>| {
-        Stamp::nanos(timer.int("timeoutAt").ok()?)?.earlier_by(timer.int("timeoutNanos").ok()? / NANOS_IN_MS)
+        Stamp::nanos(timer.int("timeoutAt").ok()?)?
+            .earlier_by(timer.int("timeoutNanos").ok()? / NANOS_IN_MS)
     };
     // With no limit on one of the two, the other's deadline is not known to be the last.
     let timers = jvm.pointing_at("okio.AsyncTimeout", "socket|val$socket", socket);
-    timers.into_iter().map(began).collect::<Option<Vec<_>>>()?.into_iter().max()
+    timers
+        .into_iter()
+        .map(began)
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .max()
 }

@@ -1,4 +1,5 @@
-//! Oracle's Universal Connection Pool. Its list of members is a structure of its own, so they are found by their class.
+//! Oracle's Universal Connection Pool. Its list of members is a structure of its own, so they are
+//! found by their class.
 
 use super::{Member, PoolFacts, PoolReader, Waiter, jdbc};
 use crate::heap::{Object, Read};
@@ -7,7 +8,10 @@ use crate::model::stack::{self, Awaited};
 use crate::model::{Purpose, Role};
 
 const MEMBER: &str = "ucp.common.UniversalPooledConnectionImpl";
-const PROXIES: [&str; 2] = ["ucp.jdbc.proxy.other.ConnectionProxy", "ucp.jdbc.proxy.oracle.ConnectionProxyBase"];
+const PROXIES: [&str; 2] = [
+    "ucp.jdbc.proxy.other.ConnectionProxy",
+    "ucp.jdbc.proxy.oracle.ConnectionProxyBase",
+];
 const DEFAULT_WAIT_MS: i64 = 3000;
 
 pub struct Ucp;
@@ -26,18 +30,26 @@ impl PoolReader for Ucp {
     }
 
     fn transit_frames(&self) -> Vec<&str> {
-        vec!["PoolDataSourceImpl.getConnection", "UniversalConnectionPoolImpl.returnConnection"]
+        vec![
+            "PoolDataSourceImpl.getConnection",
+            "UniversalConnectionPoolImpl.returnConnection",
+        ]
     }
 
     fn creation_frames(&self) -> Vec<&str> {
-        vec!["DataSourceConnectionFactoryAdapter.createConnection", "DriverConnectionFactoryAdapter.createConnection"]
+        vec![
+            "DataSourceConnectionFactoryAdapter.createConnection",
+            "DriverConnectionFactoryAdapter.createConnection",
+        ]
     }
 
     fn read<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>) -> Read<Vec<PoolFacts>> {
         let mut facts = PoolFacts::new(self.name(), Purpose::Database, pool);
         facts.add_parts([pool.get("core")?]);
         let sources = jvm.pointing_at("ucp.jdbc.PoolDataSourceImpl", "connectionPool|m_cp", pool);
-        sources.into_iter().for_each(|source| facts.known_as(source));
+        sources
+            .into_iter()
+            .for_each(|source| facts.known_as(source));
         jdbc::describe(&mut facts, None);
         read_settings(pool, &mut facts)?;
 
@@ -51,7 +63,8 @@ impl PoolReader for Ucp {
             if connection.flag("available")? {
                 idle.push(connection.id());
             } else {
-                let mut member = Member::behind(connection, &open_proxies(jvm, connection)).wrapped();
+                let mut member =
+                    Member::behind(connection, &open_proxies(jvm, connection)).wrapped();
                 member.set_borrowed(borrowed_at);
                 members.push(member);
             }
@@ -59,7 +72,8 @@ impl PoolReader for Ucp {
         facts.set_members(members);
         facts.set_idle(idle);
 
-        // Each set of credentials has a semaphore, on which a borrower waits a slice of its time at once.
+        // Each set of credentials has a semaphore, on which a borrower waits a slice
+        // of its time at once.
         let waits = |thread: &&JavaThread<'h>| {
             let frames = jvm.threads.frames(thread);
             thread.is_waiting()
@@ -67,7 +81,10 @@ impl PoolReader for Ucp {
                 && stack::has(frames, &["ucp.common.Core.borrow"])
         };
         let waiters = jvm.threads.with_local(pool.id()).filter(waits);
-        facts.add_waiters(waiters.map(|thread| Waiter { thread: thread.id(), timed: true }));
+        facts.add_waiters(waiters.map(|thread| Waiter {
+            thread: thread.id(),
+            timed: true,
+        }));
         Ok(vec![facts])
     }
 }
@@ -77,13 +94,24 @@ fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<()> {
     let Ok(map) = pool.get("poolProperties.map") else {
         facts.set_name(pool.text("m_poolName.value"));
         facts.set_capacity("maxPoolSize", pool.int("m_maxPoolSize")?);
-        facts.set(Role::WaitLimit, "connectionWaitTimeout", pool.int("m_connectionWaitTimeout")?.saturating_mul(1000));
+        facts.set(
+            Role::WaitLimit,
+            "connectionWaitTimeout",
+            pool.int("m_connectionWaitTimeout")?.saturating_mul(1000),
+        );
         return Ok(());
     };
     let (keys, values) = (map.get("keyUniverse")?, map.get("vals")?);
     let setting = |name: &str| {
-        let is_it = |key| pool.heap.object(key).is_some_and(|key| key.text("name").as_deref() == Some(name));
-        let (_, value) = keys.slots().zip(values.slots()).find(|(key, _)| key.is_some_and(is_it))?;
+        let is_it = |key| {
+            pool.heap
+                .object(key)
+                .is_some_and(|key| key.text("name").as_deref() == Some(name))
+        };
+        let (_, value) = keys
+            .slots()
+            .zip(values.slots())
+            .find(|(key, _)| key.is_some_and(is_it))?;
         pool.heap.object(value?)
     };
     let number = |name, default| setting(name).map_or(Ok(default), |boxed| boxed.int("value"));

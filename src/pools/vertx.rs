@@ -1,6 +1,7 @@
 //! The pool of Vert.x's SQL clients. Its waiters are callbacks.
 //!
-//! A lent connection refers to the object that its borrower was given. That is the handle, and the connection is not.
+//! A lent connection refers to the object that its borrower was given. That is the handle, and the
+//! connection is not.
 
 use super::{Member, PoolFacts, PoolReader};
 use crate::heap::{Object, ObjectId, Read};
@@ -15,11 +16,17 @@ impl PoolReader for VertxSql {
     }
 
     fn anchors(&self) -> Vec<&str> {
-        vec!["sqlclient.impl.pool.SqlConnectionPool", "sqlclient.impl.pool.ConnectionPool"]
+        vec![
+            "sqlclient.impl.pool.SqlConnectionPool",
+            "sqlclient.impl.pool.ConnectionPool",
+        ]
     }
 
     fn bookkeeping(&self) -> Vec<&str> {
-        vec!["SqlConnectionPool$PooledConnection", "sqlclient.impl.pool.ConnectionPool$PooledConnection"]
+        vec![
+            "SqlConnectionPool$PooledConnection",
+            "sqlclient.impl.pool.ConnectionPool$PooledConnection",
+        ]
     }
 
     fn read<'h>(&self, _: &Jvm<'h>, outer: Object<'h>) -> Read<Vec<PoolFacts>> {
@@ -46,7 +53,9 @@ impl PoolReader for VertxSql {
         }
         facts.set_members(members);
         facts.set_idle(idle);
-        facts.pool.changing = pool.count("size")?.saturating_sub(facts.pool.borrowed + facts.pool.idle);
+        facts.pool.changing = pool
+            .count("size")?
+            .saturating_sub(facts.pool.borrowed + facts.pool.idle);
         Ok(vec![facts])
     }
 }
@@ -56,14 +65,23 @@ fn requests(waiters: Object<'_>) -> Read<Vec<ObjectId>> {
     if !waiters.has("head.next") {
         return waiters.element_ids(usize::MAX);
     }
-    waiters.chain("head.next", "next").take(waiters.count("size")? as usize).map(|it| Ok(it?.id())).collect()
+    waiters
+        .chain("head.next", "next")
+        .take(waiters.count("size")? as usize)
+        .map(|it| Ok(it?.id()))
+        .collect()
 }
 
 /// Each open connection, and whether it is lent.
 fn connections(pool: Object<'_>) -> Read<Vec<(Object<'_>, bool)>> {
     let Ok(slots) = pool.get("slots") else {
         let idle = pool.get("available")?.elements()?;
-        return Ok(pool.get("all")?.elements()?.into_iter().map(|it| (it, !idle.contains(&it))).collect());
+        return Ok(pool
+            .get("all")?
+            .elements()?
+            .into_iter()
+            .map(|it| (it, !idle.contains(&it)))
+            .collect());
     };
     let mut connections = Vec::new();
     for slot in slots.slots().flatten() {
@@ -75,7 +93,8 @@ fn connections(pool: Object<'_>) -> Read<Vec<(Object<'_>, bool)>> {
 
 /// A slot counts its leases from 4.2 on, and before that how many more it can give.
 fn is_lent(slot: Object<'_>) -> Read<bool> {
-    slot.flag("usage").or_else(|_| Ok(slot.int("capacity")? < slot.int("maxCapacity")?))
+    slot.flag("usage")
+        .or_else(|_| Ok(slot.int("capacity")? < slot.int("maxCapacity")?))
 }
 
 fn member(connection: Object<'_>) -> Read<Member> {

@@ -65,8 +65,12 @@ impl Document {
 
     /// Adds the facts that have something to say.
     pub fn facts(&mut self, facts: impl IntoIterator<Item = Fact>) {
-        let facts: Vec<Fact> = facts.into_iter().filter(|fact| !fact.lines.is_empty()).collect();
-        self.blocks.extend((!facts.is_empty()).then_some(Block::Facts(facts)));
+        let facts: Vec<Fact> = facts
+            .into_iter()
+            .filter(|fact| !fact.lines.is_empty())
+            .collect();
+        self.blocks
+            .extend((!facts.is_empty()).then_some(Block::Facts(facts)));
     }
 
     /// The first headline, as one line.
@@ -81,17 +85,35 @@ impl Document {
 
 impl Fact {
     pub fn new(label: &'static str, lines: impl IntoIterator<Item = String>) -> Self {
-        Self { label, lines: lines.into_iter().map(|text| Line { lead: String::new(), text }).collect() }
+        Self {
+            label,
+            lines: lines
+                .into_iter()
+                .map(|text| Line {
+                    lead: String::new(),
+                    text,
+                })
+                .collect(),
+        }
     }
 
     pub fn numbered(label: &'static str, steps: Vec<String>) -> Self {
-        let lead = |number: usize| if steps.len() > 1 { format!("{number}.") } else { String::new() };
+        let lead = |number: usize| {
+            if steps.len() > 1 {
+                format!("{number}.")
+            } else {
+                String::new()
+            }
+        };
         Self {
             label,
             lines: steps
                 .iter()
                 .zip(1..)
-                .map(|(text, number)| Line { lead: lead(number), text: text.clone() })
+                .map(|(text, number)| Line {
+                    lead: lead(number),
+                    text: text.clone(),
+                })
                 .collect(),
         }
     }
@@ -102,5 +124,13 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     if !text.contains(is_active) {
         return Cow::Borrowed(text);
     }
-    text.chars().map(|c| if is_active(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+    text.chars()
+        .map(|c| {
+            if is_active(c) {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.into()
+            }
+        })
+        .collect()
 }

@@ -8,13 +8,19 @@ pub fn write(document: &Document) -> String {
         Block::Heading(text) => format!("#### {}\n", escape(text)),
         Block::Table(rows) => table(rows),
         Block::Facts(facts) => facts.iter().map(fact).collect(),
-        // Indented code has no closing mark that a name could imitate. The comment ends any list before it.
-        Block::Listing(lines) => {
-            lines.iter().fold("<!-- -->\n\n".to_owned(), |out, line| out + "    " + &plain(line) + "\n")
-        }
+        // Indented code has no closing mark that a name could imitate. The comment
+        // ends any list before it.
+        Block::Listing(lines) => lines.iter().fold("<!-- -->\n\n".to_owned(), |out, line| {
+            out + "    " + &plain(line) + "\n"
+        }),
         Block::Aside(text) => format!("_{}_\n", escape(text)),
     };
-    document.blocks.iter().map(block).collect::<Vec<_>>().join("\n")
+    document
+        .blocks
+        .iter()
+        .map(block)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn fact(fact: &Fact) -> String {
@@ -31,10 +37,28 @@ fn fact(fact: &Fact) -> String {
 
 fn table(table: &Table) -> String {
     let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let mut out = row(table.columns.iter().map(|column| column.0.to_owned()).collect());
-    out += &row(table.columns.iter().map(|column| if column.1 { "--:" } else { "---" }.to_owned()).collect());
-    out.extend(table.rows.iter().map(|cells| row(cells.iter().map(|cell| escape(cell)).collect())));
-    out.extend(table.rest.iter().map(|rest| format!("\n{}\n", escape(rest))));
+    let mut out = row(table
+        .columns
+        .iter()
+        .map(|column| column.0.to_owned())
+        .collect());
+    out += &row(table
+        .columns
+        .iter()
+        .map(|column| if column.1 { "--:" } else { "---" }.to_owned())
+        .collect());
+    out.extend(
+        table
+            .rows
+            .iter()
+            .map(|cells| row(cells.iter().map(|cell| escape(cell)).collect())),
+    );
+    out.extend(
+        table
+            .rest
+            .iter()
+            .map(|rest| format!("\n{}\n", escape(rest))),
+    );
     out
 }
 
@@ -43,7 +67,8 @@ fn escape(text: &str) -> String {
     let text = plain(text);
     let mut out = String::new();
     for (at, c) in text.char_indices() {
-        let starts_link = text[at..].starts_with("://") || (c == '.' && text[..at].ends_with("www"));
+        let starts_link =
+            text[at..].starts_with("://") || (c == '.' && text[..at].ends_with("www"));
         if "\\`*_[]<|~&#$@!".contains(c) || (at == 0 && ">-+=".contains(c)) || starts_link {
             out.push('\\');
         }

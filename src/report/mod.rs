@@ -1,4 +1,5 @@
-//! From findings to bytes. The wording is written once, as a [`document::Document`]; each format only lays it out.
+//! From findings to bytes. The wording is written once, as a [`document::Document`]; each format
+//! only lays it out.
 
 mod document;
 mod dot;
@@ -20,7 +21,8 @@ use crate::model::{Gap, Grade, Snapshot};
 use document::Document;
 use wording::Words;
 
-/// The facts of a dump, and what they amount to. It holds nothing of the heap but names, counts and addresses.
+/// The facts of a dump, and what they amount to. It holds nothing of the heap but
+/// names, counts and addresses.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     pub(crate) snapshot: Snapshot,
@@ -68,7 +70,10 @@ pub struct NotFound(String);
 
 impl Report {
     pub(crate) fn new(snapshot: Snapshot, long_ms: u64) -> Self {
-        Self { diagnosis: diagnose(&snapshot, long_ms), snapshot }
+        Self {
+            diagnosis: diagnose(&snapshot, long_ms),
+            snapshot,
+        }
     }
 
     /// The finding to fix first, or that there is none.
@@ -78,18 +83,28 @@ impl Report {
 
     /// The kinds of the findings that are more than a suspicion, the one to fix first at the front.
     pub fn findings(&self) -> impl Iterator<Item = Verdict> {
-        let sure = self.diagnosis.findings.iter().filter(|it| it.grade() != Grade::Suspected && it.kind.is_a_problem());
+        let sure = self
+            .diagnosis
+            .findings
+            .iter()
+            .filter(|it| it.grade() != Grade::Suspected && it.kind.is_a_problem());
         sure.map(|finding| finding.kind)
     }
 
     /// The first sentence of the summary.
     pub fn headline(&self) -> String {
-        Document { blocks: vec![Words::new(self, false, false).first_headline()] }.title()
+        Document {
+            blocks: vec![Words::new(self, false, false).first_headline()],
+        }
+        .title()
     }
 
     /// Whether the first finding is proved.
     pub fn is_proved(&self) -> bool {
-        self.diagnosis.findings.first().is_some_and(|first| first.grade() == Grade::Proved)
+        self.diagnosis
+            .findings
+            .first()
+            .is_some_and(|first| first.grade() == Grade::Proved)
     }
 
     /// Whether it rests on thread dumps that leave out the JVM's virtual threads.
@@ -99,7 +114,10 @@ impl Report {
 
     /// The names of the threads that are proved never to run again.
     pub fn stuck_threads(&self) -> impl Iterator<Item = &str> {
-        self.diagnosis.stuck.iter().map(|&id| self.snapshot.thread(id).name.as_str())
+        self.diagnosis
+            .stuck
+            .iter()
+            .map(|&id| self.snapshot.thread(id).name.as_str())
     }
 
     /// Everything, in the JSON format that `docs/export.md` describes.

@@ -25,7 +25,11 @@ struct Screen {
 }
 
 pub fn write(document: &Document, width: usize, colour: bool) -> String {
-    let mut screen = Screen { out: String::new(), width: width.max(NARROWEST_SCREEN), colour };
+    let mut screen = Screen {
+        out: String::new(),
+        width: width.max(NARROWEST_SCREEN),
+        colour,
+    };
     let mut after_heading = true;
     for block in &document.blocks {
         if !std::mem::replace(&mut after_heading, matches!(block, Block::Heading(_))) {
@@ -36,9 +40,9 @@ pub fn write(document: &Document, width: usize, colour: bool) -> String {
             Block::Heading(text) => screen.paragraph(Style::new().bold(), text),
             Block::Table(table) => screen.table(table),
             Block::Facts(facts) => facts.iter().for_each(|fact| screen.fact(fact)),
-            Block::Listing(lines) => {
-                lines.iter().for_each(|line| screen.line(Style::new(), &format!("  {}", plain(line)), ""))
-            }
+            Block::Listing(lines) => lines
+                .iter()
+                .for_each(|line| screen.line(Style::new(), &format!("  {}", plain(line)), "")),
             Block::Aside(text) => screen.paragraph(Style::new().dimmed(), text),
         }
     }
@@ -58,11 +62,16 @@ impl Screen {
             .break_words(false)
             .word_separator(WordSeparator::AsciiSpace)
             .word_splitter(WordSplitter::NoHyphenation);
-        textwrap::wrap(&plain(text), options).into_iter().map(Into::into).collect()
+        textwrap::wrap(&plain(text), options)
+            .into_iter()
+            .map(Into::into)
+            .collect()
     }
 
     fn paragraph(&mut self, style: Style, text: &str) {
-        self.wrap(text, 0).iter().for_each(|line| self.line(style, line, ""));
+        self.wrap(text, 0)
+            .iter()
+            .for_each(|line| self.line(style, line, ""));
     }
 
     fn headline(&mut self, tone: Tone, title: &str, text: &str) {
@@ -85,21 +94,45 @@ impl Screen {
         let mut label = fact.label;
         for line in &fact.lines {
             let mut lead = line.lead.as_str();
-            for (number, text) in self.wrap(&line.text, MARGIN + lead_width + GAP).iter().enumerate() {
+            for (number, text) in self
+                .wrap(&line.text, MARGIN + lead_width + GAP)
+                .iter()
+                .enumerate()
+            {
                 // Without a lead, only the indent tells a line's continuation from the next line.
-                let hang = if number > 0 && lead_width == 0 && fact.lines.len() > 1 { "  " } else { "" };
-                let (start, lead) = (format!("{:MARGIN$}", std::mem::take(&mut label)), std::mem::take(&mut lead));
-                self.line(Style::new().bold(), &start, &format!("{lead:lead_width$}{hang}{text}"));
+                let hang = if number > 0 && lead_width == 0 && fact.lines.len() > 1 {
+                    "  "
+                } else {
+                    ""
+                };
+                let (start, lead) = (
+                    format!("{:MARGIN$}", std::mem::take(&mut label)),
+                    std::mem::take(&mut lead),
+                );
+                self.line(
+                    Style::new().bold(),
+                    &start,
+                    &format!("{lead:lead_width$}{hang}{text}"),
+                );
             }
         }
     }
 
     fn table(&mut self, table: &Table) {
         for (number, line) in lay_out(table, self.width).lines().enumerate() {
-            let style = if number == 0 { Style::new().dimmed() } else { Style::new() };
+            let style = if number == 0 {
+                Style::new().dimmed()
+            } else {
+                Style::new()
+            };
             self.line(style, line.trim_end(), "");
         }
-        for line in table.rest.iter().flat_map(|rest| self.wrap(rest, GAP)).collect::<Vec<_>>() {
+        for line in table
+            .rest
+            .iter()
+            .flat_map(|rest| self.wrap(rest, GAP))
+            .collect::<Vec<_>>()
+        {
             self.line(Style::new().dimmed(), &format!("  {line}"), "");
         }
     }
@@ -115,14 +148,28 @@ fn room_for_the_lead(line: &Line) -> usize {
 }
 
 fn lay_out(table: &Table, screen_width: usize) -> String {
-    let titles: Vec<String> = table.columns.iter().map(|column| column.0.to_uppercase()).collect();
+    let titles: Vec<String> = table
+        .columns
+        .iter()
+        .map(|column| column.0.to_uppercase())
+        .collect();
     let rows = || std::iter::once(&titles).chain(&table.rows);
-    let widest = |column: usize| rows().map(|row| plain(&row[column]).width()).max().unwrap_or(0);
+    let widest = |column: usize| {
+        rows()
+            .map(|row| plain(&row[column]).width())
+            .max()
+            .unwrap_or(0)
+    };
     let widths = narrowed((0..titles.len()).map(widest).collect(), screen_width);
-    let cells = rows().map(|row| row.iter().zip(&widths).map(|(cell, &width)| shorten(&plain(cell), width)));
+    let cells = rows().map(|row| {
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, &width)| shorten(&plain(cell), width))
+    });
 
     let mut grid = Builder::from_iter(cells).build();
-    grid.with(tabled::settings::Style::empty()).with(Padding::new(GAP, 0, 0, 0));
+    grid.with(tabled::settings::Style::empty())
+        .with(Padding::new(GAP, 0, 0, 0));
     for (column, &(_, has_numbers)) in table.columns.iter().enumerate() {
         if has_numbers {
             grid.modify(Columns::one(column), Alignment::right());
@@ -148,10 +195,17 @@ fn shorten(cell: &str, width: usize) -> String {
     if cell.width() <= width {
         return cell.to_owned();
     }
-    let head_width = if cell.contains(' ') { width - 1 } else { (width - 1) / 2 };
+    let head_width = if cell.contains(' ') {
+        width - 1
+    } else {
+        (width - 1) / 2
+    };
     let head = take_columns(cell.chars(), head_width);
     let tail = take_columns(cell.chars().rev(), width - 1 - head_width);
-    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+    head.into_iter()
+        .chain(['…'])
+        .chain(tail.into_iter().rev())
+        .collect()
 }
 
 fn take_columns(chars: impl Iterator<Item = char>, columns: usize) -> Vec<char> {

@@ -40,7 +40,11 @@ pub struct Definition {
 }
 
 const fn class(name: &'static str, fields: &'static str) -> Definition {
-    Definition { name, superclass: None, fields }
+    Definition {
+        name,
+        superclass: None,
+        fields,
+    }
 }
 
 pub const CLASSES: [Definition; 19] = [
@@ -51,11 +55,19 @@ pub const CLASSES: [Definition; 19] = [
     class("java/util/HashMap$Node", "hash:I key value next"),
     class("java/util/ArrayList", "elementData size:I"),
     class("java/util/concurrent/locks/ReentrantLock", "sync"),
-    class("java/util/concurrent/locks/AbstractQueuedSynchronizer$ConditionObject", "firstWaiter"),
-    class("java/util/concurrent/locks/AbstractQueuedSynchronizer$Node", "thread waitStatus:I nextWaiter"),
+    class(
+        "java/util/concurrent/locks/AbstractQueuedSynchronizer$ConditionObject",
+        "firstWaiter",
+    ),
+    class(
+        "java/util/concurrent/locks/AbstractQueuedSynchronizer$Node",
+        "thread waitStatus:I nextWaiter",
+    ),
     class(
         "org/apache/commons/pool2/impl/BaseGenericObjectPool",
-        "maxTotal:I maxWaitMillis:J blockWhenExhausted:Z closed:Z testOnBorrow:Z borrowedCount:J createdCount:J destroyedCount:J destroyedByBorrowValidationCount:J destroyedByEvictorCount:J",
+        "maxTotal:I maxWaitMillis:J blockWhenExhausted:Z closed:Z testOnBorrow:Z \
+         borrowedCount:J createdCount:J destroyedCount:J \
+         destroyedByBorrowValidationCount:J destroyedByEvictorCount:J",
     ),
     Definition {
         superclass: Some(Class::BasePool),
@@ -64,8 +76,14 @@ pub const CLASSES: [Definition; 19] = [
             "idleObjects allObjects factory createCount:J minIdle:I",
         )
     },
-    class("org/apache/commons/pool2/impl/LinkedBlockingDeque", "count:I lock notEmpty"),
-    class("org/apache/commons/pool2/impl/DefaultPooledObject", "object state lastBorrowTime:J lastReturnTime:J"),
+    class(
+        "org/apache/commons/pool2/impl/LinkedBlockingDeque",
+        "count:I lock notEmpty",
+    ),
+    class(
+        "org/apache/commons/pool2/impl/DefaultPooledObject",
+        "object state lastBorrowTime:J lastReturnTime:J",
+    ),
     class("org/apache/commons/pool2/PooledObjectState", ""),
     class("app/Connection", "pool"),
     class("app/Pipeline", "connections"),
@@ -75,17 +93,23 @@ pub const CLASSES: [Definition; 19] = [
 ];
 
 /// Every worker's stack.
-pub const FRAMES: [(Class, &str); 4] =
-    [(Class::Condition, "await"), (Class::Pool, "borrowObject"), (Class::Pipeline, "query"), (Class::Thread, "run")];
+pub const FRAMES: [(Class, &str); 4] = [
+    (Class::Condition, "await"),
+    (Class::Pool, "borrowObject"),
+    (Class::Pipeline, "query"),
+    (Class::Thread, "run"),
+];
 
 impl Definition {
     /// Each field's name and HPROF type.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, u8)> {
-        self.fields.split_whitespace().map(|field| match field.split_once(':') {
-            Some((name, "Z")) => (name, type_code::BOOLEAN),
-            Some((name, "I")) => (name, type_code::INT),
-            Some((name, _)) => (name, type_code::LONG),
-            None => (field, type_code::REFERENCE),
-        })
+        self.fields
+            .split_whitespace()
+            .map(|field| match field.split_once(':') {
+                Some((name, "Z")) => (name, type_code::BOOLEAN),
+                Some((name, "I")) => (name, type_code::INT),
+                Some((name, _)) => (name, type_code::LONG),
+                None => (field, type_code::REFERENCE),
+            })
     }
 }

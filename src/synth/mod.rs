@@ -1,7 +1,8 @@
 //! Writes dumps with a planted deadlock, for `bench` and for tests of scale.
 //!
-//! It shares no encoding code with `hprof`, so that one mistake cannot pass on both sides. It does repeat our
-//! own beliefs about the libraries, so it proves nothing about them: the real dumps in `testdata` do that.
+//! It shares no encoding code with `hprof`, so that one mistake cannot pass on both sides. It does
+//! repeat our own beliefs about the libraries, so it proves nothing about them: the real dumps in
+//! `testdata` do that.
 
 mod ballast;
 mod classes;
@@ -81,11 +82,15 @@ impl Recipe {
         for (number, object) in (1..).zip(&incident.objects) {
             writer.object(number, object)?;
         }
-        let objects = ballast::write(&mut writer, incident.objects.len() as u64 + 1, self.bytes)? - 1;
+        let objects =
+            ballast::write(&mut writer, incident.objects.len() as u64 + 1, self.bytes)? - 1;
         if self.shape == Shape::Jdk8 {
             writer.roots(&incident.threads)?;
         }
         writer.finish()?;
-        Ok(Planted { stuck: incident.threads.len(), objects })
+        Ok(Planted {
+            stuck: incident.threads.len(),
+            objects,
+        })
     }
 }

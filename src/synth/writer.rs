@@ -39,7 +39,13 @@ pub struct Writer<'a, W> {
 impl<'a, W: Write + Seek> Writer<'a, W> {
     /// Writes everything up to the first object or root.
     pub fn start(out: W, recipe: &'a Recipe, threads: &[PlantedThread]) -> io::Result<Self> {
-        let mut writer = Self { out, recipe, buffer: b"JAVA PROFILE 1.0.2\0".to_vec(), flushed: 0, length_at: 0 };
+        let mut writer = Self {
+            out,
+            recipe,
+            buffer: b"JAVA PROFILE 1.0.2\0".to_vec(),
+            flushed: 0,
+            length_at: 0,
+        };
         writer.u32(if recipe.narrow_ids { 4 } else { 8 });
         writer.buffer.extend(TAKEN_AT_MS.to_be_bytes());
         let class_count = CLASSES.len() as u64 + u64::from(recipe.classes);
@@ -72,12 +78,20 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         match object {
             Object::Instance(class, values) => {
                 self.id(class_id(*class as u64));
-                self.with_length(|writer| values.as_ref().iter().for_each(|&value| writer.value(value)));
+                self.with_length(|writer| {
+                    values
+                        .as_ref()
+                        .iter()
+                        .for_each(|&value| writer.value(value))
+                });
             }
             Object::Array(elements) => {
                 self.u32(elements.as_ref().len() as u32);
                 self.id(class_id(Class::ObjectArray as u64));
-                elements.as_ref().iter().for_each(|&element| self.reference(element));
+                elements
+                    .as_ref()
+                    .iter()
+                    .for_each(|&element| self.reference(element));
             }
             Object::Bytes(bytes) => {
                 self.u32(bytes.as_ref().len() as u32);
@@ -91,7 +105,10 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
     pub fn roots(&mut self, threads: &[PlantedThread]) -> io::Result<()> {
         for (serial, thread) in (1..).zip(threads) {
             self.root(tag::THREAD_ROOT, thread.object, serial, serial + 1);
-            thread.locals.iter().for_each(|&(depth, local)| self.root(tag::LOCAL_ROOT, local, serial, depth));
+            thread
+                .locals
+                .iter()
+                .for_each(|&(depth, local)| self.root(tag::LOCAL_ROOT, local, serial, depth));
             self.between_records()?;
         }
         Ok(())
@@ -114,7 +131,10 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         let known = CLASSES.get(class as usize);
         self.symbol(
             class + 1,
-            &known.map_or_else(|| format!("app/generated/Class{class}"), |known| known.name.to_owned()),
+            &known.map_or_else(
+                || format!("app/generated/Class{class}"),
+                |known| known.name.to_owned(),
+            ),
         );
         for (field, (name, _)) in (0..).zip(known.into_iter().flat_map(|known| known.fields())) {
             self.symbol(FIELD_SYMBOLS + class * 32 + field, name);
@@ -132,7 +152,9 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         self.buffer.push(tag::CLASS);
         self.id(class_id(class));
         self.u32(1);
-        self.id(known.and_then(|known| known.superclass).map_or(0, |superclass| class_id(superclass as u64)));
+        self.id(known
+            .and_then(|known| known.superclass)
+            .map_or(0, |superclass| class_id(superclass as u64)));
         (0..5).for_each(|_| self.id(0));
         self.buffer.extend([0; 6]);
         // The one static: an enum's constant, which is the first object.
@@ -156,14 +178,18 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
         for (frame, (class, method)) in (1..).zip(FRAMES) {
             self.symbol(FRAME_SYMBOLS + frame, method);
             self.record(tag::FRAME, |writer| {
-                [frame, FRAME_SYMBOLS + frame, 0, 0].into_iter().for_each(|id| writer.id(id));
+                [frame, FRAME_SYMBOLS + frame, 0, 0]
+                    .into_iter()
+                    .for_each(|id| writer.id(id));
                 writer.u32(class as u32 + 1);
                 writer.u32(0);
             });
         }
         for serial in 1..=threads.len() as u32 {
             self.record(tag::TRACE, |writer| {
-                [serial + 1, serial, FRAMES.len() as u32].into_iter().for_each(|number| writer.u32(number));
+                [serial + 1, serial, FRAMES.len() as u32]
+                    .into_iter()
+                    .for_each(|number| writer.u32(number));
                 (1..=FRAMES.len() as u64).for_each(|frame| writer.id(frame));
             });
         }
@@ -190,7 +216,13 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
     }
 
     fn between_records(&mut self) -> io::Result<()> {
-        if self.position() - self.length_at > if self.recipe.shape == Shape::Jdk8 { 2 << 30 } else { 1 << 20 } {
+        if self.position() - self.length_at
+            > if self.recipe.shape == Shape::Jdk8 {
+                2 << 30
+            } else {
+                1 << 20
+            }
+        {
             self.close_segment()?;
             self.open_segment();
         }
@@ -208,7 +240,8 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
     fn close_segment(&mut self) -> io::Result<()> {
         self.flush()?;
         self.out.seek(SeekFrom::Start(self.length_at))?;
-        self.out.write_all(&((self.flushed - self.length_at - 4) as u32).to_be_bytes())?;
+        self.out
+            .write_all(&((self.flushed - self.length_at - 4) as u32).to_be_bytes())?;
         self.out.seek(SeekFrom::End(0)).map(drop)
     }
 
@@ -230,13 +263,29 @@ impl<'a, W: Write + Seek> Writer<'a, W> {
 
     fn reference(&mut self, number: Number) {
         // Multiplying by an odd number permutes the numbers below a power of two.
-        let mask = if self.recipe.narrow_ids { (1 << 26) - 1 } else { (1 << 36) - 1 };
-        let slot = if self.recipe.shuffled { number.wrapping_mul(0x9_E377_9B97) & mask } else { number };
-        self.id(if number == 0 { 0 } else { 0x4000_0000 + slot * 32 });
+        let mask = if self.recipe.narrow_ids {
+            (1 << 26) - 1
+        } else {
+            (1 << 36) - 1
+        };
+        let slot = if self.recipe.shuffled {
+            number.wrapping_mul(0x9_E377_9B97) & mask
+        } else {
+            number
+        };
+        self.id(if number == 0 {
+            0
+        } else {
+            0x4000_0000 + slot * 32
+        });
     }
 
     fn id(&mut self, id: u64) {
-        if self.recipe.narrow_ids { self.u32(id as u32) } else { self.buffer.extend(id.to_be_bytes()) }
+        if self.recipe.narrow_ids {
+            self.u32(id as u32)
+        } else {
+            self.buffer.extend(id.to_be_bytes())
+        }
     }
 
     fn u32(&mut self, number: u32) {

@@ -25,9 +25,18 @@ impl Run {
     #[track_caller]
     pub fn says(&self, status: i32, phrases: &[&str]) -> &Self {
         assert_eq!(self.status, Some(status), "{}{}", self.stdout, self.stderr);
-        let text = if status == 2 { self.stderr.clone() } else { self.prose() };
+        let text = if status == 2 {
+            self.stderr.clone()
+        } else {
+            self.prose()
+        };
         for phrase in phrases {
-            assert!(text.contains(phrase), "{phrase:?} is not in:\n{}{}", self.stdout, self.stderr);
+            assert!(
+                text.contains(phrase),
+                "{phrase:?} is not in:\n{}{}",
+                self.stdout,
+                self.stderr
+            );
         }
         self
     }
@@ -48,7 +57,11 @@ pub fn command() -> assert_cmd::Command {
 pub fn finish(command: &mut assert_cmd::Command) -> Run {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run {
+        status: output.status.code(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 pub fn run(subcommand: &str, dump: impl AsRef<OsStr>, flags: &[&str]) -> Run {
@@ -77,9 +90,18 @@ pub fn fixtures() -> PathBuf {
 
 /// The file of a fixture whose name starts so.
 pub fn file_of(fixture: &str, start: &str) -> PathBuf {
-    let mut files = fixtures().join(fixture).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut files = fixtures()
+        .join(fixture)
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     files
-        .find(|file| file.file_name().unwrap().to_string_lossy().starts_with(start))
+        .find(|file| {
+            file.file_name()
+                .unwrap()
+                .to_string_lossy()
+                .starts_with(start)
+        })
         .expect("the fixture has such a file")
 }
 
@@ -96,9 +118,14 @@ pub fn bytes_of(fixture: &str) -> Vec<u8> {
     let (path, mut bytes) = (dump(fixture), Vec::new());
     let file = std::fs::File::open(&path).unwrap();
     if path.extension().unwrap() == "gz" {
-        flate2::read::MultiGzDecoder::new(file).read_to_end(&mut bytes).unwrap();
+        flate2::read::MultiGzDecoder::new(file)
+            .read_to_end(&mut bytes)
+            .unwrap();
     } else {
-        zstd::Decoder::new(file).unwrap().read_to_end(&mut bytes).unwrap();
+        zstd::Decoder::new(file)
+            .unwrap()
+            .read_to_end(&mut bytes)
+            .unwrap();
     }
     bytes
 }

@@ -1,4 +1,5 @@
-//! Takes a real dump with 8-byte ids apart and writes it again, as other writers and tools would have.
+//! Takes a real dump with 8-byte ids apart and writes it again, as other writers and
+//! tools would have.
 
 use std::ops::Range;
 
@@ -20,17 +21,27 @@ pub fn record(tag: u8, length: usize) -> Vec<u8> {
 }
 
 fn number(bytes: &[u8], at: usize, width: usize) -> usize {
-    bytes[at..at + width].iter().fold(0, |number, &byte| number << 8 | usize::from(byte))
+    bytes[at..at + width]
+        .iter()
+        .fold(0, |number, &byte| number << 8 | usize::from(byte))
 }
 
 fn width_of(type_code: u8) -> usize {
-    if type_code == 2 { 8 } else { 1 << (type_code & 3) }
+    if type_code == 2 {
+        8
+    } else {
+        1 << (type_code & 3)
+    }
 }
 
 impl Dump {
     pub fn of(fixture: &str) -> Self {
         let bytes = super::bytes_of(fixture);
-        let mut dump = Self { header: bytes[..31].to_vec(), records: Vec::new(), heap: Vec::new() };
+        let mut dump = Self {
+            header: bytes[..31].to_vec(),
+            records: Vec::new(),
+            heap: Vec::new(),
+        };
         let mut at = 31;
         while at < bytes.len() {
             let body = &bytes[at + 9..][..number(&bytes, at + 5, 4)];
@@ -45,13 +56,22 @@ impl Dump {
 
     /// Everything before the heap.
     pub fn front(&self) -> Vec<u8> {
-        let records = self.records.iter().flat_map(|(tag, body)| [record(*tag, body.len()), body.clone()].concat());
+        let records = self
+            .records
+            .iter()
+            .flat_map(|(tag, body)| [record(*tag, body.len()), body.clone()].concat());
         self.header.iter().copied().chain(records).collect()
     }
 
     pub fn in_segments<'a>(&self, segments: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
-        let segments = segments.into_iter().flat_map(|body| [&record(SEGMENT, body.len()), body].concat());
-        self.front().into_iter().chain(segments).chain(record(END, 0)).collect()
+        let segments = segments
+            .into_iter()
+            .flat_map(|body| [&record(SEGMENT, body.len()), body].concat());
+        self.front()
+            .into_iter()
+            .chain(segments)
+            .chain(record(END, 0))
+            .collect()
     }
 
     pub fn bytes(&self) -> Vec<u8> {
@@ -69,7 +89,8 @@ impl Dump {
             0x22 => 25 + 8 * number(heap, at + 13, 4),
             0x23 => 18 + width_of(heap[at + 17]) * number(heap, at + 13, 4),
             _ => {
-                let fields = (0..number(heap, at + 67, 2)).fold(at + 69, |next, _| next + 9 + width_of(heap[next + 8]));
+                let fields = (0..number(heap, at + 67, 2))
+                    .fold(at + 69, |next, _| next + 9 + width_of(heap[next + 8]));
                 fields + 2 + 9 * number(heap, fields, 2) - at
             }
         };
@@ -86,7 +107,9 @@ impl Dump {
 
     pub fn rename_symbol(&mut self, from: &str, to: &[u8]) {
         assert!(
-            self.records.iter().any(|(tag, body)| *tag == SYMBOL && body[8..] == *from.as_bytes()),
+            self.records
+                .iter()
+                .any(|(tag, body)| *tag == SYMBOL && body[8..] == *from.as_bytes()),
             "no symbol {from}"
         );
         self.change_symbols(|text| if text == from.as_bytes() { to } else { text }.to_vec());
@@ -106,5 +129,7 @@ impl Dump {
 pub fn overwrite(bytes: &mut [u8], from: &[u8], to: &[u8]) {
     let found: Vec<usize> = memchr::memmem::find_iter(bytes, from).collect();
     assert!(!found.is_empty(), "nothing to overwrite");
-    found.into_iter().for_each(|at| bytes[at..at + from.len()].copy_from_slice(to));
+    found
+        .into_iter()
+        .for_each(|at| bytes[at..at + from.len()].copy_from_slice(to));
 }

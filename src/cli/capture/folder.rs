@@ -22,17 +22,32 @@ pub struct OutputFolder {
 impl OutputFolder {
     /// Nothing is ever overwritten: a folder that has something in it gets a new one inside.
     pub fn create(wanted: Option<&Path>, pid: u32) -> Result<Self> {
-        let name = format!("poolproof-{pid}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%SZ"));
-        let has_entries = |folder: &Path| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let name = format!(
+            "poolproof-{pid}-{}",
+            jiff::Timestamp::now().strftime("%Y%m%d-%H%M%SZ")
+        );
+        let has_entries = |folder: &Path| {
+            folder
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_some())
+        };
         let path = match wanted {
             Some(folder) if has_entries(folder) => unused(&folder.join(name)),
             Some(folder) => folder.to_owned(),
             None => unused(Path::new(&name)),
         };
-        let folder = Self { is_new: !path.exists(), path };
-        let made = fs::create_dir_all(&folder.path).and_then(|()| NamedTempFile::new_in(&folder.path));
+        let folder = Self {
+            is_new: !path.exists(),
+            path,
+        };
+        let made =
+            fs::create_dir_all(&folder.path).and_then(|()| NamedTempFile::new_in(&folder.path));
         made.map_err(|cause| {
-            anyhow!("{} cannot be written ({}). Name another folder with -o", folder.path.display(), cause.kind())
+            anyhow!(
+                "{} cannot be written ({}). Name another folder with -o",
+                folder.path.display(),
+                cause.kind()
+            )
         })?;
         Ok(folder)
     }
@@ -59,7 +74,8 @@ impl OutputFolder {
 
     pub fn description(&self) -> String {
         format!(
-            "Saved in {}. {PAGE} and {EXPORT} are safe to share. The dumps beside them hold secrets.",
+            "Saved in {}. {PAGE} and {EXPORT} are safe to share. The dumps beside them \
+             hold secrets.",
             self.path.display()
         )
     }
@@ -68,10 +84,14 @@ impl OutputFolder {
 /// For a second capture within one second.
 fn unused(path: &Path) -> PathBuf {
     let numbered = (2..).map(|number| path.with_extension(number.to_string()));
-    std::iter::once(path.to_owned()).chain(numbered).find(|path| !path.exists()).expect("the numbers do not end")
+    std::iter::once(path.to_owned())
+        .chain(numbered)
+        .find(|path| !path.exists())
+        .expect("the numbers do not end")
 }
 
-/// A capture that has saved nothing leaves nothing. A folder with files in it cannot be removed this way.
+/// A capture that has saved nothing leaves nothing. A folder with files in it cannot
+/// be removed this way.
 impl Drop for OutputFolder {
     fn drop(&mut self) {
         if self.is_new {

@@ -9,7 +9,8 @@ use super::process::Process;
 
 /// The names of classes and methods, which are not in the heap.
 const BYTES_BESIDE_THE_HEAP: u64 = 32 << 20;
-/// A dump has longer headers and references than the heap. Mixed objects grow by 1.4, and the smallest by 2.
+/// A dump has longer headers and references than the heap. Mixed objects grow by 1.4, and the
+/// smallest by 2.
 const USUAL_GROWTH: f64 = 1.4;
 const MOST_GROWTH: f64 = 2.1;
 /// On two cores, for small objects that are all live. docs/capture.md has the measurements.
@@ -48,20 +49,35 @@ impl Heap {
 
     /// A part stays until it has been copied into the whole.
     pub fn room_to_write(&self) -> u64 {
-        if self.is_written_in_parts { 2 * self.largest_dump() } else { self.largest_dump() }
+        if self.is_written_in_parts {
+            2 * self.largest_dump()
+        } else {
+            self.largest_dump()
+        }
     }
 
     pub fn pause(&self) -> Duration {
-        let for_a_gb = if self.is_of_jdk_8 { SECONDS_FOR_A_GB_ON_JDK_8 } else { SECONDS_FOR_A_GB };
+        let for_a_gb = if self.is_of_jdk_8 {
+            SECONDS_FOR_A_GB_ON_JDK_8
+        } else {
+            SECONDS_FOR_A_GB
+        };
         Duration::from_secs((self.used as f64 / 1e9 * for_a_gb).ceil() as u64)
     }
 
-    /// Never compressed, since the JVM would do that inside the pause. Without its garbage a service's heap is
-    /// written sooner, and the collection dates the loans of HikariCP.
+    /// Never compressed, since the JVM would do that inside the pause. Without its garbage a
+    /// service's heap is written sooner, and the collection dates the loans of HikariCP.
     pub fn command(&self, keeps_garbage: bool) -> String {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let parallel = if self.is_written_in_parts { format!(" -parallel={cores}") } else { String::new() };
-        format!("GC.heap_dump{}{parallel}", if keeps_garbage { " -all" } else { "" })
+        let parallel = if self.is_written_in_parts {
+            format!(" -parallel={cores}")
+        } else {
+            String::new()
+        };
+        format!(
+            "GC.heap_dump{}{parallel}",
+            if keeps_garbage { " -all" } else { "" }
+        )
     }
 }
 
@@ -69,15 +85,24 @@ impl Heap {
 fn bytes_used(heap_info: &str) -> Option<u64> {
     let size = |word: &&str| {
         let (number, unit) = word.split_at_checked(word.len().checked_sub(1)?)?;
-        number.parse::<u64>().ok()?.checked_mul(1 << (10 * "BKMG".find(unit)?))
+        number
+            .parse::<u64>()
+            .ok()?
+            .checked_mul(1 << (10 * "BKMG".find(unit)?))
     };
     let used = |phrase: &str| {
         let words: Vec<&str> = phrase.split_whitespace().collect();
         let at = words.iter().position(|&word| word == "used")?;
-        words.get(at + 1).and_then(size).or_else(|| words[..at].last().and_then(size))
+        words
+            .get(at + 1)
+            .and_then(size)
+            .or_else(|| words[..at].last().and_then(size))
     };
     let of_the_heap = heap_info.split("Metaspace").next().unwrap_or_default();
-    of_the_heap.split([',', '\n']).filter_map(used).reduce(u64::saturating_add)
+    of_the_heap
+        .split([',', '\n'])
+        .filter_map(used)
+        .reduce(u64::saturating_add)
 }
 
 #[cfg(test)]
@@ -88,10 +113,15 @@ mod tests {
     fn each_collector_says_how_much_is_used() {
         let parallel = " PSYoungGen      total 152576K, used 3072K [0x1, 0x2)\n  eden space 131072K, 2% used [0x1,0x2)\n \
             ParOldGen       total 349696K, used 1024K [0x1, 0x2)\n Metaspace       used 2619K, capacity 4486K\n";
-        let g1 =
-            "garbage-first heap   total reserved 524288K, committed 393216K, used 4096K [0x1, 0x2)\n region size 1024K";
-        let shenandoah = "Shenandoah Heap\n 512M max, 512M soft max, 384M committed, 4096K used\n 2048 x 256K regions";
-        for text in [parallel, g1, shenandoah, " ZHeap           used 4M, capacity 378M, max capacity 512M"] {
+        let g1 = "garbage-first heap   total reserved 524288K, committed 393216K, used 4096K [0x1, 0x2)\n region size 1024K";
+        let shenandoah = "Shenandoah Heap\n 512M max, 512M soft max, 384M committed, \
+             4096K used\n 2048 x 256K regions";
+        for text in [
+            parallel,
+            g1,
+            shenandoah,
+            " ZHeap           used 4M, capacity 378M, max capacity 512M",
+        ] {
             assert_eq!(bytes_used(text), Some(4 << 20), "{text}");
         }
         assert_eq!(bytes_used("Unknown diagnostic command"), None);

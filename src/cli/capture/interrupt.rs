@@ -17,11 +17,17 @@ pub struct Interrupted;
 
 pub fn listen() -> std::io::Result<()> {
     let register = |signal| signal_hook::flag::register(signal, WAS_SIGNALLED.clone()).map(drop);
-    [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().try_for_each(register)
+    [SIGINT, SIGTERM, SIGHUP, SIGQUIT]
+        .into_iter()
+        .try_for_each(register)
 }
 
 pub fn check() -> Result<(), Interrupted> {
-    if WAS_SIGNALLED.load(Ordering::Relaxed) { Err(Interrupted) } else { Ok(()) }
+    if WAS_SIGNALLED.load(Ordering::Relaxed) {
+        Err(Interrupted)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn sleep(time: Duration) -> Result<(), Interrupted> {

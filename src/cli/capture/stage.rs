@@ -1,6 +1,8 @@
-//! A private folder into which the JVM writes a file, and from which that is moved once it is whole.
+//! A private folder into which the JVM writes a file, and from which that is moved
+//! once it is whole.
 //!
-//! If we leave early the folder goes, so that a JVM which is still at work has nowhere to leave anything.
+//! If we leave early the folder goes, so that a JVM which is still at work has
+//! nowhere to leave anything.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
@@ -47,17 +49,27 @@ pub struct Need {
 }
 
 impl<'a> Places<'a> {
-    /// In the output folder itself if the JVM can reach it, or else in its `/tmp` or its working folder.
+    /// In the output folder itself if the JVM can reach it, or else in its `/tmp` or
+    /// its working folder.
     pub fn stage(&self, need: Need) -> Result<Stage<'a>> {
         let output = self.output.canonicalize()?;
         if let Err(why) = room::check(&output, need.at_the_end, Path::new("/proc/self")) {
             let (output, size) = (self.output.display(), ByteSize(need.at_the_end));
-            bail!("the dump may take {size}, and {output} {why}. Name a folder on a disk with room with -o");
+            bail!(
+                "the dump may take {size}, and {output} {why}. Name a folder on a disk \
+                 with room with -o"
+            );
         }
-        let usual =
-            [Some(output.clone()), Some("/tmp".into()), Some("/var/tmp".into()), self.jvm.working_folder().ok()];
-        let folders: Vec<PathBuf> =
-            self.chosen.map_or_else(|| usual.into_iter().flatten().collect(), |it| vec![it.into()]);
+        let usual = [
+            Some(output.clone()),
+            Some("/tmp".into()),
+            Some("/var/tmp".into()),
+            self.jvm.working_folder().ok(),
+        ];
+        let folders: Vec<PathBuf> = self.chosen.map_or_else(
+            || usual.into_iter().flatten().collect(),
+            |it| vec![it.into()],
+        );
         let mut refusals = Vec::new();
         for folder in folders {
             match self.stage_in(&folder, &output, need) {
@@ -66,7 +78,8 @@ impl<'a> Places<'a> {
             }
         }
         bail!(
-            "the JVM needs up to {} to write the dump, and has no folder for that: {}. Name one of its volumes with --jvm-dir",
+            "the JVM needs up to {} to write the dump, and has no folder for that: {}. \
+             Name one of its volumes with --jvm-dir",
             ByteSize(need.while_written),
             refusals.join("; ")
         )
@@ -74,21 +87,39 @@ impl<'a> Places<'a> {
 
     /// The error ends a sentence about the folder.
     fn stage_in(&self, folder: &Path, output: &Path, need: Need) -> Result<Stage<'a>, String> {
-        let can_be_said = folder.to_str().is_some_and(|it| it.len() < LONGEST_PATH && !it.contains(['"', '%', '\n']));
+        let can_be_said = folder
+            .to_str()
+            .is_some_and(|it| it.len() < LONGEST_PATH && !it.contains(['"', '%', '\n']));
         if !can_be_said || folder.is_relative() {
             return Err("is no full path, or has characters that the JVM would misread".into());
         }
-        let parent = self.view.open(folder).map_err(|_| "is not in its file system")?;
-        let identity = |path: &Path| path.metadata().map(|it| (it.dev(), it.ino())).map_err(|cause| cause.to_string());
+        let parent = self
+            .view
+            .open(folder)
+            .map_err(|_| "is not in its file system")?;
+        let identity = |path: &Path| {
+            path.metadata()
+                .map(|it| (it.dev(), it.ino()))
+                .map_err(|cause| cause.to_string())
+        };
         let (own, of_the_output) = (identity(&parent.path())?, identity(output)?);
         if folder == output && own != of_the_output {
             return Err("is another folder in its file system".into());
         }
         // From one mount of a disk to another, a file has to be copied.
-        let copy = if own != of_the_output && own.0 == of_the_output.0 { need.at_the_end } else { 0 };
-        room::check(&parent.path(), need.while_written.max(need.at_the_end + copy), &self.jvm.path(""))?;
-        let (private, path) =
-            self.private_folder(&parent, folder).map_err(|cause| format!("cannot be written ({})", cause.kind()))?;
+        let copy = if own != of_the_output && own.0 == of_the_output.0 {
+            need.at_the_end
+        } else {
+            0
+        };
+        room::check(
+            &parent.path(),
+            need.while_written.max(need.at_the_end + copy),
+            &self.jvm.path(""),
+        )?;
+        let (private, path) = self
+            .private_folder(&parent, folder)
+            .map_err(|cause| format!("cannot be written ({})", cause.kind()))?;
         Ok(Stage {
             jvm: self.jvm,
             private,
@@ -99,10 +130,16 @@ impl<'a> Places<'a> {
     }
 
     /// With its path as the JVM sees it.
-    fn private_folder(&self, parent: &Folder, parents_path: &Path) -> io::Result<(TempDir, PathBuf)> {
+    fn private_folder(
+        &self,
+        parent: &Folder,
+        parents_path: &Path,
+    ) -> io::Result<(TempDir, PathBuf)> {
         let (jvm, mut builder) = (self.jvm, tempfile::Builder::new());
-        let private =
-            builder.prefix(".poolproof-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent.path())?;
+        let private = builder
+            .prefix(".poolproof-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(parent.path())?;
         if !jvm.is_ours() {
             std::os::unix::fs::lchown(private.path(), Some(jvm.uid()), Some(jvm.gid()))?;
         }
@@ -123,16 +160,28 @@ impl Stage<'_> {
     pub fn deliver(&self, name: &str, folder: &Path) -> Result<()> {
         let (source, target) = (self.private.path().join(name), folder.join(name));
         // What the JVM's user has put there must not make root read some other file.
-        let open = || File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(&source);
-        let file = self.jvm.as_its_user(open).with_context(|| format!("the JVM wrote no {name}"))?;
+        let open = || {
+            File::options()
+                .read(true)
+                .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK)
+                .open(&source)
+        };
+        let file = self
+            .jvm
+            .as_its_user(open)
+            .with_context(|| format!("the JVM wrote no {name}"))?;
         ensure!(file.metadata()?.is_file(), "the JVM wrote no {name}");
-        self.jvm.as_its_user(|| file.set_permissions(Permissions::from_mode(0o600)))?;
+        self.jvm
+            .as_its_user(|| file.set_permissions(Permissions::from_mode(0o600)))?;
         if fs::rename(&source, &target).is_ok() {
             return Ok(());
         }
         let failed = || format!("{} cannot be written", target.display());
         let mut copy = NamedTempFile::new_in(folder).with_context(failed)?;
-        while io::copy(&mut (&file).take(COPIED_AT_ONCE), copy.as_file_mut()).with_context(failed)? > 0 {
+        while io::copy(&mut (&file).take(COPIED_AT_ONCE), copy.as_file_mut())
+            .with_context(failed)?
+            > 0
+        {
             interrupt::check()?;
         }
         copy.persist(&target).with_context(failed)?;

@@ -25,8 +25,16 @@ impl View {
     pub fn open(&self, path: &Path) -> io::Result<Folder> {
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let relative = Path::new(".").join(path.strip_prefix("/").unwrap_or(path));
-        let folder = match rustix::fs::openat2(&self.root, &relative, flags, Mode::empty(), ResolveFlags::IN_ROOT) {
-            Err(Errno::NOSYS | Errno::PERM) => rustix::fs::openat(&self.root, &relative, flags, Mode::empty()),
+        let folder = match rustix::fs::openat2(
+            &self.root,
+            &relative,
+            flags,
+            Mode::empty(),
+            ResolveFlags::IN_ROOT,
+        ) {
+            Err(Errno::NOSYS | Errno::PERM) => {
+                rustix::fs::openat(&self.root, &relative, flags, Mode::empty())
+            }
             opened => opened,
         };
         Ok(Folder(folder?))

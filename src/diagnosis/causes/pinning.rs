@@ -6,11 +6,18 @@ use crate::model::{Basis, State};
 
 pub fn find(case: &Case<'_>) -> Option<Finding> {
     let snapshot = case.snapshot;
-    let scheduler =
-        snapshot.executors.iter().find(|executor| executor.carries_virtual_threads && executor.is_exhausted())?;
-    let ready = snapshot.threads.iter().filter(|thread| thread.is_virtual && thread.state == State::Runnable);
-    let victims: Vec<_> =
-        ready.map(|thread| thread.id).filter(|id| scheduler.workers.binary_search(id).is_err()).collect();
+    let scheduler = snapshot
+        .executors
+        .iter()
+        .find(|executor| executor.carries_virtual_threads && executor.is_exhausted())?;
+    let ready = snapshot
+        .threads
+        .iter()
+        .filter(|thread| thread.is_virtual && thread.state == State::Runnable);
+    let victims: Vec<_> = ready
+        .map(|thread| thread.id)
+        .filter(|id| scheduler.workers.binary_search(id).is_err())
+        .collect();
     let mut pools: Vec<_> = scheduler
         .workers
         .iter()
@@ -19,7 +26,11 @@ pub fn find(case: &Case<'_>) -> Option<Finding> {
         .collect();
     pools.sort_unstable();
     pools.dedup();
-    let basis = if snapshot.is_partial() { Basis::PartialDump } else { Basis::OneMoment };
+    let basis = if snapshot.is_partial() {
+        Basis::PartialDump
+    } else {
+        Basis::OneMoment
+    };
     (!victims.is_empty()).then(|| Finding {
         pools,
         culprits: scheduler.workers.clone(),

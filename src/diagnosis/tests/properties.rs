@@ -6,7 +6,9 @@ use proptest::test_runner::RngSeed;
 
 use super::scene::{BRIEF, LONG_MS, OLD, Scene, YOUNG, claimed, id, in_a_map};
 use crate::diagnosis::{Verdict, check};
-use crate::model::{Activity, Age, Basis, Claimant, Frame, Gap, Grade, Label, Loan, Pool, Snapshot, Text};
+use crate::model::{
+    Activity, Age, Basis, Claimant, Frame, Gap, Grade, Label, Loan, Pool, Snapshot, Text,
+};
 
 const THREADS: usize = 5;
 const POOLS: usize = 3;
@@ -21,10 +23,14 @@ enum Wants {
 /// Each pool's spare capacity, and the candidates for each of its loans.
 type Pools = Vec<(bool, Vec<Vec<usize>>)>;
 
-/// Plays out every choice of true holders and every order of the threads, and says who ever gets to finish.
+/// Plays out every choice of true holders and every order of the threads, and says
+/// who ever gets to finish.
 fn can_finish(pools: &Pools, wants: &[Wants]) -> Vec<bool> {
-    let loans: Vec<(usize, &Vec<usize>)> =
-        pools.iter().enumerate().flat_map(|(pool, (_, loans))| loans.iter().map(move |loan| (pool, loan))).collect();
+    let loans: Vec<(usize, &Vec<usize>)> = pools
+        .iter()
+        .enumerate()
+        .flat_map(|(pool, (_, loans))| loans.iter().map(move |loan| (pool, loan)))
+        .collect();
     let mut ever = 0usize;
     for world in 0..1usize << loans.len() {
         let holder = |loan: usize| loans[loan].1[(world >> loan & 1) % loans[loan].1.len()];
@@ -35,11 +41,15 @@ fn can_finish(pools: &Pools, wants: &[Wants]) -> Vec<bool> {
             let can_run = |thread: &usize| match &wants[*thread] {
                 Wants::Nothing | Wants::Pool { timed: true, .. } => true,
                 Wants::Pool { pool, .. } => {
-                    pools[*pool].0 || (0..loans.len()).any(|loan| loans[loan].0 == *pool && is_done(holder(loan)))
+                    pools[*pool].0
+                        || (0..loans.len())
+                            .any(|loan| loans[loan].0 == *pool && is_done(holder(loan)))
                 }
                 Wants::Lock { owners } => owners.iter().copied().all(is_done),
             };
-            let next = (0..THREADS).filter(can_run).map(|thread| done | 1 << thread);
+            let next = (0..THREADS)
+                .filter(can_run)
+                .map(|thread| done | 1 << thread);
             pending.extend(next.filter(|&state| !std::mem::replace(&mut seen[state], true)));
         }
     }
@@ -59,23 +69,38 @@ fn wants() -> impl Strategy<Value = Wants> {
 }
 
 fn scene_of(pools: &Pools, wants: &[Wants]) -> Scene {
-    let capacities: Vec<u32> = pools.iter().map(|(spare, loans)| loans.len() as u32 + u32::from(*spare)).collect();
+    let capacities: Vec<u32> = pools
+        .iter()
+        .map(|(spare, loans)| loans.len() as u32 + u32::from(*spare))
+        .collect();
     let mut scene = Scene::new(THREADS, &capacities);
     for (pool, (_, loans)) in pools.iter().enumerate() {
-        scene = loans.iter().fold(scene, |scene, candidates| scene.lends(pool, candidates));
+        scene = loans
+            .iter()
+            .fold(scene, |scene, candidates| scene.lends(pool, candidates));
     }
-    wants.iter().enumerate().fold(scene, |scene, (thread, wants)| match wants {
-        Wants::Nothing => scene,
-        Wants::Pool { pool, timed } => scene.waits(thread, *pool, *timed),
-        Wants::Lock { owners } => scene.blocks(thread, owners),
-    })
+    wants
+        .iter()
+        .enumerate()
+        .fold(scene, |scene, (thread, wants)| match wants {
+            Wants::Nothing => scene,
+            Wants::Pool { pool, timed } => scene.waits(thread, *pool, *timed),
+            Wants::Lock { owners } => scene.blocks(thread, owners),
+        })
 }
 
 fn any_pools() -> impl Strategy<Value = Pools> {
-    prop::collection::vec((prop::bool::weighted(0.1), prop::collection::vec(some_threads(), 1..=2)), POOLS)
+    prop::collection::vec(
+        (
+            prop::bool::weighted(0.1),
+            prop::collection::vec(some_threads(), 1..=2),
+        ),
+        POOLS,
+    )
 }
 
-/// One pool in any state, whose holders all do the same. `size` scales its loans, its holders and its waiters.
+/// One pool in any state, whose holders all do the same. `size` scales its loans, its holders and
+/// its waiters.
 #[derive(Clone, Debug)]
 struct Incident {
     custody: u8,
@@ -103,12 +128,20 @@ impl Incident {
         }
         let waiters = (size..3 * size).filter(|_| self.has_waiters);
         let scene = waiters.fold(scene, |scene, thread| scene.waits(thread, 0, false));
-        scene.aged(self.age).at(0..size, "work", 20).at(size..3 * size, "work", 10)
+        scene
+            .aged(self.age)
+            .at(0..size, "work", 20)
+            .at(size..3 * size, "work", 10)
     }
 }
 
 fn any_incident() -> impl Strategy<Value = Incident> {
-    let activities = vec![None, Some(Activity::Working), Some(Activity::Reading), Some(Activity::Sleeping)];
+    let activities = vec![
+        None,
+        Some(Activity::Working),
+        Some(Activity::Reading),
+        Some(Activity::Sleeping),
+    ];
     let ages = vec![OLD, OLD, YOUNG, BRIEF, Age::default()];
     let parts = (
         0..6u8,
@@ -128,23 +161,45 @@ fn any_incident() -> impl Strategy<Value = Incident> {
 
 fn any_scene() -> impl Strategy<Value = Scene> {
     prop_oneof![
-        (any_pools(), prop::collection::vec(wants(), THREADS)).prop_map(|(pools, wants)| scene_of(&pools, &wants)),
-        (any_incident(), 1..4usize, any::<bool>())
-            .prop_map(|(incident, size, is_compiled)| Scene { is_compiled, ..incident.scene(size) }),
+        (any_pools(), prop::collection::vec(wants(), THREADS))
+            .prop_map(|(pools, wants)| scene_of(&pools, &wants)),
+        (any_incident(), 1..4usize, any::<bool>()).prop_map(|(incident, size, is_compiled)| {
+            Scene {
+                is_compiled,
+                ..incident.scene(size)
+            }
+        }),
     ]
 }
 
 /// Each takes one fact away.
 const LOSSES: [fn(&mut Snapshot, Index); 5] = [
-    |scene, at| forget(scene, at, |loan| loan.claims = vec![Claimant::Unseen.on(Basis::Incomplete)]),
-    |scene, at| forget(scene, at, |loan| loan.claims.push(Claimant::Unseen.on(Basis::Incomplete))),
+    |scene, at| {
+        forget(scene, at, |loan| {
+            loan.claims = vec![Claimant::Unseen.on(Basis::Incomplete)]
+        })
+    },
+    |scene, at| {
+        forget(scene, at, |loan| {
+            loan.claims.push(Claimant::Unseen.on(Basis::Incomplete))
+        })
+    },
     |scene, at| forget(scene, at, |loan| loan.age.at_least_ms = None),
-    |scene, _| scene.locks.iter_mut().for_each(|lock| lock.guessed_owner = std::mem::take(&mut lock.readers).pop()),
+    |scene, _| {
+        scene
+            .locks
+            .iter_mut()
+            .for_each(|lock| lock.guessed_owner = std::mem::take(&mut lock.readers).pop())
+    },
     |scene, _| scene.gaps.push(Gap::MissingClasses { classes: 1 }),
 ];
 
 fn forget(snapshot: &mut Snapshot, at: Index, change: fn(&mut Loan)) {
-    let mut loans: Vec<&mut Loan> = snapshot.pools.iter_mut().flat_map(|pool| &mut pool.loans).collect();
+    let mut loans: Vec<&mut Loan> = snapshot
+        .pools
+        .iter_mut()
+        .flat_map(|pool| &mut pool.loans)
+        .collect();
     let chosen = at.index(loans.len());
     change(loans[chosen]);
 }
@@ -152,14 +207,18 @@ fn forget(snapshot: &mut Snapshot, at: Index, change: fn(&mut Loan)) {
 /// The surest grade of each fault that is found in each pool.
 fn surest(scene: &Scene, kind: Verdict, pool: Label) -> Option<Grade> {
     let findings = scene.diagnose().findings;
-    findings.iter().filter(|found| found.kind == kind && found.pools.contains(&pool)).map(|found| found.grade()).min()
+    findings
+        .iter()
+        .filter(|found| found.kind == kind && found.pools.contains(&pool))
+        .map(|found| found.grade())
+        .min()
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
-    /// With one candidate a loan the two agree. With several, the reduction may give a thread the benefit of
-    /// the doubt, but never calls one stuck that could finish.
+    /// With one candidate a loan the two agree. With several, the reduction may give a thread the
+    /// benefit of the doubt, but never calls one stuck that could finish.
     #[test]
     fn the_reduction_agrees_with_brute_force(
         mut pools in any_pools(),
@@ -216,7 +275,8 @@ proptest! {
             for &pool in &finding.pools {
                 let earlier = surest(&scene, finding.kind, pool);
                 prop_assert!(earlier.is_none_or(|earlier| earlier <= finding.grade()), "{:?}", finding);
-                // A circle that was part of a larger one, or of one with no time-out, can be left by itself.
+                // A circle that was part of a larger one, or of one with no time-out,
+                // can be left by itself.
                 let was_a_circle = finding.proof.is_some() && before.findings.iter().any(|found| found.proof.is_some());
                 prop_assert!(finding.grade() != Grade::Proved || earlier.is_some() || was_a_circle, "{:?}", finding);
             }

@@ -15,7 +15,8 @@ mirrored! {
         objects: u64,
         /// Loaded classes.
         classes: u64,
-        /// When the dump was written, in milliseconds since 1970. A thread dump has the JVM's local time, or 0.
+        /// When the dump was written, in milliseconds since 1970. A thread dump has
+        /// the JVM's local time, or 0.
         taken_at_ms: u64,
         /// The JVM's version.
         java_version: Option<Symbol>,
@@ -66,7 +67,8 @@ mirrored! {
             /// How many were met.
             objects: u32,
         },
-        /// The search for holders reached its limit, and some references to these loans are unknown.
+        /// The search for holders reached its limit, and some references to these
+        /// loans are unknown.
         SearchLimit {
             /// How many loans.
             loans: u32,
@@ -77,7 +79,8 @@ mirrored! {
             class: Symbol,
             /// Threads that wait inside it.
             waiters: u32,
-            /// The lines of a rule for `--rules` that may describe it, guessed from the names of its fields.
+            /// The lines of a rule for `--rules` that may describe it, guessed from
+            /// the names of its fields.
             #[serde(default)]
             draft_rule: Vec<Symbol>,
         },
@@ -90,11 +93,13 @@ mirrored! {
             /// The field that did not fit.
             cause: Symbol,
         },
-        /// Only thread dumps were read. They show no pool's counts or holders, and no executor's queue.
+        /// Only thread dumps were read. They show no pool's counts or holders, and no
+        /// executor's queue.
         NoHeap,
         /// The thread dump is cut short, or lists only some of the threads.
         SomeThreads,
-        /// The thread dump took its threads one after another, so a circle in it need never have been closed.
+        /// The thread dump took its threads one after another, so a circle in it need never have
+        /// been closed.
         TakenInTurn,
         /// The thread dump does not say whether these threads run, or are blocked on a monitor.
         UnknownStates {
@@ -108,7 +113,8 @@ mirrored! {
         },
         /// The JVM has virtual threads, which this form of thread dump leaves out.
         NoVirtualThreads,
-        /// Threads are in static initialisers. A heap dump shows them as running, even if they wait for each other.
+        /// Threads are in static initialisers. A heap dump shows them as running, even if they wait
+        /// for each other.
         Initialising {
             /// The classes that they initialise.
             classes: Vec<Symbol>,
@@ -164,7 +170,8 @@ mirrored! {
             /// The tasks in the queues of its executors.
             queued: u32,
         },
-        /// Only thread dumps were used. A heap dump of the same JVM, from another moment, shows no fault.
+        /// Only thread dumps were used. A heap dump of the same JVM, from another
+        /// moment, shows no fault.
         HeapWasHealthy,
         /// An earlier dump of the same JVM was compared.
         Compared {

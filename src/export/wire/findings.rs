@@ -43,7 +43,11 @@ impl Mirror for Finding {
         Self {
             kind: Mirror::of(&finding.kind),
             grade: Mirror::of(&finding.grade()),
-            evidence: finding.evidence.bases().map(|basis| Mirror::of(&basis)).collect(),
+            evidence: finding
+                .evidence
+                .bases()
+                .map(|basis| Mirror::of(&basis))
+                .collect(),
             reason: Mirror::of(&finding.reason),
             pools: Mirror::of(&finding.pools),
             loans: Mirror::of(&finding.loans),
@@ -73,18 +77,23 @@ impl Mirror for Finding {
 
 impl Finding {
     pub fn is_a_proved_circle(&self) -> bool {
-        matches!((&self.kind, &self.grade), (Verdict::Deadlock | Verdict::TimedDeadlock, Grade::Proved))
+        matches!(
+            (&self.kind, &self.grade),
+            (Verdict::Deadlock | Verdict::TimedDeadlock, Grade::Proved)
+        )
     }
 }
 
 mirrored! {
-    /// The kind of a finding, and the verdict on a dump. Between equally urgent findings, this is the order to fix them in.
+    /// The kind of a finding, and the verdict on a dump. Between equally urgent findings, this is
+    /// the order to fix them in.
     enum Verdict for diagnosis::Verdict {
         /// A circular wait that nothing will break.
         Deadlock,
         /// A circular wait that a time-out or reclaiming will break, until it forms again.
         TimedDeadlock,
-        /// A session sits in an open transaction while others wait in the database, probably for its locks.
+        /// A session sits in an open transaction while others wait in the database,
+        /// probably for its locks.
         IdleInTransaction,
         /// Members lent for long that no working thread holds.
         Leak,
@@ -161,7 +170,8 @@ mirrored! {
         MayBeCancelled,
         /// A holder sleeps after a borrow has failed, and will probably try again.
         Retrying,
-        /// A session is taken to have the locks that its last statement takes, and others to wait for those.
+        /// A session is taken to have the locks that its last statement takes, and
+        /// others to wait for those.
         LocksOfAStatement,
         /// One of several threads is initialising the class, and the dump does not say which.
         OneOfTheInitialisers,
@@ -169,9 +179,11 @@ mirrored! {
         GuessedHolder,
         /// No thread dump says who owns the monitor.
         GuessedOwner,
-        /// A thread or a task has the awaited object at hand, and is taken to be the one to end the wait.
+        /// A thread or a task has the awaited object at hand, and is taken to be the
+        /// one to end the wait.
         GuessedHelper,
-        /// A session has an open transaction, but its last statement does not show the locks that others want.
+        /// A session has an open transaction, but its last statement does not show the locks that
+        /// others want.
         GuessedLocks,
         /// A callback or scheduled work has the member too, and may return it.
         HandedOn,
@@ -241,7 +253,8 @@ mirrored! {
 }
 
 mirrored! {
-    /// The four Coffman conditions. Culprits and victims together are closed: none waits for a thread outside them.
+    /// The four Coffman conditions. Culprits and victims together are closed: none waits for a
+    /// thread outside them.
     struct Proof for diagnosis::Proof {
         /// The resources on a cycle. None has a unit to give.
         mutual_exclusion: Vec<Label>,
@@ -249,7 +262,8 @@ mirrored! {
         hold_and_wait: Vec<Address>,
         /// What could break the wait.
         no_preemption: Preemption,
-        /// A shortest cycle. The next link's thread holds what this link's waits for, and the last leads to the first.
+        /// A shortest cycle. The next link's thread holds what this link's waits for, and the last
+        /// leads to the first.
         circular_wait: Vec<Link>,
         /// Other resources that the victims wait for, or that the cycle depends on.
         behind: Vec<Label>,

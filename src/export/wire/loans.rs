@@ -27,7 +27,8 @@ pub struct Loan {
     /// It has been out for at most this long.
     #[serde(default)]
     pub age_at_most_ms: Option<u64>,
-    /// Where the borrow is not recorded: the pool last noted the member at least this long ago, before it lent it.
+    /// Where the borrow is not recorded: the pool last noted the member at least this long ago,
+    /// before it lent it.
     pub unreturned_ms: Option<u64>,
     /// The upper bound on the same time.
     #[serde(default)]
@@ -125,9 +126,18 @@ impl Mirror for Loan {
             awaits_its_peer: self.awaits_its_peer,
             asks_again: self.asks_again,
             unmoved: self.unmoved.into_model(),
-            age: Age { at_least_ms: self.age_ms, at_most_ms: self.age_at_most_ms },
-            unreturned: Age { at_least_ms: self.unreturned_ms, at_most_ms: self.unreturned_at_most_ms },
-            unused: Age { at_least_ms: self.unused_ms, at_most_ms: self.unused_at_most_ms },
+            age: Age {
+                at_least_ms: self.age_ms,
+                at_most_ms: self.age_at_most_ms,
+            },
+            unreturned: Age {
+                at_least_ms: self.unreturned_ms,
+                at_most_ms: self.unreturned_at_most_ms,
+            },
+            unused: Age {
+                at_least_ms: self.unused_ms,
+                at_most_ms: self.unused_at_most_ms,
+            },
             claims: self.claims.unwrap_or_default().into_model(),
             ..model::Loan::default()
         };
@@ -177,10 +187,18 @@ impl Mirror for Claimant {
 
     fn of(claimant: &model::Claimant) -> Self {
         match claimant {
-            model::Claimant::Thread(id) => Self::Thread { thread: Mirror::of(id) },
-            model::Claimant::Task(label) => Self::Task { executor: Mirror::of(label) },
-            model::Claimant::IdleThread(id) => Self::IdleThread { thread: Mirror::of(id) },
-            model::Claimant::Onlooker(id) => Self::Onlooker { thread: Mirror::of(id) },
+            model::Claimant::Thread(id) => Self::Thread {
+                thread: Mirror::of(id),
+            },
+            model::Claimant::Task(label) => Self::Task {
+                executor: Mirror::of(label),
+            },
+            model::Claimant::IdleThread(id) => Self::IdleThread {
+                thread: Mirror::of(id),
+            },
+            model::Claimant::Onlooker(id) => Self::Onlooker {
+                thread: Mirror::of(id),
+            },
             model::Claimant::Queue => Self::Queue,
             model::Claimant::Callback => Self::Callback,
             model::Claimant::Library => Self::Library,
@@ -234,7 +252,8 @@ pub enum Doubt {
     AlsoKept,
     /// A callback or an open request also has it.
     HandedOn,
-    /// Only in an export of release 0.1.0: a registry lists the holder's object, and scheduled work may close it.
+    /// Only in an export of release 0.1.0: a registry lists the holder's object, and scheduled work
+    /// may close it.
     Watched,
     /// The holders reach it only through an object that they share.
     SharedObject,
@@ -253,8 +272,12 @@ impl Doubt {
             (model::Basis::Shared, Self::SharedObject),
             (model::Basis::Incomplete, Self::UnseenReferences),
         ];
-        let first = doubts.into_iter().find(|&(basis, _)| loan.evidence.has(basis));
-        first.filter(|_| loan.custody == model::Custody::Held).map(|(_, doubt)| doubt)
+        let first = doubts
+            .into_iter()
+            .find(|&(basis, _)| loan.evidence.has(basis));
+        first
+            .filter(|_| loan.custody == model::Custody::Held)
+            .map(|(_, doubt)| doubt)
     }
 }
 
@@ -315,7 +338,8 @@ mirrored! {
         },
         /// An object that many threads or objects refer to, or that the JVM keeps.
         Shared,
-        /// An object that nothing is seen to refer to, and that has survived a collection all the same.
+        /// An object that nothing is seen to refer to, and that has survived a
+        /// collection all the same.
         Unseen,
         /// An object that nothing refers to. Only a dump with garbage has these.
         Garbage,

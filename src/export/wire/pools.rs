@@ -48,14 +48,17 @@ pub struct Pool {
     /// Requests in its queue that were cancelled before their time was up, as by an interrupt.
     #[serde(default)]
     pub cancelled: u32,
-    /// Threads inside the pool's code that do not wait: each may have a member that nothing else shows.
+    /// Threads inside the pool's code that do not wait: each may have a member that
+    /// nothing else shows.
     pub in_transit: u32,
     /// Of those, the borrowers that were waiting and have just been woken.
     #[serde(default)]
     pub woken: u32,
-    /// Loans that a thread may have where no dump shows it, as in an object that the compiler has dissolved.
+    /// Loans that a thread may have where no dump shows it, as in an object that the
+    /// compiler has dissolved.
     pub unseen_holders: u32,
-    /// Requests with no answer, on members whose oldest one has timed out or is over 10 s old. The members may be idle.
+    /// Requests with no answer, on members whose oldest one has timed out or is over 10 s old. The
+    /// members may be idle.
     #[serde(default)]
     pub overdue: u32,
     /// Threads that are creating a member.
@@ -179,8 +182,14 @@ impl Mirror for Pool {
             loans_gained: self.loans_gained.into_model(),
             turned_over: self.turned_over.into_model(),
             history: self.history.into_model(),
-            quiet: Age { at_least_ms: self.quiet_ms, at_most_ms: self.quiet_at_most_ms },
-            creating: Age { at_least_ms: self.creating_ms, at_most_ms: self.creating_at_most_ms },
+            quiet: Age {
+                at_least_ms: self.quiet_ms,
+                at_most_ms: self.quiet_at_most_ms,
+            },
+            creating: Age {
+                at_least_ms: self.creating_ms,
+                at_most_ms: self.creating_at_most_ms,
+            },
         }
     }
 }
@@ -262,7 +271,8 @@ mirrored! {
         failed_validation: u64,
         /// The latest evidence, in garbage or from an earlier dump, is of a failed check.
         failing_now: bool,
-        /// Every lent member is on its first loan, and at least as many have been thrown away after use.
+        /// Every lent member is on its first loan, and at least as many have been
+        /// thrown away after use.
         #[serde(default)]
         replacing: bool,
     }

@@ -41,7 +41,12 @@ impl<'de> Visitor<'de> for StacksVisitor {
         let mut known: HashMap<Frame, model::Frame> = HashMap::new();
         let mut stacks = Vec::new();
         while let Some(frames) = list.next_element::<Vec<Frame>>()? {
-            let share = |frame| known.entry(frame).or_insert_with_key(|new| new.clone().into_model()).clone();
+            let share = |frame| {
+                known
+                    .entry(frame)
+                    .or_insert_with_key(|new| new.clone().into_model())
+                    .clone()
+            };
             stacks.push(frames.into_iter().map(share).collect());
         }
         Ok(Stacks(stacks))

@@ -34,7 +34,9 @@ macro_rules! string {
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 let read: fn(&str) -> Result<$model, &'static str> = $read;
-                read(&String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+                read(&String::deserialize(deserializer)?)
+                    .map(Self)
+                    .map_err(serde::de::Error::custom)
             }
         }
 
@@ -75,6 +77,10 @@ impl Copy for Address {}
 impl Copy for Label {}
 
 fn endpoint(text: &str) -> Result<Text, &'static str> {
-    let parts = text.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse().ok()?)));
-    parts.and_then(|(host, port)| Text::endpoint(host, port)).ok_or("an endpoint looks like db:5432")
+    let parts = text
+        .rsplit_once(':')
+        .and_then(|(host, port)| Some((host, port.parse().ok()?)));
+    parts
+        .and_then(|(host, port)| Text::endpoint(host, port))
+        .ok_or("an endpoint looks like db:5432")
 }

@@ -12,7 +12,8 @@ use crate::model::{self, Age};
 pub struct Thread {
     /// The address of its `Thread` object. With no heap dump, its position in the thread dump.
     pub id: Address,
-    /// The plain part of its name, and if that is not all of it, its number. A virtual thread that has none is `virtual-` and its number.
+    /// The plain part of its name, and if that is not all of it, its number. A virtual thread that
+    /// has none is `virtual-` and its number.
     pub name: Name,
     /// `Thread.getId()`, the number after `#` in a thread dump.
     pub number: Option<i64>,
@@ -96,10 +97,16 @@ impl Mirror for Thread {
             stack: self.stack.into_model(),
             intercepted: self.intercepted.into_model().map(Box::new),
             unmoved: self.unmoved.into_model(),
-            age: Age { at_least_ms: None, at_most_ms: self.age_at_most_ms },
+            age: Age {
+                at_least_ms: None,
+                at_most_ms: self.age_at_most_ms,
+            },
             still_ms: self.still_ms,
             has_run: self.has_run,
-            request_age: Age { at_least_ms: self.request_age_ms, at_most_ms: self.request_age_at_most_ms },
+            request_age: Age {
+                at_least_ms: self.request_age_ms,
+                at_most_ms: self.request_age_at_most_ms,
+            },
             fingerprint: None,
         }
     }
@@ -187,11 +194,21 @@ impl Mirror for Frame {
 
     fn of(frame: &model::Frame) -> Self {
         let (class, method) = (Mirror::of(&frame.class), Mirror::of(&frame.method));
-        Self { class, method, file: Mirror::of(&frame.file), line: frame.line }
+        Self {
+            class,
+            method,
+            file: Mirror::of(&frame.file),
+            line: frame.line,
+        }
     }
 
     fn into_model(self) -> model::Frame {
-        model::Frame::new(self.class.into_model(), self.method.into_model(), self.file.into_model(), self.line)
+        model::Frame::new(
+            self.class.into_model(),
+            self.method.into_model(),
+            self.file.into_model(),
+            self.line,
+        )
     }
 }
 

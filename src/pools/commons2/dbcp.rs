@@ -1,4 +1,5 @@
-//! DBCP2, and Tomcat's relocated copy. The borrower's wrapper lets go of the member when it is closed.
+//! DBCP2, and Tomcat's relocated copy. The borrower's wrapper lets go of the member
+//! when it is closed.
 
 use super::{Client, PoolFacts};
 use crate::heap::Object;
@@ -22,7 +23,9 @@ impl Client for Dbcp2 {
         facts.pool.library = "DBCP2".into();
         jdbc::describe(
             facts,
-            pool.text("factory.connectionFactory|_connFactory.connectionString|connectionUri|_connectUri"),
+            pool.text(
+                "factory.connectionFactory|_connFactory.connectionString|connectionUri|_connectUri",
+            ),
         );
         if let Ok(wait) = pool.millis("maxWaitDuration|maxWait|maxWaitMillis") {
             facts.set(Role::WaitLimit, "maxWaitMillis", wait);
@@ -30,7 +33,11 @@ impl Client for Dbcp2 {
         for source in jvm.pointing_at("dbcp2.BasicDataSource", "connectionPool", pool) {
             facts.known_as(source);
             // The data source hands this to its pool only if it is to take loans back too.
-            facts.set(Role::TrackBorrows, "logAbandoned", source.flag("abandonedConfig.logAbandoned") == Ok(true));
+            facts.set(
+                Role::TrackBorrows,
+                "logAbandoned",
+                source.flag("abandonedConfig.logAbandoned") == Ok(true),
+            );
         }
         for member in &mut facts.members {
             member.is_wrapped = true;

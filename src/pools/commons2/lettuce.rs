@@ -20,14 +20,25 @@ impl Client for Lettuce {
         let uri = pool
             .get("factory.connectionSupplier")
             .ok()
-            .and_then(|supplier| supplier.nearest(STEPS_TO_THE_URI, |object| object.is_a("RedisURI")));
+            .and_then(|supplier| {
+                supplier.nearest(STEPS_TO_THE_URI, |object| object.is_a("RedisURI"))
+            });
         facts.pool.endpoint = uri.and_then(|path| path.last()?.as_endpoint());
 
         for member in &mut facts.members {
-            let Some(connection) = jvm.heap.object(member.handles[0]) else { continue };
-            // Spring borrows one connection for all its non-blocking commands, and never gives it back.
-            let sharers = ["LettuceConnectionFactory$SharedConnection", "LettuceConnectionFactory"];
-            if sharers.into_iter().any(|class| !jvm.pointing_at(class, "connection", connection).is_empty()) {
+            let Some(connection) = jvm.heap.object(member.handles[0]) else {
+                continue;
+            };
+            // Spring borrows one connection for all its non-blocking commands, and
+            // never gives it back.
+            let sharers = [
+                "LettuceConnectionFactory$SharedConnection",
+                "LettuceConnectionFactory",
+            ];
+            if sharers
+                .into_iter()
+                .any(|class| !jvm.pointing_at(class, "connection", connection).is_empty())
+            {
                 member.set_kept_by_design();
                 member.handles.clear();
                 member.parts.clear();

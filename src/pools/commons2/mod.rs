@@ -1,4 +1,5 @@
-//! Apache commons-pool2, plain and keyed. The clients built on it add what they know in their own files.
+//! Apache commons-pool2, plain and keyed. The clients built on it add what they know
+//! in their own files.
 
 mod dbcp;
 mod dbcp_by_user;
@@ -22,7 +23,12 @@ trait Client: Sync {
     fn describe<'h>(&self, jvm: &Jvm<'h>, pool: Object<'h>, facts: &mut PoolFacts);
 }
 
-const CLIENTS: [&dyn Client; 4] = [&jedis::Jedis, &dbcp::Dbcp2, &dbcp_by_user::Dbcp2ByUser, &lettuce::Lettuce];
+const CLIENTS: [&dyn Client; 4] = [
+    &jedis::Jedis,
+    &dbcp::Dbcp2,
+    &dbcp_by_user::Dbcp2ByUser,
+    &lettuce::Lettuce,
+];
 
 impl PoolReader for CommonsPool2 {
     fn name(&self) -> &str {
@@ -40,7 +46,8 @@ impl PoolReader for CommonsPool2 {
             "impl.GenericKeyedObjectPool$ObjectDeque",
             "datasources.PooledConnectionAndInfo",
             "cpdsadapter.PooledConnectionImpl",
-            // Lettuce's own plumbing reaches every connection, and so does Spring's record of where each came from.
+            // Lettuce's own plumbing reaches every connection, and so does Spring's record of where
+            // each came from.
             "lettuce.core.AbstractRedisClient",
             "lettuce.core.protocol.DefaultEndpoint",
             "lettuce.core.protocol.ReconnectionHandler",
@@ -75,19 +82,33 @@ impl PoolReader for CommonsPool2 {
         }
         // A key is never printed: Carmine's holds the password.
         let deques = pool.get("poolMap")?.values()?;
-        let mut keys =
-            deques.into_iter().map(|deque| read_deque(jvm, pool, deque, "maxTotalPerKey")).collect::<Read<Vec<_>>>()?;
+        let mut keys = deques
+            .into_iter()
+            .map(|deque| read_deque(jvm, pool, deque, "maxTotalPerKey"))
+            .collect::<Read<Vec<_>>>()?;
         share_limit(&mut keys, pool, "maxTotal", pool.int("maxTotal")?);
         Ok(keys)
     }
 }
 
 /// `store` is the pool itself, or one key's `ObjectDeque`. Their fields have the same names.
-fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &str) -> Read<PoolFacts> {
+fn read_deque<'h>(
+    jvm: &Jvm<'h>,
+    pool: Object<'h>,
+    store: Object<'h>,
+    limit: &str,
+) -> Read<PoolFacts> {
     let mut facts = PoolFacts::new("commons-pool2", Purpose::Other, pool);
     let (deque, all) = (store.get("idleObjects")?, store.get("allObjects")?);
     let not_empty = deque.get("notEmpty")?;
-    facts.add_parts([store, deque, not_empty, deque.get("lock")?, deque.get("lock.sync")?, all]);
+    facts.add_parts([
+        store,
+        deque,
+        not_empty,
+        deque.get("lock")?,
+        deque.get("lock.sync")?,
+        all,
+    ]);
     facts.set_capacity(limit, pool.int(limit)?);
     facts.pool.idle = deque.count("count")?;
     facts.pool.closed = pool.flag("closed")?;
@@ -101,8 +122,10 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
         let returned_at = pooled.millis("lastReturnInstant|lastReturnTimeMillis|lastReturnTime")?;
         latest = latest.max(borrowed_at).max(returned_at);
         let state = pooled.constant("state")?;
-        // One that is being returned, or that a borrower has found the evictor testing, is not in the deque.
-        let is_out = state == "RETURNING" || state.ends_with("_RETURN_TO_HEAD") || state == "VALIDATION";
+        // One that is being returned, or that a borrower has found the evictor
+        // testing, is not in the deque.
+        let is_out =
+            state == "RETURNING" || state.ends_with("_RETURN_TO_HEAD") || state == "VALIDATION";
         if state != "ALLOCATED" && !(is_out && jvm.is_in_hand(pooled)) {
             facts.idle_members.extend(pooled.id_of("object")?);
         } else {
@@ -121,10 +144,16 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     }
     facts.set_members(members);
     facts.last_moved = Stamp::wall(latest);
-    facts.pool.changing =
-        store.count("createCount")?.saturating_sub(facts.pool.borrowed.saturating_add(facts.pool.idle));
-    let (destroyed, failed_validation) = (pool.int("destroyedCount")?, pool.int("destroyedByBorrowValidationCount")?);
-    let thrown_away = destroyed.saturating_sub(failed_validation).saturating_sub(pool.int("destroyedByEvictorCount")?);
+    facts.pool.changing = store
+        .count("createCount")?
+        .saturating_sub(facts.pool.borrowed.saturating_add(facts.pool.idle));
+    let (destroyed, failed_validation) = (
+        pool.int("destroyedCount")?,
+        pool.int("destroyedByBorrowValidationCount")?,
+    );
+    let thrown_away = destroyed
+        .saturating_sub(failed_validation)
+        .saturating_sub(pool.int("destroyedByEvictorCount")?);
     facts.pool.counters = Some(Counters {
         borrowed: pool.int("borrowedCount")? as u64,
         created: pool.int("createdCount")? as u64,
@@ -137,7 +166,10 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
     facts.borrows = facts.pool.counters.map(|counters| counters.borrowed);
 
     facts.add_waiters(jvm.condition_waiters(not_empty)?);
-    if store.int("makeObjectCount").is_ok_and(|running| running > 0) {
+    if store
+        .int("makeObjectCount")
+        .is_ok_and(|running| running > 0)
+    {
         add_waiters_for_creation(jvm, store, &mut facts);
     }
 
@@ -160,7 +192,15 @@ fn read_deque<'h>(jvm: &Jvm<'h>, pool: Object<'h>, store: Object<'h>, limit: &st
 /// Returns whether the evictor takes abandoned members back.
 fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
     let wait = pool.field_name("maxWaitDuration|maxWait|maxWaitMillis")?;
-    facts.set(Role::WaitLimit, if wait == "maxWaitMillis" { wait } else { "maxWait" }, pool.millis(wait)?);
+    facts.set(
+        Role::WaitLimit,
+        if wait == "maxWaitMillis" {
+            wait
+        } else {
+            "maxWait"
+        },
+        pool.millis(wait)?,
+    );
     facts.set(Role::Validate, "testOnBorrow", pool.flag("testOnBorrow")?);
     let min_idle = pool.field_name("minIdle|minIdlePerKey")?;
     facts.set(Role::MinIdle, min_idle, pool.int(min_idle)?);
@@ -169,7 +209,11 @@ fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
     }
     let config = pool.nullable("abandonedConfig")?;
     let flag = |name| config.map_or(Ok(false), |config| config.flag(name));
-    facts.set(Role::Reclaim, "removeAbandonedOnMaintenance", flag("removeAbandonedOnMaintenance")?);
+    facts.set(
+        Role::Reclaim,
+        "removeAbandonedOnMaintenance",
+        flag("removeAbandonedOnMaintenance")?,
+    );
     if flag("removeAbandonedOnBorrow")? {
         facts.set(Role::ReclaimOnBorrow, "removeAbandonedOnBorrow", true);
     }
@@ -177,28 +221,49 @@ fn read_settings(pool: Object<'_>, facts: &mut PoolFacts) -> Read<bool> {
     Ok(flag("removeAbandonedOnMaintenance")? && pool.id_of("evictor")?.is_some())
 }
 
-/// Since 2.4.3, a borrower that finds the pool full while a factory call runs stays in `create` until that
-/// call ends: in `Object.wait`, or since 2.12.1 in a busy loop if it has no time limit.
+/// Since 2.4.3, a borrower that finds the pool full while a factory call runs stays in `create`
+/// until that call ends: in `Object.wait`, or since 2.12.1 in a busy loop if it has no time limit.
 fn add_waiters_for_creation<'h>(jvm: &Jvm<'h>, store: Object<'h>, facts: &mut PoolFacts) {
-    // A creator has the factory's frames on top of `create`. A waiter has only the JDK's and the pool's own.
+    // A creator has the factory's frames on top of `create`. A waiter has only the
+    // JDK's and the pool's own.
     let waits_in_create = |frames: &[Frame]| {
-        let mut top = frames.iter().take_while(|frame| frame.is_jdk || frame.class.ends_with("ObjectPool"));
+        let mut top = frames
+            .iter()
+            .take_while(|frame| frame.is_jdk || frame.class.ends_with("ObjectPool"));
         top.any(|frame| frame.is_any(&CommonsPool2.creation_frames()))
     };
-    facts.add_waiters(jvm.threads.with_local(store.id()).filter(|thread| waits_in_create(jvm.threads.frames(thread))));
+    facts.add_waiters(
+        jvm.threads
+            .with_local(store.id())
+            .filter(|thread| waits_in_create(jvm.threads.frames(thread))),
+    );
 }
 
-/// `borrowedBy` is an exception up to 2.4.2, and later has a snapshot: a throwable, or just the classes.
+/// `borrowedBy` is an exception up to 2.4.2, and later has a snapshot: a throwable,
+/// or just the classes.
 fn borrow_stack(pooled: Object<'_>) -> Vec<Frame> {
-    let Ok(record) = pooled.get("borrowedBy.snapshot").or_else(|_| pooled.get("borrowedBy")) else { return Vec::new() };
-    let Ok(classes) = record.get("stack").and_then(Object::elements) else { return record.recorded_stack() };
-    let classes = classes.into_iter().filter_map(|weak| pooled.heap.classes.get(weak.id_of("referent").ok()??));
-    classes.map(|class| Frame::without_line(Text::symbol(&class.name), "?".into())).collect()
+    let Ok(record) = pooled
+        .get("borrowedBy.snapshot")
+        .or_else(|_| pooled.get("borrowedBy"))
+    else {
+        return Vec::new();
+    };
+    let Ok(classes) = record.get("stack").and_then(Object::elements) else {
+        return record.recorded_stack();
+    };
+    let classes = classes
+        .into_iter()
+        .filter_map(|weak| pooled.heap.classes.get(weak.id_of("referent").ok()??));
+    classes
+        .map(|class| Frame::without_line(Text::symbol(&class.name), "?".into()))
+        .collect()
 }
 
 /// The name under which the pool is registered, unless it is the default `pool`, `pool2` and so on.
 fn jmx_name(pool: Object<'_>) -> Option<String> {
     let canonical = pool.text("objectName|oname._canonicalName")?;
-    let name = canonical.split([':', ',']).find_map(|property| property.strip_prefix("name="))?;
+    let name = canonical
+        .split([':', ','])
+        .find_map(|property| property.strip_prefix("name="))?;
     (name.trim_end_matches(|c: char| c.is_ascii_digit()) != "pool").then(|| name.to_owned())
 }

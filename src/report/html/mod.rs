@@ -30,7 +30,9 @@ pub fn write(document: &Document, words: &Words<'_>) -> String {
                 section #findings { (findings(blocks.unwrap_or_default(), links)) }
                 (diagram::draw(&Graph::of(words)))
             }
-            div.charts { (charts::pool_bars(words)) (charts::loan_ages(words)) (charts::holds_by_wants(words)) }
+            div.charts {
+                (charts::pool_bars(words)) (charts::loan_ages(words)) (charts::holds_by_wants(words))
+            }
             (resources::pools(words, links))
             (resources::others(words, links))
             (threads::list(words, links))
@@ -47,7 +49,11 @@ pub fn write_plain(document: &Document) -> String {
     let links = &Links::new(&nothing, std::iter::empty());
     page(
         document,
-        &html! { main.overview { section { @for block in &document.blocks { (write_block(block, links)) } } } },
+        &html! {
+            main.overview {
+                section { @for block in &document.blocks { (write_block(block, links)) } }
+            }
+        },
     )
 }
 
@@ -71,10 +77,13 @@ fn page(document: &Document, body: &Markup) -> String {
 
 /// The first finding is open. The others show their headlines, and open in full.
 fn findings(blocks: &[Block], links: &Links<'_>) -> Markup {
-    let parts = blocks.chunk_by(|_, next| !matches!(next, Block::Headline { .. } | Block::Heading(_)));
+    let parts =
+        blocks.chunk_by(|_, next| !matches!(next, Block::Headline { .. } | Block::Heading(_)));
     html! {
         @for (number, part) in parts.enumerate() { @match part {
-            [Block::Headline { tone, title, text }, rest @ ..] if number > 0 && !rest.is_empty() => details.finding.(class_of(*tone)) {
+            [Block::Headline {
+                tone, title, text
+            }, rest @ ..] if number > 0 && !rest.is_empty() => details.finding.(class_of(*tone)) {
                 summary { b { (plain(title)) } " " (links.text(text)) }
                 @for block in rest { (write_block(block, links)) }
             },
@@ -86,7 +95,9 @@ fn findings(blocks: &[Block], links: &Links<'_>) -> Markup {
 fn write_block(block: &Block, links: &Links<'_>) -> Markup {
     html! {
         @match block {
-            Block::Headline { tone, title, text } => header.(class_of(*tone)) { h1 { (plain(title)) } p { (links.text(text)) } },
+            Block::Headline { tone, title, text } => header.(class_of(*tone)) {
+                h1 { (plain(title)) } p { (links.text(text)) }
+            },
             Block::Heading(text) => h2 { (plain(text)) },
             Block::Table(table) => (write_table(table, links)),
             Block::Facts(facts) => dl { @for fact in facts { (write_fact(fact, links)) } },
@@ -109,7 +120,11 @@ fn write_fact(fact: &Fact, links: &Links<'_>) -> Markup {
         dt { (fact.label) }
         dd { @for line in &fact.lines {
             @let is_long = line.has_a_label();
-            p.long[is_long] { @if !line.lead.is_empty() { b { (line.lead) } " " } span { (links.text(&line.text)) } }
+            p.long[is_long] {
+                @if !line.lead.is_empty() { b { (line.lead) } " " } span {
+                    (links.text(&line.text))
+                }
+            }
         } }
     }
 }
@@ -118,7 +133,13 @@ fn write_table(table: &Table, links: &Links<'_>) -> Markup {
     html! {
         div.scroll { table {
             tr { @for (title, numeric) in &table.columns { th.number[*numeric] { (title) } } }
-            @for row in &table.rows { tr { @for (cell, column) in row.iter().zip(&table.columns) { td.number[column.1] { (links.text(cell)) } } } }
+            @for row in &table.rows {
+                tr {
+                    @for (cell, column) in row.iter().zip(&table.columns) {
+                        td.number[column.1] { (links.text(cell)) }
+                    }
+                }
+            }
         } }
         @if let Some(rest) = &table.rest { p.aside { (plain(rest)) } }
     }

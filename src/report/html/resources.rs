@@ -23,16 +23,37 @@ pub fn pools(words: &Words<'_>, links: &Links<'_>) -> Markup {
 }
 
 fn pool_entry<'a>(words: &Words<'a>, links: &Links<'_>, pool: &'a Pool) -> Markup {
-    let parts = pool.parts.iter().chain(&pool.idle_parts).map(|part| part.address);
-    let of_loans = pool.loans.iter().flat_map(|loan| loan.member.iter().chain(&loan.parts)).map(|part| part.address);
-    let addresses: Vec<String> = parts.chain(of_loans).map(|address| address.to_string()).collect();
+    let parts = pool
+        .parts
+        .iter()
+        .chain(&pool.idle_parts)
+        .map(|part| part.address);
+    let of_loans = pool
+        .loans
+        .iter()
+        .flat_map(|loan| loan.member.iter().chain(&loan.parts))
+        .map(|part| part.address);
+    let addresses: Vec<String> = parts
+        .chain(of_loans)
+        .map(|address| address.to_string())
+        .collect();
     html! {
         details.entry id=(pool.label) data-words=(addresses.join(" ")) {
-            summary { b { (pool.label) } " " (plain(&pool_title(pool))) ", " (plain(&pool.library)) ", " (in_use(pool)) " in use" }
+            summary {
+                b {
+                    (pool.label)
+                } " " (plain(&pool_title(pool))) ", " (plain(&pool.library)) ", " (in_use(pool)) " in use"
+            }
             dl {
                 dt { "Object" } dd { (plain(&pool.class)) " " (pool.address) }
-                @if let Some(settings) = words.settings(pool) { dt { "Settings" } dd { (plain(&settings)) } }
-                @if !pool.loans.is_empty() { dt { "Loans" } dd { ul { @for loan in &pool.loans { li { (loan_line(words, links, loan)) } } } } }
+                @if let Some(settings) = words.settings(pool) {
+                    dt { "Settings" } dd { (plain(&settings)) }
+                }
+                @if !pool.loans.is_empty() {
+                    dt { "Loans" } dd {
+                        ul { @for loan in &pool.loans { li { (loan_line(words, links, loan)) } } }
+                    }
+                }
                 (threads("Waiting", &pool.waiters, links))
                 (threads("Creating", &pool.creators, links))
             }
@@ -42,13 +63,19 @@ fn pool_entry<'a>(words: &Words<'a>, links: &Links<'_>, pool: &'a Pool) -> Marku
 
 fn loan_line<'a>(words: &Words<'a>, links: &Links<'_>, loan: &'a Loan) -> Markup {
     html! {
-        @for (at, &holder) in loan.holders.iter().take(THREADS_LISTED).enumerate() { @if at > 0 { " or " } (links.thread(holder)) }
+        @for (at, &holder) in loan.holders.iter().take(THREADS_LISTED).enumerate() {
+            @if at > 0 { " or " } (links.thread(holder))
+        }
         (plain(&words.about_a_loan(loan)))
     }
 }
 
 pub fn others(words: &Words<'_>, links: &Links<'_>) -> Markup {
-    let labels: Vec<Label> = words.snapshot.resources().filter(|label| !label.is_pool()).collect();
+    let labels: Vec<Label> = words
+        .snapshot
+        .resources()
+        .filter(|label| !label.is_pool())
+        .collect();
     html! {
         @if !labels.is_empty() { section #others {
             h2 { "Locks, futures and executors" }
@@ -63,22 +90,46 @@ fn entry(words: &Words<'_>, links: &Links<'_>, label: Label) -> Markup {
     let (summary, role, owners, queues) = match (label.kind, helpers) {
         (ResourceKind::Executor, _) => {
             let executor = &snapshot.executors[index];
-            (Some(words.executor_line(executor)), "Workers", executor.workers.clone(), &[][..])
+            (
+                Some(words.executor_line(executor)),
+                "Workers",
+                executor.workers.clone(),
+                &[][..],
+            )
         }
-        (_, Some(helpers)) => (None, "May end it", helpers.threads.clone(), &helpers.executors[..]),
-        (ResourceKind::Future, _) => {
-            (None, "Run by", snapshot.futures[index].runners.clone(), &snapshot.futures[index].queued_in[..])
-        }
-        _ => {
-            (None, if words.is_owner_guessed(label) { "May have it" } else { "Held by" }, words.owners(label), &[][..])
-        }
+        (_, Some(helpers)) => (
+            None,
+            "May end it",
+            helpers.threads.clone(),
+            &helpers.executors[..],
+        ),
+        (ResourceKind::Future, _) => (
+            None,
+            "Run by",
+            snapshot.futures[index].runners.clone(),
+            &snapshot.futures[index].queued_in[..],
+        ),
+        _ => (
+            None,
+            if words.is_owner_guessed(label) {
+                "May have it"
+            } else {
+                "Held by"
+            },
+            words.owners(label),
+            &[][..],
+        ),
     };
     html! {
         details.entry id=(label) {
-            summary { (plain(&summary.unwrap_or_else(|| format!("{} {}", words.noun(label), words.title(label))))) }
+            summary {
+                (plain(&summary.unwrap_or_else(|| format!("{} {}", words.noun(label), words.title(label)))))
+            }
             dl {
                 (threads(role, &owners, links))
-                @if !queues.is_empty() { dt { "Queued in" } dd { @for &queue in queues { (link_to(queue)) " " } } }
+                @if !queues.is_empty() {
+                    dt { "Queued in" } dd { @for &queue in queues { (link_to(queue)) " " } }
+                }
                 (threads("Waiting", snapshot.waiters(label), links))
             }
         }
@@ -90,7 +141,9 @@ fn threads(role: &str, ids: &[Address], links: &Links<'_>) -> Markup {
         @if !ids.is_empty() {
             dt { (role) }
             dd {
-                @for (at, &id) in ids.iter().take(THREADS_LISTED).enumerate() { @if at > 0 { ", " } (links.thread(id)) }
+                @for (at, &id) in ids.iter().take(THREADS_LISTED).enumerate() {
+                    @if at > 0 { ", " } (links.thread(id))
+                }
                 @if ids.len() > THREADS_LISTED { " and " (ids.len() - THREADS_LISTED) " more" }
             }
         }

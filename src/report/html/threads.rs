@@ -19,13 +19,22 @@ const FEWEST_FRAMES_OF_A_STACK: usize = 20;
 pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
     let mut by_stack: BTreeMap<_, Vec<&'a Thread>> = BTreeMap::new();
     for thread in &words.snapshot.threads {
-        by_stack.entry((thread.stack, words.doing(thread))).or_default().push(thread);
+        by_stack
+            .entry((thread.stack, words.doing(thread)))
+            .or_default()
+            .push(thread);
     }
     let mut groups: Vec<_> = by_stack.into_iter().collect();
-    let is_involved = |thread: &&Thread| thread.wait.is_some() || !words.loans_of(thread.id).is_empty();
-    groups.sort_by_cached_key(|(_, threads)| std::cmp::Reverse((threads.iter().any(is_involved), threads.len())));
+    let is_involved =
+        |thread: &&Thread| thread.wait.is_some() || !words.loans_of(thread.id).is_empty();
+    groups.sort_by_cached_key(|(_, threads)| {
+        std::cmp::Reverse((threads.iter().any(is_involved), threads.len()))
+    });
     let locks = locks_by_owner(words);
-    let frames: usize = groups.iter().map(|(_, threads)| words.snapshot.stack(threads[0]).len()).sum();
+    let frames: usize = groups
+        .iter()
+        .map(|(_, threads)| words.snapshot.stack(threads[0]).len())
+        .sum();
     let most_frames = if frames > FRAMES_ON_A_PAGE {
         words.drawn(FEWEST_FRAMES_OF_A_STACK.max(FRAMES_ON_A_PAGE / groups.len()))
     } else {
@@ -37,7 +46,11 @@ pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
             @for ((_, doing), threads) in &groups {
                 details {
                     summary { b { (plain(&who(threads.iter().copied()))) } " " (plain(doing)) }
-                    ul { @for thread in threads { (row(words, links, thread, locks.get(&thread.id).map_or(&[], Vec::as_slice))) } }
+                    ul {
+                        @for thread in threads {
+                            (row(words, links, thread, locks.get(&thread.id).map_or(&[], Vec::as_slice)))
+                        }
+                    }
                     (stack(words, words.snapshot.stack(threads[0]), most_frames))
                     button type="button" { "Copy the stack" }
                 }
@@ -66,7 +79,11 @@ fn stack(words: &Words<'_>, frames: &[Frame], most_frames: usize) -> Markup {
 fn locks_by_owner(words: &Words<'_>) -> HashMap<Address, Vec<Label>> {
     let mut locks: HashMap<Address, Vec<Label>> = HashMap::new();
     for lock in &words.snapshot.locks {
-        let owners = lock.owner.or(lock.guessed_owner).into_iter().chain(lock.readers.iter().copied());
+        let owners = lock
+            .owner
+            .or(lock.guessed_owner)
+            .into_iter()
+            .chain(lock.readers.iter().copied());
         owners.for_each(|owner| locks.entry(owner).or_default().push(lock.label));
     }
     locks
@@ -79,10 +96,18 @@ fn row<'a>(words: &Words<'a>, links: &Links<'_>, thread: &'a Thread, locks: &[La
             @if !words.snapshot.lacks_a_heap() { " " (thread.id) }
             @if words.is_stuck(thread.id) { " stuck" }
             @if let Some(wait) = thread.wait {
-                br; small { " waits for " (link_to(wait.on)) @if let Some(owner) = only_owner(words, wait.on) { ", which " (links.thread(owner)) " has" } }
+                br; small {
+                    " waits for " (link_to(wait.on)) @if let Some(owner) = only_owner(words, wait.on) {
+                        ", which " (links.thread(owner)) " has"
+                    }
+                }
             }
             @for hold in words.holds(thread) { br; small { " holds " (links.text(&hold)) } }
-            @for &lock in locks { br; small { " holds " (link_to(lock)) @if words.is_owner_guessed(lock) { " (a guess)" } } }
+            @for &lock in locks {
+                br; small {
+                    " holds " (link_to(lock)) @if words.is_owner_guessed(lock) { " (a guess)" }
+                }
+            }
         }
     }
 }
@@ -91,7 +116,10 @@ fn row<'a>(words: &Words<'a>, links: &Links<'_>, thread: &'a Thread, locks: &[La
 fn only_owner(words: &Words<'_>, label: Label) -> Option<Address> {
     match label.kind {
         ResourceKind::Lock => words.snapshot.locks[label.index()].owner,
-        ResourceKind::Future => words.snapshot.futures[label.index()].runners.first().copied(),
+        ResourceKind::Future => words.snapshot.futures[label.index()]
+            .runners
+            .first()
+            .copied(),
         ResourceKind::Pool | ResourceKind::Executor => None,
     }
 }

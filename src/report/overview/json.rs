@@ -12,8 +12,10 @@ pub fn write(overview: &Overview) -> String {
     let groups = overview.groups();
     let mut jvms: Vec<&(String, &Jvm)> = groups.iter().flat_map(|group| &group.jvms).collect();
     jvms.sort_by_key(|(name, _)| name);
-    let unreadable =
-        overview.unreadable.iter().map(|(file, cause)| json!({ "file": file.to_string_lossy(), "error": cause }));
+    let unreadable = overview
+        .unreadable
+        .iter()
+        .map(|(file, cause)| json!({ "file": file.to_string_lossy(), "error": cause }));
     let all = json!({
         "overview_version": OVERVIEW_VERSION,
         "tool_version": env!("CARGO_PKG_VERSION"),

@@ -1,4 +1,5 @@
-//! Several JVMs on one screen, grouped by cause and peer. It keeps a line of each, and none of their reports.
+//! Several JVMs on one screen, grouped by cause and peer. It keeps a line of each, and none of
+//! their reports.
 
 mod json;
 mod names;
@@ -70,7 +71,9 @@ impl Overview {
 
     /// [`Report::findings`] of all the JVMs.
     pub fn findings(&self) -> impl Iterator<Item = Verdict> {
-        self.jvms.iter().flat_map(|jvm| jvm.findings.iter().copied())
+        self.jvms
+            .iter()
+            .flat_map(|jvm| jvm.findings.iter().copied())
     }
 
     /// In the JSON format that `docs/many-dumps.md` describes.
@@ -78,14 +81,17 @@ impl Overview {
         json::write(self)
     }
 
-    /// Long lists are cut with a count, unless `all` is set. An overview has no graph, so DOT is refused.
+    /// Long lists are cut with a count, unless `all` is set. An overview has no
+    /// graph, so DOT is refused.
     pub fn render(&self, format: Format, all: bool) -> Result<String, NotFound> {
         let document = self.document(all || format == Format::Html, format == Format::Html);
         match format {
             Format::Text { width, colour } => Ok(text::write(&document, width, colour)),
             Format::Markdown => Ok(markdown::write(&document)),
             Format::Html => Ok(html::write_plain(&document)),
-            Format::Dot => Err(NotFound("the dumps are of several JVMs, and a graph is of one. Name its files".into())),
+            Format::Dot => Err(NotFound(
+                "the dumps are of several JVMs, and a graph is of one. Name its files".into(),
+            )),
         }
     }
 
@@ -103,7 +109,9 @@ impl Overview {
             group.jvms.push((name, jvm));
         }
         let mut groups: Vec<Group<'_>> = by_cause.into_values().collect();
-        groups.iter_mut().for_each(|group| group.jvms.sort_by(|a, b| a.0.cmp(&b.0)));
+        groups
+            .iter_mut()
+            .for_each(|group| group.jvms.sort_by(|a, b| a.0.cmp(&b.0)));
         groups.sort_by_key(|group| {
             (
                 group.verdict.max(Verdict::WorkersStalled),
@@ -125,18 +133,29 @@ impl Overview {
                 Verdict::Inconclusive | Verdict::Saturated => Tone::Unsure,
                 _ => Tone::Bad,
             };
-            document.push(Block::Headline { tone, title: group.verdict.title(), text: self.sentence(group) + "." });
+            document.push(Block::Headline {
+                tone,
+                title: group.verdict.title(),
+                text: self.sentence(group) + ".",
+            });
         }
-        let unreadable = self.unreadable.iter().map(|(file, cause)| format!("{} {cause}", file.display()));
+        let unreadable = self
+            .unreadable
+            .iter()
+            .map(|(file, cause)| format!("{} {cause}", file.display()));
         document.facts([Fact::new("Not read", unreadable)]);
         for group in &groups {
             document.push(Block::Heading(self.sentence(group)));
-            document.push(Block::Table(table(group, if all { usize::MAX } else { LINES_IN_A_GROUP })));
+            document.push(Block::Table(table(
+                group,
+                if all { usize::MAX } else { LINES_IN_A_GROUP },
+            )));
             document.facts(details(group, is_a_page));
         }
         let files = count(self.jvms.iter().map(|jvm| jvm.files.len()).sum(), "file");
         document.push(Block::Aside(format!(
-            "{} JVMs in {files}. For the whole report of one, give its files to `poolproof inspect`. poolproof {}",
+            "{} JVMs in {files}. For the whole report of one, give its files to \
+             `poolproof inspect`. poolproof {}",
             self.jvms.len(),
             env!("CARGO_PKG_VERSION")
         )));
@@ -145,20 +164,43 @@ impl Overview {
 
     fn sentence(&self, group: &Group<'_>) -> String {
         let number = group.jvms.len();
-        format!("{number} of {} {} {}", self.jvms.len(), agree(number, "is", "are"), group.cause.words)
+        format!(
+            "{number} of {} {} {}",
+            self.jvms.len(),
+            agree(number, "is", "are"),
+            group.cause.words
+        )
     }
 }
 
 fn table(group: &Group<'_>, limit: usize) -> Table {
     let or_dash = |cell: &Option<String>| cell.clone().unwrap_or("-".into());
     let row = |(name, jvm): &(String, &Jvm)| {
-        let Particulars { in_use, held_up, place, .. } = &jvm.particulars;
-        vec![name.clone(), jvm.verdict.name(), or_dash(in_use), held_up.to_string(), or_dash(place)]
+        let Particulars {
+            in_use,
+            held_up,
+            place,
+            ..
+        } = &jvm.particulars;
+        vec![
+            name.clone(),
+            jvm.verdict.name(),
+            or_dash(in_use),
+            held_up.to_string(),
+            or_dash(place),
+        ]
     };
     Table {
-        columns: vec![("JVM", false), ("Verdict", false), ("In use", true), ("Held up", true), ("Where", false)],
+        columns: vec![
+            ("JVM", false),
+            ("Verdict", false),
+            ("In use", true),
+            ("Held up", true),
+            ("Where", false),
+        ],
         rows: group.jvms.iter().take(limit).map(row).collect(),
-        rest: (group.jvms.len() > limit).then(|| format!("and {} more (--all)", group.jvms.len() - limit)),
+        rest: (group.jvms.len() > limit)
+            .then(|| format!("and {} more (--all)", group.jvms.len() - limit)),
     }
 }
 
@@ -167,7 +209,10 @@ fn details(group: &Group<'_>, is_a_page: bool) -> Vec<Fact> {
     if group.verdict == Verdict::Healthy {
         return Vec::new();
     }
-    let shown = group.jvms.iter().take(if is_a_page { usize::MAX } else { 1 });
+    let shown = group
+        .jvms
+        .iter()
+        .take(if is_a_page { usize::MAX } else { 1 });
     vec![
         Fact::new(
             if is_a_page { "Each" } else { "Example" },

@@ -1,24 +1,22 @@
-//! What follows the findings: executors, other waits, changes since an earlier dump, and what could not be read.
+//! What follows the findings: executors, other waits, notes and the footer.
 
 use bytesize::ByteSize;
 use hashbrown::HashSet;
 
-use super::crowds::HEAP_DUMP;
-use super::phrases::{agree, breakdown, count, duration, instant, list, simple_name, tally};
-use super::{LONGER_LIST, SHORT_LIST, Words};
-use crate::diagnosis::{Oddity, Remark, Verdict};
-use crate::model::{Activity, Executor, Gap, Lock, Note, Thread};
+use super::phrases::{agree, breakdown, count, duration, instant};
+use super::{SHORT_LIST, Words};
+use crate::diagnosis::{Oddity, Remark};
+use crate::model::{Activity, Executor, Lock, Note, Thread};
 use crate::report::document::{Block, Fact};
-
-const TAKE_AGAIN: &str = "Take the dump with `jcmd PID GC.heap_dump FILE`";
-const TAKE_THREADS: &str = "Take one with `jcmd PID Thread.print -l`";
-const SHARE_EXPORT: &str = "Run `poolproof export` on the original, and share that";
 
 impl<'a> Words<'a> {
     /// Those that have work; with `--all`, every one.
     pub fn executors(&self) -> Fact {
         let is_involved = |executor: &Executor| {
-            executor.workers.iter().any(|&id| self.snapshot.thread(id).wait.is_some() || !self.loans_of(id).is_empty())
+            executor
+                .workers
+                .iter()
+                .any(|&id| self.snapshot.thread(id).wait.is_some() || !self.loans_of(id).is_empty())
         };
         let mut shown: Vec<&Executor> = self
             .snapshot
@@ -34,12 +32,21 @@ impl<'a> Words<'a> {
         shown.sort_by_key(|executor| std::cmp::Reverse(executor.busy));
         Fact::new(
             "Executor",
-            self.cut(shown.into_iter().map(|executor| self.executor_line(executor)).collect(), SHORT_LIST, "executors"),
+            self.cut(
+                shown
+                    .into_iter()
+                    .map(|executor| self.executor_line(executor))
+                    .collect(),
+                SHORT_LIST,
+                "executors",
+            ),
         )
     }
 
     pub fn executor_line(&self, executor: &'a Executor) -> String {
-        let busy = self.threads(&executor.workers).filter(|worker| worker.activity != Activity::Idle);
+        let busy = self
+            .threads(&executor.workers)
+            .filter(|worker| worker.activity != Activity::Idle);
         let state = |worker: &Thread| {
             if worker.wait.is_some_and(|wait| wait.on.is_pool()) {
                 "waiting for a pool".into()
@@ -50,33 +57,67 @@ impl<'a> Words<'a> {
         let doing = Some(breakdown(busy.map(state)))
             .filter(|doing| !doing.is_empty())
             .map_or(String::new(), |doing| format!("; {doing}"));
-        let queued = executor.queued.map_or("queue unknown".into(), |queued| format!("{queued} queued"));
-        let busy = if executor.carries_virtual_threads { "pinned" } else { "busy" };
-        let exhausted = if executor.is_exhausted() { " (exhausted)" } else { "" };
+        let queued = executor
+            .queued
+            .map_or("queue unknown".into(), |queued| format!("{queued} queued"));
+        let busy = if executor.carries_virtual_threads {
+            "pinned"
+        } else {
+            "busy"
+        };
+        let exhausted = if executor.is_exhausted() {
+            " (exhausted)"
+        } else {
+            ""
+        };
         format!(
             "{} {}: {}/{} {busy}{exhausted}, {queued}{doing}",
             executor.label,
             self.title(executor.label),
             executor.busy,
-            if executor.limit < i32::MAX as u32 { executor.limit.to_string() } else { "∞".into() }
+            if executor.limit < i32::MAX as u32 {
+                executor.limit.to_string()
+            } else {
+                "∞".into()
+            }
         )
     }
 
     /// Locks that no finding has named, if a holder or several threads wait for them.
     pub fn other_waits(&self) -> Fact {
-        let culprits: HashSet<_> = self.diagnosis.findings.iter().flat_map(|finding| &finding.culprits).collect();
+        let culprits: HashSet<_> = self
+            .diagnosis
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.culprits)
+            .collect();
         let is_culprit = |id| culprits.contains(&id);
         let is_told = |lock: &Lock| {
-            self.owners(lock.label).into_iter().any(is_culprit) || lock.waiters.iter().copied().all(is_culprit)
+            self.owners(lock.label).into_iter().any(is_culprit)
+                || lock.waiters.iter().copied().all(is_culprit)
         };
         let matters = |lock: &Lock| {
-            self.all || lock.waiters.len() > 2 || lock.waiters.iter().any(|&id| !self.loans_of(id).is_empty())
+            self.all
+                || lock.waiters.len() > 2
+                || lock.waiters.iter().any(|&id| !self.loans_of(id).is_empty())
         };
-        let mut locks: Vec<&Lock> = self.snapshot.locks.iter().filter(|lock| matters(lock) && !is_told(lock)).collect();
+        let mut locks: Vec<&Lock> = self
+            .snapshot
+            .locks
+            .iter()
+            .filter(|lock| matters(lock) && !is_told(lock))
+            .collect();
         locks.sort_by_key(|lock| std::cmp::Reverse(lock.waiters.len()));
         Fact::new(
             "Also",
-            self.cut(locks.into_iter().map(|lock| self.lock_line(lock.label)).collect(), SHORT_LIST, "locks"),
+            self.cut(
+                locks
+                    .into_iter()
+                    .map(|lock| self.lock_line(lock.label))
+                    .collect(),
+                SHORT_LIST,
+                "locks",
+            ),
         )
     }
 
@@ -86,12 +127,21 @@ impl<'a> Words<'a> {
             let loans = || remark.loans.iter().map(|&at| self.loan(at));
             let what = match remark.oddity {
                 Oddity::Long => {
-                    let place = self.sites(loans().flat_map(|loan| self.threads(&loan.holders))).into_iter().next();
+                    let place = self
+                        .sites(loans().flat_map(|loan| self.threads(&loan.holders)))
+                        .into_iter()
+                        .next();
                     let place = place.map_or(String::new(), |place| format!(", at {place}"));
-                    format!("out for long: {}{place}", self.holders(loans()).unwrap_or_default())
+                    format!(
+                        "out for long: {}{place}",
+                        self.holders(loans()).unwrap_or_default()
+                    )
                 }
                 Oddity::Kept => {
-                    let route = self.routes(loans().filter_map(|loan| loan.paths.first())).into_iter().next();
+                    let route = self
+                        .routes(loans().filter_map(|loan| loan.paths.first()))
+                        .into_iter()
+                        .next();
                     format!(
                         "kept for long, by {}. If they grow in number, it is a leak",
                         route.unwrap_or("a thread".into())
@@ -106,84 +156,82 @@ impl<'a> Words<'a> {
                 agree(remark.loans.len(), "is", "are")
             )
         };
-        Fact::new("Note", self.cut(self.diagnosis.remarks.iter().map(line).collect(), SHORT_LIST, "notes"))
+        Fact::new(
+            "Note",
+            self.cut(
+                self.diagnosis.remarks.iter().map(line).collect(),
+                SHORT_LIST,
+                "notes",
+            ),
+        )
     }
 
     /// Subscribers and blocking pops.
     pub fn listeners(&self) -> Fact {
-        let listening = self
-            .snapshot
-            .threads
-            .iter()
-            .filter(|thread| thread.activity == Activity::Listening && !self.loans_of(thread.id).is_empty());
+        let listening = self.snapshot.threads.iter().filter(|thread| {
+            thread.activity == Activity::Listening && !self.loans_of(thread.id).is_empty()
+        });
         let line = |thread: &Thread| {
-            let has_no_time_out = thread.socket.as_ref().is_some_and(|socket| socket.timeout_ms == Some(0));
+            let has_no_time_out = thread
+                .socket
+                .as_ref()
+                .is_some_and(|socket| socket.timeout_ms == Some(0));
             format!(
                 "{} is {}{}",
                 thread.name,
                 self.doing(thread),
-                if has_no_time_out { ", so it would not notice a dead peer" } else { "" }
+                if has_no_time_out {
+                    ", so it would not notice a dead peer"
+                } else {
+                    ""
+                }
             )
         };
-        Fact::new("By design", self.cut(listening.map(line).collect(), SHORT_LIST, "listeners"))
-    }
-
-    pub fn gaps(&self) -> Fact {
-        let findings = &self.diagnosis.findings;
-        let has_a_crowd = findings.iter().any(|finding| finding.kind == Verdict::WorkersStalled);
-        // The findings have said these already, or make them beside the point.
-        let matters = |gap: &&Gap| match gap {
-            Gap::NoKnownPool { .. } | Gap::NoHeap => findings.is_empty(),
-            Gap::UnknownPool { waiters: 1.., .. } => !has_a_crowd,
-            Gap::TakenInTurn => false,
-            _ => true,
-        };
-        let lines = tally(self.snapshot.gaps.iter().filter(matters).map(|gap| (describe(gap), ())))
-            .into_iter()
-            .map(|group| group.key);
-        let lacks_stacks =
-            self.snapshot.has_hidden_stacks() && self.snapshot.threads.iter().any(|it| it.stack.is_none());
-        let to_add = "A thread dump from `jcmd PID Thread.dump_to_file -format=json FILE` shows where they are.";
-        let to_add = (lacks_stacks && !self.has_a_thread_dump()).then(|| to_add.into());
-        Fact::new("Not read", self.cut(lines.chain(to_add).collect(), LONGER_LIST, "gaps"))
-    }
-
-    /// For a pool of the user's own, in which threads wait.
-    pub fn draft_rule(&self) -> Option<Block> {
-        let lines = self.snapshot.gaps.iter().find_map(|gap| match gap {
-            Gap::UnknownPool { draft_rule, .. } if !draft_rule.is_empty() => Some(draft_rule),
-            _ => None,
-        })?;
-        let heading = "# To see who holds this pool's connections, check this guess, save it, and add --rules FILE.";
-        Some(Block::Listing(
-            std::iter::once(heading).chain(lines.iter().map(|it| it.as_str())).map(String::from).collect(),
-        ))
+        Fact::new(
+            "By design",
+            self.cut(listening.map(line).collect(), SHORT_LIST, "listeners"),
+        )
     }
 
     pub fn notes(&self) -> Fact {
         let note = |note: &Note| match *note {
-            Note::SeveralHeaps { used, of } => {
-                Some(format!("the file holds {of} heaps; number {used}, the last whole one, was read"))
-            }
+            Note::SeveralHeaps { used, of } => Some(format!(
+                "the file holds {of} heaps; number {used}, the last whole one, was read"
+            )),
             Note::GarbagePools { pools } => Some(format!(
                 "{} that nothing refers to any more {} left out",
                 count(pools as usize, "pool"),
                 agree(pools as usize, "was", "were")
             )),
-            Note::ThreadDump { used, of, joined, changed } => {
-                let which = if of > 1 { format!("thread dump {used} of {of}") } else { "the thread dump".into() };
+            Note::ThreadDump {
+                used,
+                of,
+                joined,
+                changed,
+            } => {
+                let which = if of > 1 {
+                    format!("thread dump {used} of {of}")
+                } else {
+                    "the thread dump".into()
+                };
                 Some(format!(
                     "{which} was joined for {}; {changed} more had moved on",
                     count(joined as usize, "thread")
                 ))
             }
-            Note::Series { dumps, interval_ms: Some(ms) } => {
-                Some(format!("{dumps} thread dumps over {} were compared", duration(ms)))
+            Note::Series {
+                dumps,
+                interval_ms: Some(ms),
+            } => Some(format!(
+                "{dumps} thread dumps over {} were compared",
+                duration(ms)
+            )),
+            Note::Series { dumps, .. } => Some(format!(
+                "{dumps} thread dumps were compared, which do not say how far apart they are"
+            )),
+            Note::HeapWasHealthy => {
+                Some("a heap dump of this JVM, taken at another moment, shows no fault".into())
             }
-            Note::Series { dumps, .. } => {
-                Some(format!("{dumps} thread dumps were compared, which do not say how far apart they are"))
-            }
-            Note::HeapWasHealthy => Some("a heap dump of this JVM, taken at another moment, shows no fault".into()),
             Note::Compared { .. } | Note::Earlier { .. } => None,
         };
         Fact::new("Note", self.snapshot.notes.iter().filter_map(note))
@@ -191,105 +239,30 @@ impl<'a> Words<'a> {
 
     pub fn footer(&self) -> Block {
         let dump = &self.snapshot.dump;
-        let java = dump.java_version.as_ref().map_or(String::new(), |version| format!(", Java {version}"));
-        let (version, threads) = (env!("CARGO_PKG_VERSION"), count(self.snapshot.threads.len(), "thread"));
+        let java = dump
+            .java_version
+            .as_ref()
+            .map_or(String::new(), |version| format!(", Java {version}"));
+        let (version, threads) = (
+            env!("CARGO_PKG_VERSION"),
+            count(self.snapshot.threads.len(), "thread"),
+        );
         if self.snapshot.lacks_a_heap() {
             let time = instant(dump.taken_at_ms);
-            let time =
-                if dump.taken_at_ms == 0 { String::new() } else { format!(" of {}", time.trim_end_matches(" UTC")) };
-            return Block::Aside(format!("Thread dump{time} ({}), {threads}. poolproof {version}", dump.format));
+            let time = if dump.taken_at_ms == 0 {
+                String::new()
+            } else {
+                format!(" of {}", time.trim_end_matches(" UTC"))
+            };
+            return Block::Aside(format!(
+                "Thread dump{time} ({}), {threads}. poolproof {version}",
+                dump.format
+            ));
         }
         Block::Aside(format!(
             "Dump of {}{java}, {}, {threads}. poolproof {version}",
             instant(dump.taken_at_ms),
             ByteSize(dump.bytes)
         ))
-    }
-}
-
-fn describe(gap: &Gap) -> String {
-    match gap {
-        Gap::CutShort { at, roots_lost } => {
-            let lost = match roots_lost {
-                true => "The threads' stacks and locals were lost, and perhaps objects",
-                false => "Objects after that point were lost",
-            };
-            format!("the dump is cut short at byte {at}. {lost}. Copy it again, or check that the JVM's disk had room.")
-        }
-        Gap::Damaged { bytes: 0, .. } => {
-            "the dump is damaged: its segments do not fit their lengths. Copy it again.".into()
-        }
-        Gap::Damaged { at, bytes } => {
-            format!(
-                "the dump is damaged at byte {at}, and {} after it cannot be parsed. Copy it again.",
-                ByteSize(*bytes)
-            )
-        }
-        Gap::NoFrameRoots => format!(
-            "the dump records no local variables, so holders cannot be found; jhsdb and old JVMs write it so. {TAKE_AGAIN}."
-        ),
-        Gap::Redacted { numbers_intact: true } => {
-            format!("the dump is redacted: its strings are blank, so names and endpoints are missing. {SHARE_EXPORT}.")
-        }
-        Gap::Redacted { .. } => format!(
-            "the dump is redacted: its numbers or class names are overwritten, so no pool can be read. {SHARE_EXPORT}."
-        ),
-        Gap::HiddenStacks { threads } => format!(
-            "JDK 21 omits the stacks of {}, so what they hold is unknown. JDK 22 and later record them.",
-            count(*threads as usize, "unmounted virtual thread")
-        ),
-        Gap::MissingClasses { classes } => format!(
-            "the dump lacks the record of {classes} of its classes, so some references cannot be read. {TAKE_AGAIN}."
-        ),
-        Gap::MissingObjects { objects } => {
-            format!("the dump lacks {} that threads are using. {TAKE_AGAIN}.", count(*objects as usize, "object"))
-        }
-        Gap::SearchLimit { loans } => format!(
-            "so many objects lead to {} that the search for holders stopped at its limit.",
-            count(*loans as usize, "loan")
-        ),
-        Gap::UnknownPool { class, waiters: 0, .. } => format!("{class} is a pool that poolproof cannot read."),
-        Gap::UnknownPool { class, waiters, .. } => format!(
-            "{} {} in {class}, which looks like a pool, in a way that poolproof cannot read.",
-            count(*waiters as usize, "thread"),
-            agree(*waiters as usize, "waits", "wait")
-        ),
-        Gap::Unreadable { class, address, cause } => {
-            format!("{} {address} could not be read: {cause}.", simple_name(class))
-        }
-        Gap::NoHeap => format!(
-            "a thread dump shows no leak that nobody waits on yet, and no backlog, so workers that wait on a queue pass \
-             for idle. A heap dump shows both: {HEAP_DUMP}."
-        ),
-        Gap::SomeThreads => {
-            format!("the thread dump is cut short, has broken lines, or lists only some threads. {TAKE_THREADS}.")
-        }
-        Gap::TakenInTurn => "the threads were not all taken at one moment.".into(),
-        Gap::UnknownStates { threads } => {
-            format!(
-                "this form does not say whether {} run or are blocked. {TAKE_THREADS}.",
-                count(*threads as usize, "thread")
-            )
-        }
-        Gap::UnknownOwners { threads } => format!(
-            "this form does not say who owns the locks that {} {} for. {TAKE_THREADS}.",
-            count(*threads as usize, "thread"),
-            agree(*threads as usize, "waits", "wait")
-        ),
-        Gap::NoVirtualThreads => "this form leaves out virtual threads, and the JVM seems to have some. \
-            Take one with `jcmd PID Thread.dump_to_file -format=json FILE`."
-            .into(),
-        Gap::Initialising { classes } => {
-            let classes: Vec<String> =
-                classes.iter().take(LONGER_LIST).map(|class| simple_name(class).to_owned()).collect();
-            format!(
-                "threads are initialising {}. Only a thread dump shows whether they wait for each other. {TAKE_THREADS}.",
-                list(&classes)
-            )
-        }
-        Gap::NoKnownPool { looked_for } => {
-            let libraries: Vec<String> = looked_for.iter().map(ToString::to_string).collect();
-            format!("no pool was found. Looked for: {}.", list(&libraries))
-        }
     }
 }

@@ -1,4 +1,5 @@
-//! The findings that start from threads and not from a pool: stalled workers, and blocked event loops.
+//! The findings that start from threads and not from a pool: stalled workers, and
+//! blocked event loops.
 
 use rayon::prelude::*;
 
@@ -16,12 +17,28 @@ pub const HEAP_DUMP: &str = "`poolproof capture --heap` or `jcmd PID GC.heap_dum
 impl<'a> Words<'a> {
     pub fn crowd_statement(&self, finding: &'a Finding) -> String {
         let (number, who) = (finding.culprits.len(), who(self.threads(&finding.culprits)));
-        let doings = tally(self.threads(&finding.culprits).map(|thread| (self.doing(thread), ())));
-        let doing = if let [only] = &doings[..] { &only.key } else { "held up" };
-        let stacks = tally(self.threads(&finding.culprits).map(|thread| (thread.stack, thread)));
+        let doings = tally(
+            self.threads(&finding.culprits)
+                .map(|thread| (self.doing(thread), ())),
+        );
+        let doing = if let [only] = &doings[..] {
+            &only.key
+        } else {
+            "held up"
+        };
+        let stacks = tally(
+            self.threads(&finding.culprits)
+                .map(|thread| (thread.stack, thread)),
+        );
         let (code, snapshot) = (self.code, self.snapshot);
-        let places: Vec<_> = stacks.par_iter().map(|group| code.innermost(snapshot.stack(group.first))).collect();
-        let place = places.first().and_then(Option::as_ref).filter(|_| places.iter().all(|place| *place == places[0]));
+        let places: Vec<_> = stacks
+            .par_iter()
+            .map(|group| code.innermost(snapshot.stack(group.first)))
+            .collect();
+        let place = places
+            .first()
+            .and_then(Option::as_ref)
+            .filter(|_| places.iter().all(|place| *place == places[0]));
         let place = place.map_or(String::new(), |frame| format!(" at {}", with_line(frame)));
         let (are, time) = (agree(number, "is", "are"), self.time_held_up(finding));
         if finding.kind == Verdict::EventLoopBlocked {
@@ -32,54 +49,106 @@ impl<'a> Words<'a> {
             );
             return format!("{who} {are} {doing}{place}{time}. {they} must wait.");
         }
-        if self.threads(&finding.culprits).all(|thread| thread.activity == Activity::Idle) {
-            return format!("{who} {} ended a task without letting go of a lock.", agree(number, "has", "have"));
+        if self
+            .threads(&finding.culprits)
+            .all(|thread| thread.activity == Activity::Idle)
+        {
+            return format!(
+                "{who} {} ended a task without letting go of a lock.",
+                agree(number, "has", "have")
+            );
         }
-        let backlog = self.executor_of(finding).and_then(|executor| executor.queued).filter(|&queued| queued > 0);
+        let backlog = self
+            .executor_of(finding)
+            .and_then(|executor| executor.queued)
+            .filter(|&queued| queued > 0);
         let backlog = backlog.map_or(String::new(), |queued| {
-            format!(" {} {} queued.", count(queued as usize, "task"), agree(queued as usize, "is", "are"))
+            format!(
+                " {} {} queued.",
+                count(queued as usize, "task"),
+                agree(queued as usize, "is", "are")
+            )
         });
-        let overdue = self.executor_of(finding).and_then(|executor| executor.overdue_ms);
-        let backlog = overdue.map_or(backlog, |ms| format!(" Scheduled tasks are {} overdue.", duration(ms)));
+        let overdue = self
+            .executor_of(finding)
+            .and_then(|executor| executor.overdue_ms);
+        let backlog = overdue.map_or(backlog, |ms| {
+            format!(" Scheduled tasks are {} overdue.", duration(ms))
+        });
         format!("{who} {are} {doing}{place}{time}.{backlog}")
     }
 
     fn time_held_up(&self, finding: &'a Finding) -> String {
         let culprits = || self.threads(&finding.culprits);
         let still = culprits().map(|thread| thread.still_ms).min().flatten();
-        let still = still
-            .map(|ms| format!(", and {} not run for {}", agree(finding.culprits.len(), "has", "have"), duration(ms)));
-        let ages = span(culprits().filter_map(|thread| thread.request_age.at_least_ms).filter(|&ms| ms > 0));
-        still.or(ages.map(|ages| format!(", in requests that arrived {ages} ago"))).unwrap_or_default()
+        let still = still.map(|ms| {
+            format!(
+                ", and {} not run for {}",
+                agree(finding.culprits.len(), "has", "have"),
+                duration(ms)
+            )
+        });
+        let ages = span(
+            culprits()
+                .filter_map(|thread| thread.request_age.at_least_ms)
+                .filter(|&ms| ms > 0),
+        );
+        still
+            .or(ages.map(|ages| format!(", in requests that arrived {ages} ago")))
+            .unwrap_or_default()
     }
 
     fn executor_of(&self, finding: &'a Finding) -> Option<&'a Executor> {
-        let is_in_it = |id: &&Address| finding.culprits.binary_search(id).or(finding.victims.binary_search(id)).is_ok();
-        let shares = self.snapshot.executors.iter().map(|it| (it.workers.iter().filter(is_in_it).count(), it));
-        shares.filter(|&(share, _)| share > 0).max_by_key(|&(share, _)| share).map(|(_, executor)| executor)
+        let is_in_it = |id: &&Address| {
+            finding
+                .culprits
+                .binary_search(id)
+                .or(finding.victims.binary_search(id))
+                .is_ok()
+        };
+        let shares = self
+            .snapshot
+            .executors
+            .iter()
+            .map(|it| (it.workers.iter().filter(is_in_it).count(), it));
+        shares
+            .filter(|&(share, _)| share > 0)
+            .max_by_key(|&(share, _)| share)
+            .map(|(_, executor)| executor)
     }
 
     fn pool_waited_in(&self, finding: &'a Finding) -> Option<stack::PoolWait<'a>> {
         let first = self.threads(&finding.culprits).next()?;
-        self.pool_wait_of(first).filter(|_| matches!(first.activity, Activity::Waiting | Activity::Sleeping))
+        self.pool_wait_of(first)
+            .filter(|_| matches!(first.activity, Activity::Waiting | Activity::Sleeping))
     }
 
     /// For a crowd that waits in a pool which has not been read, the threads that are in a call.
     fn possible_holders(&self, finding: &'a Finding) -> Vec<&'a Thread> {
-        let is_in_a_call =
-            |thread: &&Thread| thread.is_in_a_socket_call() && stack::awaits_an_answer(self.snapshot.stack(thread));
-        let threads = self.pool_waited_in(finding).map_or(&[][..], |_| &self.snapshot.threads);
+        let is_in_a_call = |thread: &&Thread| {
+            thread.is_in_a_socket_call() && stack::awaits_an_answer(self.snapshot.stack(thread))
+        };
+        let threads = self
+            .pool_waited_in(finding)
+            .map_or(&[][..], |_| &self.snapshot.threads);
         threads.iter().filter(is_in_a_call).collect()
     }
 
     pub fn crowd_evidence(&self, finding: &'a Finding) -> Vec<Fact> {
         let in_calls = self.possible_holders(finding);
-        let holders =
-            (!in_calls.is_empty()).then(|| format!("{} may have its connections:", who(in_calls.iter().copied())));
+        let holders = (!in_calls.is_empty()).then(|| {
+            format!(
+                "{} may have its connections:",
+                who(in_calls.iter().copied())
+            )
+        });
         vec![
             Fact::new("Doing", self.if_they_differ(finding)),
             Fact::new("Where", self.sites(self.threads(&finding.culprits))),
-            Fact::new("In calls", holders.into_iter().chain(self.sites(in_calls.into_iter()))),
+            Fact::new(
+                "In calls",
+                holders.into_iter().chain(self.sites(in_calls.into_iter())),
+            ),
             self.locks(finding),
             Fact::new("Waiting", self.sites(self.threads(&finding.victims))),
         ]
@@ -87,52 +156,89 @@ impl<'a> Words<'a> {
 
     /// What the culprits are doing, unless the headline has said it of them all.
     pub fn if_they_differ(&self, finding: &'a Finding) -> Option<String> {
-        let doings = || self.threads(&finding.culprits).map(|thread| self.doing(thread));
+        let doings = || {
+            self.threads(&finding.culprits)
+                .map(|thread| self.doing(thread))
+        };
         let first = doings().next()?;
-        doings().any(|doing| doing != first).then(|| breakdown(doings()))
+        doings()
+            .any(|doing| doing != first)
+            .then(|| breakdown(doings()))
     }
 
-    /// A service that is called healthy may hang in a way that looks like work. This says where to look then.
+    /// A service that is called healthy may hang in a way that looks like work. This
+    /// says where to look then.
     pub fn threads_at_work(&self) -> Fact {
         if self.diagnosis.verdict != Verdict::Healthy {
             return Fact::new("Your code", None::<String>);
         }
         let is_in_own_code = |thread: &&Thread| {
-            thread.activity != Activity::Idle && self.snapshot.stack(thread).iter().any(|frame| self.code.has(frame))
+            thread.activity != Activity::Idle
+                && self
+                    .snapshot
+                    .stack(thread)
+                    .iter()
+                    .any(|frame| self.code.has(frame))
         };
-        let threads = self.snapshot.threads.iter().filter(|thread| !thread.has_run);
-        let mut groups = tally(threads.filter(is_in_own_code).map(|thread| ((thread.stack, thread.activity), thread)));
+        let threads = self
+            .snapshot
+            .threads
+            .iter()
+            .filter(|thread| !thread.has_run);
+        let mut groups = tally(
+            threads
+                .filter(is_in_own_code)
+                .map(|thread| ((thread.stack, thread.activity), thread)),
+        );
         groups.sort_by_key(|group| !group.first.is_blocked_on_io());
         let line = |thread: &'a Thread, size| {
-            let others = if size > 1 { format!(" and {} more", size - 1) } else { String::new() };
+            let others = if size > 1 {
+                format!(" and {} more", size - 1)
+            } else {
+                String::new()
+            };
             let site = self.site(thread).unwrap_or_default();
             format!("{}{others}: {}, at {site}", thread.name, self.doing(thread))
         };
-        let shown = groups.iter().take(self.limit(PLACES_AT_WORK)).map(|group| line(group.first, group.size));
+        let shown = groups
+            .iter()
+            .take(self.limit(PLACES_AT_WORK))
+            .map(|group| line(group.first, group.size));
         let rest = groups.len().saturating_sub(self.limit(PLACES_AT_WORK));
         let rest = (rest > 0).then(|| format!("and {} (--all)", count(rest, "more place")));
-        let first =
-            groups.first().map(|_| "these threads may work or wait by design. If the service hangs, look here:");
-        Fact::new("Your code", first.map(String::from).into_iter().chain(shown).chain(rest))
+        let first = groups
+            .first()
+            .map(|_| "these threads may work or wait by design. If the service hangs, look here:");
+        Fact::new(
+            "Your code",
+            first.map(String::from).into_iter().chain(shown).chain(rest),
+        )
     }
 
     pub fn crowd_fixes(&self, finding: &'a Finding) -> Vec<Option<String>> {
         if finding.kind == Verdict::EventLoopBlocked {
-            let advice =
-                "Do not block on an event loop. Use the asynchronous call, or hand this work to another executor.";
+            let advice = "Do not block on an event loop. Use the asynchronous call, or hand this \
+                 work to another executor.";
             return vec![Some(advice.into())];
         }
-        let to_confirm = "To see whether they move, take two thread dumps 10 s apart with `jcmd PID Thread.print -l`, and pass both.";
-        let to_confirm =
-            (finding.evidence.has(Basis::UnknownDuration) && !self.has_a_series()).then(|| to_confirm.into());
+        let to_confirm = "To see whether they move, take two thread dumps 10 s apart with `jcmd \
+             PID Thread.print -l`, and pass both.";
+        let to_confirm = (finding.evidence.has(Basis::UnknownDuration) && !self.has_a_series())
+            .then(|| to_confirm.into());
         let is_held_across = |lock: &Lock| {
-            let owner = lock.owner.filter(|owner| finding.culprits.binary_search(owner).is_ok());
+            let owner = lock
+                .owner
+                .filter(|owner| finding.culprits.binary_search(owner).is_ok());
             lock.kind != LockKind::ClassInit
                 && owner.is_some_and(|id| self.snapshot.thread(id).activity != Activity::Idle)
         };
         let under_a_lock = self.snapshot.locks.iter().any(is_held_across);
-        let under_a_lock = under_a_lock.then(|| "Keep this wait from under the lock, or give it a short limit.".into());
-        let cure = self.threads(&finding.culprits).next().map(|first| self.cure(finding, first));
+        let under_a_lock = under_a_lock
+            .then(|| "Keep this wait from under the lock, or give it a short limit.".into());
+        let cure = self
+            .threads(&finding.culprits)
+            .next()
+            .map(|first| self.cure(finding, first));
         let heap_dump = self.what_a_heap_dump_adds(finding);
         if finding.grade() == Grade::Suspected {
             vec![to_confirm, heap_dump, cure]
@@ -144,36 +250,52 @@ impl<'a> Words<'a> {
     fn what_a_heap_dump_adds(&self, finding: &'a Finding) -> Option<String> {
         let adds = match self.pool_waited_in(finding) {
             _ if !self.snapshot.lacks_a_heap() => return None,
-            Some(stack::PoolWait { library: Some(_), .. }) => {
-                "who holds each connection, and so tell a leak from a deadlock or a slow server"
-            }
+            Some(stack::PoolWait {
+                library: Some(_), ..
+            }) => "who holds each connection, and so tell a leak from a deadlock or a slow server",
             _ => "peers, time-outs, queues, and who should complete a future",
         };
-        Some(format!("A heap dump would show {adds}. Take one with {HEAP_DUMP}; it pauses the JVM."))
+        Some(format!(
+            "A heap dump would show {adds}. Take one with {HEAP_DUMP}; it pauses the JVM."
+        ))
     }
 
     fn cure(&self, finding: &'a Finding, thread: &'a Thread) -> String {
         if let Some(wait) = self.pool_waited_in(finding) {
-            let pool = if wait.library.is_some() { "the pool" } else { simple_name(&wait.frame.class) };
+            let pool = if wait.library.is_some() {
+                "the pool"
+            } else {
+                simple_name(&wait.frame.class)
+            };
             if !self.possible_holders(finding).is_empty() {
-                return "See first why the calls above do not return, and give them a time-out.".into();
+                return "See first why the calls above do not return, and give them a time-out."
+                    .into();
             }
-            return format!("Check that whatever is taken from {pool} goes back on every path, and limit the wait.");
+            return format!(
+                "Check that whatever is taken from {pool} goes back on every path, and \
+                 limit the wait."
+            );
         }
         if thread.is_blocked_on_io() {
             return self.cure_for_a_call(thread);
         }
         let advice = match (thread.activity, stack::awaited(self.snapshot.stack(thread))) {
-            (Activity::Sleeping, _) => "Do not sleep on a worker. Limit the retries, or schedule them.",
+            (Activity::Sleeping, _) => {
+                "Do not sleep on a worker. Limit the retries, or schedule them."
+            }
             (Activity::Idle, _) => "Unlock in a `finally` block, wherever this lock is taken.",
             (Activity::Working, _) => "Find out why this code does not end.",
             (_, Awaited::Permit) => {
-                "Find who should give a permit or make room. Release in a `finally` block, and limit the wait."
+                "Find who should give a permit or make room. Release in a `finally` \
+                 block, and limit the wait."
             }
-            (_, Awaited::Result) => "Find who should complete what they wait for, on every path, and limit the wait.",
+            (_, Awaited::Result) => {
+                "Find who should complete what they wait for, on every path, and limit the wait."
+            }
             (_, Awaited::Lock) => "Find the lock's owner, and see that it unlocks on every path.",
             _ if thread.state == State::Blocked && !self.has_a_thread_dump() => {
-                "Add a thread dump with --threads. It shows who owns each monitor, and so settles whether this is a deadlock."
+                "Add a thread dump with --threads. It shows who owns each monitor, and \
+                 so settles whether this is a deadlock."
             }
             _ => "Find who should wake these threads, and limit the wait.",
         };
@@ -181,14 +303,35 @@ impl<'a> Words<'a> {
     }
 
     pub fn cure_for_a_call(&self, thread: &Thread) -> String {
-        let peer = thread.socket.as_ref().and_then(|socket| socket.peer.as_deref()).unwrap_or("the peer");
+        let peer = thread
+            .socket
+            .as_ref()
+            .and_then(|socket| socket.peer.as_deref())
+            .unwrap_or("the peer");
         match thread.activity {
-            Activity::Resolving => "Find out why the name server does not answer. No socket time-out covers a look-up.".into(),
-            Activity::Logging => "See that the log's pipe is read, or that its disk works. Use an appender that drops lines when it is full.".into(),
-            Activity::AwaitingProcess => "Read the child's output and errors as they come, and wait for it with a time limit.".into(),
-            Activity::Connecting => format!("Find out why {peer} cannot be reached. Give the client a connect time-out."),
-            Activity::Writing => format!("Find out why {peer} does not read. No socket time-out covers a write."),
-            _ => format!("Find out why {peer} does not answer. {}, so that a silent peer ends the call.", self.limit_the_read(thread)),
+            Activity::Resolving => "Find out why the name server does not answer. No socket \
+                 time-out covers a look-up."
+                .into(),
+            Activity::Logging => {
+                "See that the log's pipe is read, or that its disk works. Use an appender \
+                 that drops lines when it is full."
+                    .into()
+            }
+            Activity::AwaitingProcess => {
+                "Read the child's output and errors as they come, and wait \
+                 for it with a time limit."
+                    .into()
+            }
+            Activity::Connecting => format!(
+                "Find out why {peer} cannot be reached. Give the client a connect time-out."
+            ),
+            Activity::Writing => {
+                format!("Find out why {peer} does not read. No socket time-out covers a write.")
+            }
+            _ => format!(
+                "Find out why {peer} does not answer. {}, so that a silent peer ends the call.",
+                self.limit_the_read(thread)
+            ),
         }
     }
 }

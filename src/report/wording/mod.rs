@@ -7,6 +7,7 @@ mod doubts;
 mod drill;
 mod evidence;
 mod fixes;
+mod gaps;
 mod headline;
 mod own_code;
 pub mod phrases;
@@ -58,7 +59,10 @@ impl<'a> Words<'a> {
         for pool in &report.snapshot.pools {
             for (loan, index) in pool.loans.iter().zip(0..) {
                 loan.holders.iter().for_each(|&holder| {
-                    loans_by_holder.entry(holder).or_default().push(LoanRef { pool: pool.label, index })
+                    loans_by_holder.entry(holder).or_default().push(LoanRef {
+                        pool: pool.label,
+                        index,
+                    })
                 });
             }
         }
@@ -83,15 +87,30 @@ impl<'a> Words<'a> {
             document.push(self.headline_without_finding());
             document.facts([self.gaps()]);
         }
-        for (number, finding) in findings.iter().take(self.limit(HEADLINES_SHOWN)).enumerate() {
+        for (number, finding) in findings
+            .iter()
+            .take(self.limit(HEADLINES_SHOWN))
+            .enumerate()
+        {
             document.push(self.headline(finding, number > 0 || gaps_come_first));
             if number >= self.limit(FINDINGS_IN_FULL) {
                 continue;
             }
             let pools = self.pools_to_show(finding);
-            document.blocks.extend(self.pool_table(&pools).filter(|_| !pools.is_empty()));
-            document.facts(self.evidence(finding).into_iter().chain([self.doubts(finding)]));
-            document.facts(finding.proof.as_ref().map(|proof| self.proof(finding, proof)));
+            document
+                .blocks
+                .extend(self.pool_table(&pools).filter(|_| !pools.is_empty()));
+            document.facts(
+                self.evidence(finding)
+                    .into_iter()
+                    .chain([self.doubts(finding)]),
+            );
+            document.facts(
+                finding
+                    .proof
+                    .as_ref()
+                    .map(|proof| self.proof(finding, proof)),
+            );
             document.facts([
                 Fact::numbered("Fix", self.fixes(finding)),
                 Fact::new("Restart", fixes::restart(finding)),
@@ -104,9 +123,15 @@ impl<'a> Words<'a> {
             document.push(Block::Heading("Also in the dump".into()));
         }
         if findings.len() > self.limit(FINDINGS_IN_FULL) {
-            document.push(Block::Aside(format!("--all shows all {} findings in full.", findings.len())));
+            document.push(Block::Aside(format!(
+                "--all shows all {} findings in full.",
+                findings.len()
+            )));
         }
-        let has_other_pools = self.all && findings.first().is_some_and(|it| it.pools.len() < self.snapshot.pools.len());
+        let has_other_pools = self.all
+            && findings
+                .first()
+                .is_some_and(|it| it.pools.len() < self.snapshot.pools.len());
         if !self.is_a_page && (findings.is_empty() || has_other_pools) {
             document.blocks.extend(self.pool_table(&[]));
         }
@@ -124,7 +149,9 @@ impl<'a> Words<'a> {
             .chain((!gaps_come_first).then(|| self.gaps()))
             .chain([self.notes()]),
         );
-        document.blocks.pop_if(|last| matches!(last, Block::Heading(_)));
+        document
+            .blocks
+            .pop_if(|last| matches!(last, Block::Heading(_)));
         document.push(self.footer());
         document
     }
@@ -138,30 +165,68 @@ impl<'a> Words<'a> {
     }
 
     pub fn first_headline(&self) -> Block {
-        let first = self.diagnosis.findings.first().filter(|_| !self.gaps_come_first());
-        first.map_or_else(|| self.headline_without_finding(), |first| self.headline(first, false))
+        let first = self
+            .diagnosis
+            .findings
+            .first()
+            .filter(|_| !self.gaps_come_first());
+        first.map_or_else(
+            || self.headline_without_finding(),
+            |first| self.headline(first, false),
+        )
     }
 
     /// A finding's own pools, and those that it keeps dry.
     fn pools_to_show(&self, finding: &Finding) -> Vec<Label> {
-        let is_in_it = |id: &Address| finding.culprits.binary_search(id).or(finding.victims.binary_search(id)).is_ok();
-        let is_kept_dry = |pool: &Pool| pool.is_dry() && pool.loans.iter().flat_map(|loan| &loan.holders).any(is_in_it);
-        let is_shown = |pool: &&Pool| {
-            finding.pools.binary_search(&pool.label).is_ok() || (finding.pools.is_empty() && is_kept_dry(pool))
+        let is_in_it = |id: &Address| {
+            finding
+                .culprits
+                .binary_search(id)
+                .or(finding.victims.binary_search(id))
+                .is_ok()
         };
-        self.snapshot.pools.iter().filter(is_shown).map(|pool| pool.label).collect()
+        let is_kept_dry = |pool: &Pool| {
+            pool.is_dry()
+                && pool
+                    .loans
+                    .iter()
+                    .flat_map(|loan| &loan.holders)
+                    .any(is_in_it)
+        };
+        let is_shown = |pool: &&Pool| {
+            finding.pools.binary_search(&pool.label).is_ok()
+                || (finding.pools.is_empty() && is_kept_dry(pool))
+        };
+        self.snapshot
+            .pools
+            .iter()
+            .filter(is_shown)
+            .map(|pool| pool.label)
+            .collect()
     }
 
     pub fn has_a_series(&self) -> bool {
-        self.snapshot.notes.iter().any(|note| matches!(note, Note::Series { .. }))
+        self.snapshot
+            .notes
+            .iter()
+            .any(|note| matches!(note, Note::Series { .. }))
     }
 
     pub fn has_a_thread_dump(&self) -> bool {
-        self.snapshot.lacks_a_heap() || self.snapshot.notes.iter().any(|note| matches!(note, Note::ThreadDump { .. }))
+        self.snapshot.lacks_a_heap()
+            || self
+                .snapshot
+                .notes
+                .iter()
+                .any(|note| matches!(note, Note::ThreadDump { .. }))
     }
 
     pub fn limit(&self, shown: usize) -> usize {
-        self.drawn(if self.is_a_page { shown * PAGE_FACTOR } else { shown })
+        self.drawn(if self.is_a_page {
+            shown * PAGE_FACTOR
+        } else {
+            shown
+        })
     }
 
     /// The same for a picture, which is no more legible on a page.
@@ -171,12 +236,33 @@ impl<'a> Words<'a> {
 
     /// The threads that a report can name, the most important first. Some come twice.
     pub fn involved_threads(&self) -> impl Iterator<Item = Address> {
-        let findings =
-            self.diagnosis.findings.iter().flat_map(|finding| finding.culprits.iter().chain(&finding.victims));
-        let owners = self.snapshot.locks.iter().flat_map(|lock| lock.owner.iter().chain(&lock.guessed_owner));
-        let holders = self.snapshot.pools.iter().flat_map(|pool| &pool.loans).flat_map(|loan| &loan.claims);
-        let waiters = self.snapshot.threads.iter().filter(|thread| thread.wait.is_some()).map(|thread| thread.id);
-        findings.chain(owners).copied().chain(holders.filter_map(|claim| claim.by.thread())).chain(waiters)
+        let findings = self
+            .diagnosis
+            .findings
+            .iter()
+            .flat_map(|finding| finding.culprits.iter().chain(&finding.victims));
+        let owners = self
+            .snapshot
+            .locks
+            .iter()
+            .flat_map(|lock| lock.owner.iter().chain(&lock.guessed_owner));
+        let holders = self
+            .snapshot
+            .pools
+            .iter()
+            .flat_map(|pool| &pool.loans)
+            .flat_map(|loan| &loan.claims);
+        let waiters = self
+            .snapshot
+            .threads
+            .iter()
+            .filter(|thread| thread.wait.is_some())
+            .map(|thread| thread.id);
+        findings
+            .chain(owners)
+            .copied()
+            .chain(holders.filter_map(|claim| claim.by.thread()))
+            .chain(waiters)
     }
 
     pub fn is_owner_guessed(&self, label: Label) -> bool {
@@ -205,7 +291,10 @@ impl<'a> Words<'a> {
     pub fn owners(&self, label: Label) -> Vec<Address> {
         let (snapshot, index) = (self.snapshot, label.index());
         if let Some(helpers) = snapshot.helpers(label) {
-            let workers = helpers.executors.iter().flat_map(|&executor| self.owners(executor));
+            let workers = helpers
+                .executors
+                .iter()
+                .flat_map(|&executor| self.owners(executor));
             return helpers.threads.iter().copied().chain(workers).collect();
         }
         match label.kind {
@@ -218,7 +307,11 @@ impl<'a> Words<'a> {
                 .collect(),
             ResourceKind::Lock => {
                 let lock = &snapshot.locks[index];
-                lock.owner.or(lock.guessed_owner).into_iter().chain(lock.readers.iter().copied()).collect()
+                lock.owner
+                    .or(lock.guessed_owner)
+                    .into_iter()
+                    .chain(lock.readers.iter().copied())
+                    .collect()
             }
             ResourceKind::Future => {
                 let future = &snapshot.futures[index];
@@ -226,7 +319,12 @@ impl<'a> Words<'a> {
                     .runners
                     .iter()
                     .copied()
-                    .chain(future.queued_in.iter().flat_map(|&executor| self.owners(executor)))
+                    .chain(
+                        future
+                            .queued_in
+                            .iter()
+                            .flat_map(|&executor| self.owners(executor)),
+                    )
                     .collect()
             }
             ResourceKind::Executor => snapshot.executors[index].workers.clone(),
@@ -249,13 +347,26 @@ impl<'a> Words<'a> {
     }
 
     /// The same for items that may be too many to word them all.
-    fn cut_and_word<T>(&self, items: Vec<T>, shown: usize, noun: &str, word: impl Fn(T) -> String) -> Vec<String> {
+    fn cut_and_word<T>(
+        &self,
+        items: Vec<T>,
+        shown: usize,
+        noun: &str,
+        word: impl Fn(T) -> String,
+    ) -> Vec<String> {
         // A line that says "and 1 more" would save nothing.
-        let left_out = if items.len() > self.limit(shown + 1) { items.len() - self.limit(shown) } else { 0 };
+        let left_out = if items.len() > self.limit(shown + 1) {
+            items.len() - self.limit(shown)
+        } else {
+            0
+        };
         let kept = items.len() - left_out;
         let mut lines: Vec<String> = items.into_iter().take(kept).map(word).collect();
         if left_out > 0 {
-            lines.push(format!("and {left_out} more {noun}{}", if self.is_a_page { "" } else { " (--all)" }));
+            lines.push(format!(
+                "and {left_out} more {noun}{}",
+                if self.is_a_page { "" } else { " (--all)" }
+            ));
         }
         lines
     }

@@ -34,12 +34,20 @@ pub fn duration(ms: u64) -> String {
 /// `12s`, or `12s to 47m`.
 pub fn span(ages: impl Iterator<Item = u64> + Clone) -> Option<String> {
     let (least, most) = (duration(ages.clone().min()?), duration(ages.max()?));
-    Some(if least == most { most } else { format!("{least} to {most}") })
+    Some(if least == most {
+        most
+    } else {
+        format!("{least} to {most}")
+    })
 }
 
 pub fn instant(ms: u64) -> String {
-    let time = i64::try_from(ms).ok().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
-    time.map_or("an unknown time".into(), |time| time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string())
+    let time = i64::try_from(ms)
+        .ok()
+        .and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
+    time.map_or("an unknown time".into(), |time| {
+        time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+    })
 }
 
 /// `a`, `a and b`, `a, b and c`.
@@ -70,17 +78,27 @@ pub fn labels(labels: &[Label]) -> String {
 
 /// A class without its package, its outer classes, or what a proxy or a lambda adds.
 pub fn simple_name(class: &str) -> &str {
-    let name = if class.contains('$') { class.split("$$").next().unwrap_or(class) } else { class };
+    let name = if class.contains('$') {
+        class.split("$$").next().unwrap_or(class)
+    } else {
+        class
+    };
     let name = name.rsplit('.').next().unwrap_or(name);
-    name.rsplit_once('$').filter(|(_, inner)| inner.starts_with(char::is_uppercase)).map_or(name, |(_, inner)| inner)
+    name.rsplit_once('$')
+        .filter(|(_, inner)| inner.starts_with(char::is_uppercase))
+        .map_or(name, |(_, inner)| inner)
 }
 
 /// A thread's name, without an address in it: `thread-12`.
 pub fn short_name(name: &str) -> &str {
-    let after_address = name
-        .split_once(':')
-        .and_then(|(_, after)| after.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix('-'));
-    after_address.filter(|rest| !rest.is_empty()).unwrap_or(name)
+    let after_address = name.split_once(':').and_then(|(_, after)| {
+        after
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .strip_prefix('-')
+    });
+    after_address
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(name)
 }
 
 /// `worker-3`, `400 DubboServerHandler threads`, or `9 threads` if they are of many families.
@@ -88,7 +106,9 @@ pub fn who<'a>(threads: impl Iterator<Item = &'a Thread>) -> String {
     let groups = tally(threads.map(|thread| (family(&thread.name), thread)));
     match &groups[..] {
         [Group { size: 1, first, .. }] => first.name.to_string(),
-        [group] if group.key.contains(char::is_alphabetic) => format!("{} {} threads", group.size, group.key),
+        [group] if group.key.contains(char::is_alphabetic) => {
+            format!("{} {} threads", group.size, group.key)
+        }
         _ => count(groups.iter().map(|group| group.size).sum(), "thread"),
     }
 }
@@ -111,7 +131,9 @@ pub fn which_pools<'a>(pools: impl Iterator<Item = &'a Pool>) -> String {
         [pool] => format!(
             "{kind}pool {}{}",
             pool.label,
-            pool.name.as_ref().map_or(String::new(), |name| format!(" ({name})"))
+            pool.name
+                .as_ref()
+                .map_or(String::new(), |name| format!(" ({name})"))
         ),
         _ => format!("{} {kind}pools", pools.len()),
     }
@@ -138,7 +160,11 @@ pub fn tally<K: Hash + Eq + Clone, V>(items: impl Iterator<Item = (K, V)>) -> Ve
     for (key, first) in items {
         let at = *positions.entry(key.clone()).or_insert(groups.len());
         if at == groups.len() {
-            groups.push(Group { key, size: 0, first });
+            groups.push(Group {
+                key,
+                size: 0,
+                first,
+            });
         }
         groups[at].size += 1;
     }
@@ -150,11 +176,19 @@ pub fn tally<K: Hash + Eq + Clone, V>(items: impl Iterator<Item = (K, V)>) -> Ve
 pub fn breakdown(states: impl Iterator<Item = String>) -> String {
     const SHOWN: usize = 4;
     let groups = tally(states.map(|state| (state, ())));
-    let mut parts: Vec<String> =
-        groups.iter().take(SHOWN).map(|group| format!("{} {}", group.size, group.key)).collect();
-    parts.extend(
-        (groups.len() > SHOWN)
-            .then(|| format!("{} elsewhere", groups[SHOWN..].iter().map(|group| group.size).sum::<usize>())),
-    );
+    let mut parts: Vec<String> = groups
+        .iter()
+        .take(SHOWN)
+        .map(|group| format!("{} {}", group.size, group.key))
+        .collect();
+    parts.extend((groups.len() > SHOWN).then(|| {
+        format!(
+            "{} elsewhere",
+            groups[SHOWN..]
+                .iter()
+                .map(|group| group.size)
+                .sum::<usize>()
+        )
+    }));
     list(&parts)
 }

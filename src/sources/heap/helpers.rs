@@ -1,6 +1,8 @@
-//! Who may end a wait that has no owner: a latch, a semaphore, a future with no task, or the end of an executor.
+//! Who may end a wait that has no owner: a latch, a semaphore, a future with no task, or the end of
+//! an executor.
 //!
-//! A thread or a queued task that has the awaited object at hand may be the one. That is a guess, and proves nothing.
+//! A thread or a queued task that has the awaited object at hand may be the one. That is a guess,
+//! and proves nothing.
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
@@ -32,7 +34,10 @@ pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot
     // A task that is queued behind a semaphore's waiters wants a permit too.
     let wants_it_too = |&(label, executor): &(Label, Label)| {
         snapshot.lock_kind(label) == Some(LockKind::Semaphore)
-            && snapshot.executors[executor.index()].workers.iter().any(|&id| snapshot.thread(id).waits_for(label))
+            && snapshot.executors[executor.index()]
+                .workers
+                .iter()
+                .any(|&id| snapshot.thread(id).waits_for(label))
     };
     let mut tasks = tasks_at_hand(jvm, executors, &awaited);
     tasks.par_sort_unstable();
@@ -42,8 +47,17 @@ pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot
     }
     for executor in &snapshot.executors {
         if let Some(&label) = ObjectId::new(executor.address.0).and_then(|id| awaited.get(&id)) {
-            let busy = executor.workers.iter().filter(|&&id| snapshot.thread(id).activity != Activity::Idle);
-            found.insert(label, Helpers { threads: busy.copied().collect(), executors: Vec::new() });
+            let busy = executor
+                .workers
+                .iter()
+                .filter(|&&id| snapshot.thread(id).activity != Activity::Idle);
+            found.insert(
+                label,
+                Helpers {
+                    threads: busy.copied().collect(),
+                    executors: Vec::new(),
+                },
+            );
         }
     }
     for (label, mut helpers) in found {
@@ -59,40 +73,87 @@ pub fn add<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot
 }
 
 fn ownerless(snapshot: &Snapshot) -> Awaited {
-    let locks = snapshot.locks.iter().filter(|lock| matches!(lock.kind, LockKind::Latch | LockKind::Semaphore));
-    let futures = snapshot.futures.iter().filter(|future| future.runners.is_empty() && future.queued_in.is_empty());
+    let locks = snapshot
+        .locks
+        .iter()
+        .filter(|lock| matches!(lock.kind, LockKind::Latch | LockKind::Semaphore));
+    let futures = snapshot
+        .futures
+        .iter()
+        .filter(|future| future.runners.is_empty() && future.queued_in.is_empty());
     let locks = locks.filter_map(|lock| Some((lock.address?, lock.label)));
     let all = locks.chain(futures.map(|future| (future.address, future.label)));
-    all.filter_map(|(address, label)| Some((ObjectId::new(address.0)?, label))).collect()
+    all.filter_map(|(address, label)| Some((ObjectId::new(address.0)?, label)))
+        .collect()
 }
 
-fn threads_at_hand<'h>(jvm: &Jvm<'h>, snapshot: &Snapshot, awaited: &Awaited) -> Vec<(Label, Address)> {
+fn threads_at_hand<'h>(
+    jvm: &Jvm<'h>,
+    snapshot: &Snapshot,
+    awaited: &Awaited,
+) -> Vec<(Label, Address)> {
     let of_thread = |(java, thread): (&JavaThread<'h>, &Thread)| {
         let frames = jvm.threads.frames(java);
         let mut labels = Vec::new();
-        for local in jvm.threads.locals_where(java, |frame| frame.may_be_application) {
-            reach(jvm, unwrapped(jvm, local.id()), STEPS_FROM_A_LOCAL, awaited, &mut labels);
+        for local in jvm
+            .threads
+            .locals_where(java, |frame| frame.may_be_application)
+        {
+            reach(
+                jvm,
+                unwrapped(jvm, local.id()),
+                STEPS_FROM_A_LOCAL,
+                awaited,
+                &mut labels,
+            );
         }
         // A rate limiter has its semaphore in a static, and a thread that refills it between naps.
-        if thread.activity == Activity::Sleeping && frames.last().is_some_and(|outermost| outermost.is_jdk) {
+        if thread.activity == Activity::Sleeping
+            && frames.last().is_some_and(|outermost| outermost.is_jdk)
+        {
             let own = frames.iter().filter(|frame| frame.may_be_application);
             own.for_each(|frame| reach_from_statics(jvm, &frame.class, awaited, &mut labels));
         }
-        labels.into_iter().filter(|&label| !thread.waits_for(label)).map(|label| (label, thread.id)).collect::<Vec<_>>()
+        labels
+            .into_iter()
+            .filter(|&label| !thread.waits_for(label))
+            .map(|label| (label, thread.id))
+            .collect::<Vec<_>>()
     };
-    jvm.threads.all.par_iter().zip(&snapshot.threads).flat_map_iter(of_thread).collect()
+    jvm.threads
+        .all
+        .par_iter()
+        .zip(&snapshot.threads)
+        .flat_map_iter(of_thread)
+        .collect()
 }
 
-fn tasks_at_hand<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, awaited: &Awaited) -> Vec<(Label, Label)> {
-    let mut queued: Vec<(ObjectId, Label)> = executors.queued_tasks().iter().map(|(&task, &by)| (task, by)).collect();
+fn tasks_at_hand<'h>(
+    jvm: &Jvm<'h>,
+    executors: &Executors<'h>,
+    awaited: &Awaited,
+) -> Vec<(Label, Label)> {
+    let mut queued: Vec<(ObjectId, Label)> = executors
+        .queued_tasks()
+        .iter()
+        .map(|(&task, &by)| (task, by))
+        .collect();
     queued.par_sort_unstable();
     let of_task = |&(task, executor): &(ObjectId, Label)| {
         let mut labels = Vec::new();
         reach(jvm, task, STEPS_FROM_A_TASK, awaited, &mut labels);
         labels.into_iter().map(move |label| (label, executor))
     };
-    let mut found: Vec<_> = queued.par_iter().take(TASKS_LOOKED_AT).flat_map_iter(of_task).collect();
-    for task in executors.scheduled.iter().filter(|task| may_be_application(task.work.class_name())) {
+    let mut found: Vec<_> = queued
+        .par_iter()
+        .take(TASKS_LOOKED_AT)
+        .flat_map_iter(of_task)
+        .collect();
+    for task in executors
+        .scheduled
+        .iter()
+        .filter(|task| may_be_application(task.work.class_name()))
+    {
         let mut labels = Vec::new();
         reach_from_statics(jvm, task.work.class_name(), awaited, &mut labels);
         found.extend(labels.into_iter().map(|label| (label, task.executor)));
@@ -102,14 +163,27 @@ fn tasks_at_hand<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, awaited: &Awaited
 
 /// The statics of a class, or of the class that it is nested in.
 fn reach_from_statics(jvm: &Jvm<'_>, class: &str, awaited: &Awaited, labels: &mut Vec<Label>) {
-    let statics = jvm.heap.classes.named(class.split('$').next().unwrap_or(class)).flat_map(|class| &class.statics);
-    statics.filter_map(|(_, value)| value.reference()).for_each(|id| reach(jvm, id, 1, awaited, labels));
+    let statics = jvm
+        .heap
+        .classes
+        .named(class.split('$').next().unwrap_or(class))
+        .flat_map(|class| &class.statics);
+    statics
+        .filter_map(|(_, value)| value.reference())
+        .for_each(|id| reach(jvm, id, 1, awaited, labels));
 }
 
 fn reach(jvm: &Jvm<'_>, id: ObjectId, steps: usize, awaited: &Awaited, labels: &mut Vec<Label>) {
     labels.extend(awaited.get(&id));
-    let object = (steps > 0).then(|| jvm.heap.object(id)).flatten().filter(|object| leads_on(*object));
-    for (_, next) in object.into_iter().flat_map(Object::references).take(FIELDS_LOOKED_AT) {
+    let object = (steps > 0)
+        .then(|| jvm.heap.object(id))
+        .flatten()
+        .filter(|object| leads_on(*object));
+    for (_, next) in object
+        .into_iter()
+        .flat_map(Object::references)
+        .take(FIELDS_LOOKED_AT)
+    {
         reach(jvm, unwrapped(jvm, next), steps - 1, awaited, labels);
     }
 }
@@ -117,13 +191,24 @@ fn reach(jvm: &Jvm<'_>, id: ObjectId, steps: usize, awaited: &Awaited, labels: &
 /// A lambda that has captured one thing stands for that, as `permits::release` does.
 fn unwrapped(jvm: &Jvm<'_>, id: ObjectId) -> ObjectId {
     let captured = |&id: &ObjectId| {
-        let mut captures = jvm.heap.object(id).filter(|object| is_lambda(object.class_name()))?.references();
+        let mut captures = jvm
+            .heap
+            .object(id)
+            .filter(|object| is_lambda(object.class_name()))?
+            .references();
         Some(captures.next()?.1).filter(|_| captures.next().is_none())
     };
-    std::iter::successors(Some(id), captured).take(WRAPPERS_LOOKED_AT).last().unwrap_or(id)
+    std::iter::successors(Some(id), captured)
+        .take(WRAPPERS_LOOKED_AT)
+        .last()
+        .unwrap_or(id)
 }
 
 /// A waiting thread refers to what it is parked on, and helps nobody by that.
 fn leads_on(object: Object<'_>) -> bool {
-    !CLASSES.threads.iter().chain(&CLASSES.loaders).any(|class| object.is_a(class))
+    !CLASSES
+        .threads
+        .iter()
+        .chain(&CLASSES.loaders)
+        .any(|class| object.is_a(class))
 }

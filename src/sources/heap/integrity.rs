@@ -9,11 +9,20 @@ pub fn gaps(jvm: &Jvm<'_>) -> Vec<Gap> {
     let is_cut = !heap.outline.heap.ended;
     let mut gaps = Vec::new();
     if is_cut {
-        gaps.push(Gap::CutShort { at: length as u64, roots_lost: !threads.has_frame_roots });
+        gaps.push(Gap::CutShort {
+            at: length as u64,
+            roots_lost: !threads.has_frame_roots,
+        });
     }
     // A cut leaves half a sub-record at the end, which is no damage of its own.
-    let damage = heap.losses.iter().filter(|loss| !(is_cut && heap.runs_past_end(loss.start)));
-    gaps.extend(damage.map(|loss| Gap::Damaged { at: loss.start as u64, bytes: loss.len() as u64 }));
+    let damage = heap
+        .losses
+        .iter()
+        .filter(|loss| !(is_cut && heap.runs_past_end(loss.start)));
+    gaps.extend(damage.map(|loss| Gap::Damaged {
+        at: loss.start as u64,
+        bytes: loss.len() as u64,
+    }));
     if heap.straddles && gaps.is_empty() {
         gaps.push(Gap::Damaged { at: 0, bytes: 0 });
     }
@@ -23,7 +32,15 @@ pub fn gaps(jvm: &Jvm<'_>) -> Vec<Gap> {
         let classes = heap.missing_classes() as u32;
         gaps.extend((classes > 0).then_some(Gap::MissingClasses { classes }));
     }
-    let hidden = threads.all.iter().filter(|thread| thread.is_virtual && thread.stack.is_none()).count();
-    gaps.extend((hidden > 0 && threads.has_frame_roots).then_some(Gap::HiddenStacks { threads: hidden as u32 }));
+    let hidden = threads
+        .all
+        .iter()
+        .filter(|thread| thread.is_virtual && thread.stack.is_none())
+        .count();
+    gaps.extend(
+        (hidden > 0 && threads.has_frame_roots).then_some(Gap::HiddenStacks {
+            threads: hidden as u32,
+        }),
+    );
     gaps
 }

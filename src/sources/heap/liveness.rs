@@ -1,4 +1,5 @@
-//! A dump taken with `-all` or on an `OutOfMemoryError` has garbage, and a discarded pool in it can look sick.
+//! A dump taken with `-all` or on an `OutOfMemoryError` has garbage, and a discarded
+//! pool in it can look sick.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -13,8 +14,10 @@ const MAX_ANCESTORS: usize = 100_000;
 /// Removes the pools that would raise a finding although no root leads to them, and counts them.
 pub fn drop_garbage(jvm: &Jvm<'_>, pools: &mut Vec<PoolFacts>) -> u32 {
     let anchor = |facts: &PoolFacts| ObjectId::new(facts.pool.parts[0].address.0);
-    let suspects =
-        pools.iter().filter(|facts| facts.waiters.is_empty() && looks_sick_by_itself(&facts.pool)).filter_map(anchor);
+    let suspects = pools
+        .iter()
+        .filter(|facts| facts.waiters.is_empty() && looks_sick_by_itself(&facts.pool))
+        .filter_map(anchor);
     let garbage = unreachable(jvm, suspects.collect());
     let before = pools.len();
     pools.retain(|facts| anchor(facts).is_none_or(|id| !garbage.contains(&id)));
@@ -22,9 +25,15 @@ pub fn drop_garbage(jvm: &Jvm<'_>, pools: &mut Vec<PoolFacts>) -> u32 {
 }
 
 fn looks_sick_by_itself(pool: &Pool) -> bool {
-    let unaccounted = pool.loans.iter().any(|loan| matches!(loan.custody, Custody::Lost | Custody::Unknown));
+    let unaccounted = pool
+        .loans
+        .iter()
+        .any(|loan| matches!(loan.custody, Custody::Lost | Custody::Unknown));
     let failed = pool.idle == 0
-        && (pool.failure.is_some() || pool.counters.is_some_and(|counters| counters.failed_validation > 0));
+        && (pool.failure.is_some()
+            || pool
+                .counters
+                .is_some_and(|counters| counters.failed_validation > 0));
     !pool.closed && (unaccounted || failed || pool.callbacks > 0)
 }
 
@@ -41,14 +50,22 @@ fn unreachable(jvm: &Jvm<'_>, mut suspects: HashSet<ObjectId>) -> HashSet<Object
     for _ in 0..MAX_ROUNDS {
         let mut frontier = HashSet::new();
         suspects.retain(|&suspect| {
-            let (mut seen, mut pending, mut unasked) =
-                (HashSet::<ObjectId>::from_iter([suspect]), vec![suspect], Vec::new());
+            let (mut seen, mut pending, mut unasked) = (
+                HashSet::<ObjectId>::from_iter([suspect]),
+                vec![suspect],
+                Vec::new(),
+            );
             while let Some(object) = pending.pop() {
-                if roots.contains(&object) || jvm.heap.classes.get(object).is_some() || seen.len() > MAX_ANCESTORS {
+                if roots.contains(&object)
+                    || jvm.heap.classes.get(object).is_some()
+                    || seen.len() > MAX_ANCESTORS
+                {
                     return false;
                 }
                 match parents.get(&object) {
-                    Some(known) => pending.extend(known.iter().filter(|&&parent| seen.insert(parent))),
+                    Some(known) => {
+                        pending.extend(known.iter().filter(|&&parent| seen.insert(parent)))
+                    }
                     None => unasked.push(object),
                 }
             }
@@ -62,7 +79,12 @@ fn unreachable(jvm: &Jvm<'_>, mut suspects: HashSet<ObjectId>) -> HashSet<Object
         let referrers = jvm.heap.referrers(&frontier, Heap::POPULAR);
         roots.extend(referrers.popular);
         parents.extend(frontier.into_iter().map(|object| (object, Vec::new())));
-        referrers.references.iter().for_each(|reference| parents.entry(reference.to).or_default().push(reference.from));
+        referrers.references.iter().for_each(|reference| {
+            parents
+                .entry(reference.to)
+                .or_default()
+                .push(reference.from)
+        });
     }
     garbage
 }

@@ -6,18 +6,27 @@ use rayon::prelude::*;
 
 use crate::heap::{Object, ObjectId, Read};
 use crate::jvm::{Completers, Executors, Jvm, Queued};
-use crate::model::{Activity, Address, Future, Helpers, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait};
+use crate::model::{
+    Activity, Address, Future, Helpers, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait,
+};
 
 enum Awaited<'h> {
     Sync(Object<'h>),
     Future(Object<'h>),
 }
 
-pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snapshot: &mut Snapshot) {
+pub fn add_locks_and_futures<'h>(
+    jvm: &Jvm<'h>,
+    executors: &Executors<'h>,
+    snapshot: &mut Snapshot,
+) {
     let completers = Completers::new(jvm, executors);
     let awaited = |index: usize| {
         let (thread, described) = (&jvm.threads.all[index], &snapshot.threads[index]);
-        if !thread.is_waiting() || described.wait.is_some() || described.activity != Activity::Waiting {
+        if !thread.is_waiting()
+            || described.wait.is_some()
+            || described.activity != Activity::Waiting
+        {
             return None;
         }
         let blocker = thread.blocker.and_then(|id| jvm.heap.object(id));
@@ -27,15 +36,26 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
         }
         match blocker.and_then(Object::as_synchronizer) {
             Some(sync) => Some((index, Awaited::Sync(sync))),
-            None => Some((index, Awaited::Future(completers.awaited_by(thread, blocker)?))),
+            None => Some((
+                index,
+                Awaited::Future(completers.awaited_by(thread, blocker)?),
+            )),
         }
     };
     let mut syncs = BTreeMap::new();
     let mut futures: BTreeMap<ObjectId, (Object<'h>, Vec<usize>)> = BTreeMap::new();
-    for (index, awaited) in (0..jvm.threads.all.len()).into_par_iter().filter_map(awaited).collect::<Vec<_>>() {
+    for (index, awaited) in (0..jvm.threads.all.len())
+        .into_par_iter()
+        .filter_map(awaited)
+        .collect::<Vec<_>>()
+    {
         match awaited {
             Awaited::Sync(sync) => drop(syncs.insert(sync.id(), sync)),
-            Awaited::Future(future) => futures.entry(future.id()).or_insert((future, Vec::new())).1.push(index),
+            Awaited::Future(future) => futures
+                .entry(future.id())
+                .or_insert((future, Vec::new()))
+                .1
+                .push(index),
         }
     }
 
@@ -49,7 +69,10 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
         for &index in &waiters {
             let thread = &mut snapshot.threads[index];
             let has_its_own_limit = thread.state != State::Waiting && !needs.parks_for_ever;
-            thread.wait = Some(Wait { on: label, timed: needs.timed || has_its_own_limit });
+            thread.wait = Some(Wait {
+                on: label,
+                timed: needs.timed || has_its_own_limit,
+            });
         }
         snapshot.futures.push(Future {
             label,
@@ -58,27 +81,47 @@ pub fn add_locks_and_futures<'h>(jvm: &Jvm<'h>, executors: &Executors<'h>, snaps
             runners: needs.runners.into_iter().map(Address::from).collect(),
             queued_in: needs.queued_in,
             helpers: Helpers::default(),
-            waiters: waiters.into_iter().map(|index| snapshot.threads[index].id).collect(),
+            waiters: waiters
+                .into_iter()
+                .map(|index| snapshot.threads[index].id)
+                .collect(),
         });
     }
 }
 
 fn add_lock<'h>(jvm: &Jvm<'h>, sync: Object<'h>, snapshot: &mut Snapshot) -> Read<()> {
-    let Some(kind) = sync.lock_kind() else { return Ok(()) };
+    let Some(kind) = sync.lock_kind() else {
+        return Ok(());
+    };
     let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
-    let owner = sync.exclusive_owner()?.filter(|&owner| jvm.threads.get(owner).is_some());
-    let readers = if kind == LockKind::ReadWrite { jvm.readers(sync)? } else { Vec::new() };
+    let owner = sync
+        .exclusive_owner()?
+        .filter(|&owner| jvm.threads.get(owner).is_some());
+    let readers = if kind == LockKind::ReadWrite {
+        jvm.readers(sync)?
+    } else {
+        Vec::new()
+    };
 
     let (mut waiters, mut patient_writer_ahead) = (Vec::new(), false);
     for Queued { thread, shared } in jvm.lock_queue(sync)? {
-        // Taking the lock back after a condition has no time limit, whatever the wait on the condition had.
+        // Taking the lock back after a condition has no time limit, whatever the wait on the
+        // condition had.
         let timed = thread.state != State::Waiting && thread.blocker == Some(sync.id());
-        // Readers do not block a reader. It waits only because a writer is ahead, and only as long as that does.
-        let may_pass = kind == LockKind::ReadWrite && shared && owner.is_none() && !patient_writer_ahead;
+        // Readers do not block a reader. It waits only because a writer is ahead, and only as long
+        // as that does.
+        let may_pass =
+            kind == LockKind::ReadWrite && shared && owner.is_none() && !patient_writer_ahead;
         patient_writer_ahead |= !shared && !timed;
-        let described = jvm.threads.index(thread.id()).map(|index| &mut snapshot.threads[index]);
+        let described = jvm
+            .threads
+            .index(thread.id())
+            .map(|index| &mut snapshot.threads[index]);
         if let Some(described) = described.filter(|described| described.wait.is_none()) {
-            described.wait = Some(Wait { on: label, timed: timed || may_pass });
+            described.wait = Some(Wait {
+                on: label,
+                timed: timed || may_pass,
+            });
             waiters.push(described.id);
         }
     }

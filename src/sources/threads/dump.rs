@@ -67,7 +67,8 @@ pub struct Blocker {
 }
 
 impl DumpedThread {
-    /// The sort of lock that it is queued for. A thread in `Object.wait` is queued only once it has been woken.
+    /// The sort of lock that it is queued for. A thread in `Object.wait` is queued
+    /// only once it has been woken.
     pub fn wanted_kind(&self) -> Option<LockKind> {
         let blocker = self.blocker.as_ref()?;
         match self.state {
@@ -77,7 +78,8 @@ impl DumpedThread {
         }
     }
 
-    /// What it has now. A frame goes on saying "locked" of a monitor that `Object.wait` has given up.
+    /// What it has now. A frame goes on saying "locked" of a monitor that
+    /// `Object.wait` has given up.
     pub fn held(&self) -> impl Iterator<Item = Token> {
         let is_in_a_wait = self.frames.first().is_some_and(Frame::is_a_monitor_wait);
         let given_up = match &self.blocker {
@@ -85,12 +87,18 @@ impl DumpedThread {
             None if is_in_a_wait => self.locked.first().copied(),
             _ => None,
         };
-        self.locked.iter().copied().filter(move |&token| Some(token) != given_up)
+        self.locked
+            .iter()
+            .copied()
+            .filter(move |&token| Some(token) != given_up)
     }
 
-    /// For the forms that give no states. A thread whose innermost frame is Java code may run, or be blocked.
+    /// For the forms that give no states. A thread whose innermost frame is Java code
+    /// may run, or be blocked.
     pub fn infer_state(&mut self) {
-        let Some(innermost) = self.frames.first().filter(|_| self.state == State::Unknown) else { return };
+        let Some(innermost) = self.frames.first().filter(|_| self.state == State::Unknown) else {
+            return;
+        };
         if stack::has(stack::top(&self.frames), &FRAMES.with_a_limit) {
             self.state = State::TimedWaiting;
         } else if innermost.is_any(&FRAMES.parked) {
@@ -105,7 +113,10 @@ impl ThreadDump {
     /// Only the form that does not stop the JVM lists them.
     pub fn hides_virtual_threads(&self) -> bool {
         let is_recent = self.version.as_ref().is_some_and(|version| {
-            let major = version.split(['.', '-', '+']).next().and_then(|major| major.parse::<u32>().ok());
+            let major = version
+                .split(['.', '-', '+'])
+                .next()
+                .and_then(|major| major.parse::<u32>().ok());
             major >= Some(FIRST_WITH_VIRTUAL_THREADS) && !version.contains("-b")
         });
         let serves_them = |thread: &DumpedThread| {
@@ -118,8 +129,9 @@ impl ThreadDump {
 
     /// As a log viewer exports them, newest first.
     pub fn has_reversed_lines(&self) -> bool {
-        let is_upside_down =
-            |thread: &&DumpedThread| thread.frames.len() > 1 && thread.frames[0].is_any(&FRAMES.thread_starts);
+        let is_upside_down = |thread: &&DumpedThread| {
+            thread.frames.len() > 1 && thread.frames[0].is_any(&FRAMES.thread_starts)
+        };
         self.threads.iter().filter(is_upside_down).count() > 1
     }
 
@@ -127,7 +139,10 @@ impl ThreadDump {
     pub fn has_every_thread(&self) -> bool {
         let is_the_jvms = |thread: &DumpedThread| {
             thread.name.starts_with(FRAMES.reference_handler_name)
-                || thread.frames.last().is_some_and(|frame| frame.is_any(&FRAMES.reference_handler))
+                || thread
+                    .frames
+                    .last()
+                    .is_some_and(|frame| frame.is_any(&FRAMES.reference_handler))
         };
         !self.is_cut_short && self.threads.iter().any(is_the_jvms)
     }

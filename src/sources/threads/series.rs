@@ -1,7 +1,7 @@
 //! Several thread dumps of one JVM, and what they show of each thread's progress.
 //!
-//! The same stack twice shows nothing: a loop of short calls has one stack too. A thread has stood still only if a
-//! counter of its work has stayed the same.
+//! The same stack twice shows nothing: a loop of short calls has one stack too. A thread has stood
+//! still only if a counter of its work has stayed the same.
 
 use hashbrown::HashMap;
 
@@ -9,12 +9,15 @@ use super::dump::{DumpedThread, ThreadDump};
 use super::parse::parse;
 use super::{ThreadDumpError, by_unique_key};
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Fingerprint, Likeness, Note, Process, Sighting, State, Thread, ThreadKey};
+use crate::model::{
+    Activity, Fingerprint, Likeness, Note, Process, Sighting, State, Thread, ThreadKey,
+};
 
 /// Of a log with more dumps, the last ones are kept.
 const MOST_DUMPS: usize = 16;
 const RECENT_MS: u64 = 300_000;
-/// Windows counts a thread's time in steps of this many microseconds, so a little work may not show.
+/// Windows counts a thread's time in steps of this many microseconds, so a little
+/// work may not show.
 const COARSE_STEP_US: u64 = 15_625;
 /// `cpu=` is rounded to this.
 const ROUNDING_US: u64 = 10;
@@ -45,10 +48,20 @@ enum Change {
 impl Series {
     /// The dumps of one file. Of a log that spans a restart, only those of the last run count.
     pub fn read(text: &[u8], has_read: &dyn Fn(usize)) -> Result<Self, ThreadDumpError> {
-        let (mut series, mut has_names) = (Self { bytes: text.len() as u64, ..Self::default() }, false);
+        let (mut series, mut has_names) = (
+            Self {
+                bytes: text.len() as u64,
+                ..Self::default()
+            },
+            false,
+        );
         let mut found = |dump: ThreadDump| {
             has_names = true;
-            if dump.threads.iter().any(|thread| !thread.frames.is_empty() || thread.blocker.is_some()) {
+            if dump
+                .threads
+                .iter()
+                .any(|thread| !thread.frames.is_empty() || thread.blocker.is_some())
+            {
                 series.add_the_next(dump);
             }
         };
@@ -56,14 +69,19 @@ impl Series {
         if series.dumps.iter().any(ThreadDump::has_reversed_lines) {
             return Err(ThreadDumpError::Reversed);
         } else if series.is_empty() {
-            return Err(if has_names { ThreadDumpError::NoStacks } else { ThreadDumpError::NoThreadDump });
+            return Err(if has_names {
+                ThreadDumpError::NoStacks
+            } else {
+                ThreadDumpError::NoThreadDump
+            });
         }
         series.put_in_order();
         Ok(series)
     }
 
     fn add_the_next(&mut self, dump: ThreadDump) {
-        let is_of_this_run = |last: &&ThreadDump| process(last).likeness(&process(&dump)) != Likeness::Different;
+        let is_of_this_run =
+            |last: &&ThreadDump| process(last).likeness(&process(&dump)) != Likeness::Different;
         let before = self.dumps.last().filter(is_of_this_run);
         // One that a crash or a rotation has cut says less than the whole one before it.
         if !dump.has_every_thread() && before.is_some_and(ThreadDump::has_every_thread) {
@@ -87,7 +105,9 @@ impl Series {
     fn put_in_order(&mut self) {
         if self.dumps.iter().all(|dump| uptime_ms(dump).is_some()) {
             self.dumps.sort_by_cached_key(uptime_ms);
-            self.dumps.dedup_by(|one, other| uptime_ms(one) == uptime_ms(other) && are_copies(one, other));
+            self.dumps.dedup_by(|one, other| {
+                uptime_ms(one) == uptime_ms(other) && are_copies(one, other)
+            });
         } else if self.dumps.iter().all(|dump| dump.local_time_ms.is_some()) {
             self.dumps.sort_by_key(|dump| dump.local_time_ms);
             self.dumps.dedup_by(|one, other| are_copies(one, other));
@@ -95,7 +115,10 @@ impl Series {
     }
 
     fn keep_the_last(&mut self, dumps: usize) {
-        self.skipped += self.dumps.drain(..self.dumps.len().saturating_sub(dumps)).count();
+        self.skipped += self
+            .dumps
+            .drain(..self.dumps.len().saturating_sub(dumps))
+            .count();
     }
 
     pub fn len(&self) -> usize {
@@ -118,18 +141,25 @@ impl Series {
     pub(super) fn progress(&self, of: usize) -> Vec<Progress> {
         let dump = &self.dumps[of];
         let mut progress = vec![Progress::default(); dump.threads.len()];
-        let has_a_fine_clock = dump.threads.iter().filter_map(|thread| thread.cpu_us).any(is_between_coarse_steps);
+        let has_a_fine_clock = dump
+            .threads
+            .iter()
+            .filter_map(|thread| thread.cpu_us)
+            .any(is_between_coarse_steps);
         let mut still: Vec<usize> = (0..dump.threads.len()).collect();
         for (steps_back, earlier) in self.dumps[..of].iter().rev().enumerate() {
             let (before, interval) = (by_identity(earlier), interval_ms(earlier, dump));
             still.retain(|&at| {
-                let Some(then) = before.get(&identity(&dump.threads[at])).copied() else { return false };
+                let Some(then) = before.get(&identity(&dump.threads[at])).copied() else {
+                    return false;
+                };
                 let change = change(then, &dump.threads[at], has_a_fine_clock);
                 if steps_back == 0 {
                     progress[at].is_at_the_same_place = then.frames == dump.threads[at].frames;
                     // One that was idle, or was seen long ago, may have come here since and stuck.
                     let was_at_work = stack::activity(&then.frames) != Some(Activity::Idle);
-                    progress[at].has_run = change == Change::HasRun && was_at_work && interval < Some(RECENT_MS);
+                    progress[at].has_run =
+                        change == Change::HasRun && was_at_work && interval < Some(RECENT_MS);
                 }
                 if change == Change::StoodStill {
                     progress[at].still_ms = interval;
@@ -158,13 +188,25 @@ impl Progress {
 fn change(then: &DumpedThread, now: &DumpedThread, has_a_fine_clock: bool) -> Change {
     let is_parked = !matches!(now.state, State::Runnable | State::Unknown);
     let token = |thread: &DumpedThread| thread.blocker.as_ref().map(|blocker| blocker.token);
-    if then.frames != now.frames || then.cpu_us.zip(now.cpu_us).is_some_and(|(then, now)| now > then) {
+    if then.frames != now.frames
+        || then
+            .cpu_us
+            .zip(now.cpu_us)
+            .is_some_and(|(then, now)| now > then)
+    {
         Change::HasRun
     } else if then.cpu_us.is_some() && then.cpu_us == now.cpu_us && has_a_fine_clock {
         Change::StoodStill
     } else if let Some((then, now)) = then.waits.zip(now.waits).filter(|_| is_parked) {
-        if then == now { Change::StoodStill } else { Change::HasRun }
-    } else if token(now).is_some() && token(then) == token(now) && stack::awaited(&now.frames) == Awaited::Result {
+        if then == now {
+            Change::StoodStill
+        } else {
+            Change::HasRun
+        }
+    } else if token(now).is_some()
+        && token(then) == token(now)
+        && stack::awaited(&now.frames) == Awaited::Result
+    {
         // Each wait for a result has an object of its own.
         Change::StoodStill
     } else {
@@ -179,7 +221,11 @@ fn is_between_coarse_steps(cpu_us: u64) -> bool {
 fn identity(thread: &DumpedThread) -> ThreadKey {
     let by_system = || thread.system_id.map(ThreadKey::System);
     let by_name = || ThreadKey::Name(Fingerprint::of(&thread.name));
-    thread.number.map(ThreadKey::Number).or_else(by_system).unwrap_or_else(by_name)
+    thread
+        .number
+        .map(ThreadKey::Number)
+        .or_else(by_system)
+        .unwrap_or_else(by_name)
 }
 
 fn by_identity(dump: &ThreadDump) -> HashMap<ThreadKey, &DumpedThread> {
@@ -187,12 +233,21 @@ fn by_identity(dump: &ThreadDump) -> HashMap<ThreadKey, &DumpedThread> {
 }
 
 fn process(dump: &ThreadDump) -> Process {
-    let sighting = |it| Sighting { key: identity(it), name: &it.name, native: it.native, waits: it.waits };
+    let sighting = |it| Sighting {
+        key: identity(it),
+        name: &it.name,
+        native: it.native,
+        waits: it.waits,
+    };
     Process::new(dump.pid, &[], dump.threads.iter().map(sighting))
 }
 
 fn are_copies(one: &ThreadDump, other: &ThreadDump) -> bool {
-    let have_the_same_stacks = one.threads.iter().map(|it| &it.frames).eq(other.threads.iter().map(|it| &it.frames));
+    let have_the_same_stacks = one
+        .threads
+        .iter()
+        .map(|it| &it.frames)
+        .eq(other.threads.iter().map(|it| &it.frames));
     one.local_time_ms == other.local_time_ms && have_the_same_stacks
 }
 

@@ -1,4 +1,5 @@
-//! Whether a crowd moves. A slow peer and a silent one give the same stacks, so this takes evidence either way.
+//! Whether a crowd moves. A slow peer and a silent one give the same stacks, so this
+//! takes evidence either way.
 
 use super::A_FEW;
 use super::crowd::{Crowd, Obstacle};
@@ -7,12 +8,17 @@ use crate::model::stack::Duty;
 use crate::model::{Activity, BRIEF_MS, Basis, LockKind, STILL_MS, State, Thread, is_most};
 
 fn most(crowd: &Crowd<'_>, test: impl Fn(&Thread) -> bool) -> bool {
-    is_most(crowd.roots.iter().filter(|root| test(root)).count(), crowd.roots.len())
+    is_most(
+        crowd.roots.iter().filter(|root| test(root)).count(),
+        crowd.roots.len(),
+    )
 }
 
-/// A borrower also runs when it times out. So do the workers of a full server whose peer is dead, but not this fast.
+/// A borrower also runs when it times out. So do the workers of a full server whose peer is dead,
+/// but not this fast.
 pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let is_a_full_server = crowd.duty == Duty::Request && crowd.team.executor.is_some_and(|it| it.is_short());
+    let is_a_full_server =
+        crowd.duty == Duty::Request && crowd.team.executor.is_some_and(|it| it.is_short());
     match crowd.obstacle {
         Obstacle::Pool | Obstacle::Nothing | Obstacle::Forgotten => false,
         Obstacle::Answer | Obstacle::Input | Obstacle::Result if is_a_full_server => {
@@ -22,7 +28,8 @@ pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     }
 }
 
-/// It may have spent that time in a queue that moves, and newcomers to the queue may have the workers that it let go.
+/// It may have spent that time in a queue that moves, and newcomers to the queue may have the
+/// workers that it let go.
 fn has_an_old_request(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
     let is_a_newcomer = |waiter: &&Thread| waiter.request_age.is_under(STILL_MS);
     let has_newcomers = crowd.team.has_a_newcomer || crowd.behind_locks.iter().any(is_a_newcomer);
@@ -62,22 +69,33 @@ fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     } else {
         case.long_ms
     };
-    let still = crowd.roots.iter().filter(|root| root.still_ms >= Some(enough_ms)).count();
+    let still = crowd
+        .roots
+        .iter()
+        .filter(|root| root.still_ms >= Some(enough_ms))
+        .count();
     let nine_in_ten_are_still = 10 * still >= 9 * crowd.roots.len();
-    let never_lets_go = crowd.obstacle == Obstacle::Nothing && crowd.roots.iter().all(|root| root.has_run);
+    let never_lets_go =
+        crowd.obstacle == Obstacle::Nothing && crowd.roots.iter().all(|root| root.has_run);
     crowd.obstacle == Obstacle::Forgotten
         || never_lets_go
         || nine_in_ten_are_still
-        || most(crowd, |root| root.still_ms >= Some(case.long_ms) || has_an_old_request(case, crowd, root))
+        || most(crowd, |root| {
+            root.still_ms >= Some(case.long_ms) || has_an_old_request(case, crowd, root)
+        })
 }
 
-/// Whether the wait is surely not by design, as a long poll's, a consumer's or an idle connection's is.
+/// Whether the wait is surely not by design, as a long poll's, a consumer's or an
+/// idle connection's is.
 fn is_surely_not_by_design(crowd: &Crowd<'_>) -> bool {
     let executor = crowd.team.executor;
     if executor.is_some_and(|executor| executor.is_short()) || !crowd.behind_locks.is_empty() {
         return true;
     }
-    let has_no_limit = crowd.roots.iter().all(|root| root.state != State::TimedWaiting);
+    let has_no_limit = crowd
+        .roots
+        .iter()
+        .all(|root| root.state != State::TimedWaiting);
     match (crowd.obstacle, crowd.duty) {
         (Obstacle::Pool | Obstacle::Lock, _) => true,
         (Obstacle::Answer, _) => crowd.size > 1,
@@ -94,25 +112,31 @@ fn is_surely_not_by_design(crowd: &Crowd<'_>) -> bool {
 /// Tasks that stand by until shutdown all wait on one latch.
 fn await_results_of_their_own(crowd: &Crowd<'_>) -> bool {
     let first = crowd.roots[0].wait;
-    crowd.obstacle == Obstacle::Result && (first.is_none() || crowd.roots.iter().any(|root| root.wait != first))
+    crowd.obstacle == Obstacle::Result
+        && (first.is_none() || crowd.roots.iter().any(|root| root.wait != first))
 }
 
-/// Work has piled up, and the workers have hardly finished any. Producers under back pressure have long tasks.
+/// Work has piled up, and the workers have hardly finished any. Producers under back
+/// pressure have long tasks.
 fn has_hardly_finished_a_task(crowd: &Crowd<'_>) -> bool {
     !matches!(crowd.obstacle, Obstacle::Permit | Obstacle::Several)
-        && crowd
-            .team
-            .executor
-            .is_some_and(|it| it.is_swamped() && it.completed.is_some_and(|done| done < it.limit.into()))
+        && crowd.team.executor.is_some_and(|it| {
+            it.is_swamped() && it.completed.is_some_and(|done| done < it.limit.into())
+        })
 }
 
-/// They all wait with no limit for one thing that is given back or done once, and nobody is at work on that.
+/// They all wait with no limit for one thing that is given back or done once, and
+/// nobody is at work on that.
 fn nobody_can_end_it(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let (snapshot, team) = (case.snapshot, &crowd.team);
     if snapshot.lacks_a_heap() {
         return false;
     }
-    let on = crowd.roots.first().and_then(|root| root.wait).map(|wait| wait.on);
+    let on = crowd
+        .roots
+        .first()
+        .and_then(|root| root.wait)
+        .map(|wait| wait.on);
     let on = on.filter(|&on| crowd.roots.iter().all(|root| root.waits_for(on)));
     let is_one_thing = match (crowd.obstacle, on) {
         (Obstacle::Pool, _) => true,
@@ -122,9 +146,10 @@ fn nobody_can_end_it(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         (Obstacle::Result, Some(_)) => crowd.roots.len() > 1,
         _ => false,
     };
-    let has_a_helper =
-        on.is_some_and(|on| snapshot.helpers(on).is_some()) && crowd.roots.iter().any(|it| case.can_go_on(it.id));
-    let has_demand = team.executor.is_some_and(|executor| executor.is_short()) || crowd.duty == Duty::Request;
+    let has_a_helper = on.is_some_and(|on| snapshot.helpers(on).is_some())
+        && crowd.roots.iter().any(|it| case.can_go_on(it.id));
+    let has_demand =
+        team.executor.is_some_and(|executor| executor.is_short()) || crowd.duty == Duty::Request;
     let is_everyone = crowd.of_the_team + team.idle == team.size && crowd.size >= A_FEW;
     is_one_thing
         && !has_a_helper

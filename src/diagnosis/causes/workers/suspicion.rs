@@ -1,5 +1,5 @@
-//! Which crowds are worth a finding. An idle service has consumers that wait for work and connections that wait for
-//! input, and a busy one has workers in every kind of short wait.
+//! Which crowds are worth a finding. An idle service has consumers that wait for work and
+//! connections that wait for input, and a busy one has workers in every kind of short wait.
 
 use hashbrown::HashSet;
 
@@ -41,7 +41,9 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 /// Every worker of a server runs at one line, and nothing says how long its request has taken.
 fn may_all_spin(crowd: &Crowd<'_>) -> bool {
     let is_unjudged = |root: &&Thread| !root.has_run && root.request_age == Age::default();
-    crowd.roots.len() >= A_FEW && crowd.of_the_team == crowd.team.size && crowd.roots.iter().all(is_unjudged)
+    crowd.roots.len() >= A_FEW
+        && crowd.of_the_team == crowd.team.size
+        && crowd.roots.iter().all(is_unjudged)
 }
 
 /// Threads queue for a lock whose owner is held up.
@@ -49,9 +51,12 @@ fn queues_behind_a_stalled_owner(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_still = |thread: &&Thread| thread.still_ms >= Some(STILL_MS);
     let has_a_queue = crowd.behind_locks.len() + 1 >= A_FEW;
     match crowd.obstacle {
-        // An owner that runs is contention, unless it never lets go. One that stands still is in `accept` or `select`.
+        // An owner that runs is contention, unless it never lets go. One that stands still is in
+        // `accept` or `select`.
         Obstacle::Nothing => {
-            has_a_queue && crowd.behind_locks.iter().all(is_still) && crowd.roots.iter().all(|root| root.has_run)
+            has_a_queue
+                && crowd.behind_locks.iter().all(is_still)
+                && crowd.roots.iter().all(|root| root.has_run)
         }
         // Consumers may take turns at a queue under a lock.
         Obstacle::Work => has_a_queue && (crowd.duty == Duty::Request || !take_turns(case, crowd)),
@@ -61,13 +66,18 @@ fn queues_behind_a_stalled_owner(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 
 /// Whether all who want the lock are in a method that its owner is in too.
 fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let Some(owner) = crowd.roots.first().map(|root| case.snapshot.stack(root)) else { return true };
-    let mut places = crowd.behind_locks.iter().filter_map(|waiter| stack::caller(case.snapshot.stack(waiter)));
+    let Some(owner) = crowd.roots.first().map(|root| case.snapshot.stack(root)) else {
+        return true;
+    };
+    let mut places = crowd
+        .behind_locks
+        .iter()
+        .filter_map(|waiter| stack::caller(case.snapshot.stack(waiter)));
     places.all(|place| owner.iter().any(|frame| frame.is_in_the_method_of(place)))
 }
 
-/// One thread is enough if its call has had no answer between two dumps, or if it keeps a class, the service's start
-/// or the JVM's exit waiting.
+/// One thread is enough if its call has had no answer between two dumps, or if it keeps a class,
+/// the service's start or the JVM's exit waiting.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_a_call = match crowd.obstacle {
         Obstacle::Answer => true,
@@ -79,17 +89,24 @@ fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         if is_a_call && root.still_ms >= Some(STILL_MS) && stack::caller(frames).is_some() {
             return true;
         }
-        let must_go_on = || stack::initialisers(frames).next().is_some() || stack::has(frames, &FRAMES.starts_or_ends);
+        let must_go_on = || {
+            stack::initialisers(frames).next().is_some()
+                || stack::has(frames, &FRAMES.starts_or_ends)
+        };
         (is_a_call || root.is_parked_for_good()) && must_go_on()
     })
 }
 
-/// The main thread, or the only worker of an executor whose backlog is unknown, is held up in the application's code.
+/// The main thread, or the only worker of an executor whose backlog is unknown, is held up in the
+/// application's code.
 fn is_the_only_one_at_its_job(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_held_up = |root: &&Thread| {
         let frames = case.snapshot.stack(root);
-        let is_main = frames.last().is_some_and(|outermost| outermost.is(FRAMES.main));
-        let is_the_only_worker = crowd.duty == Duty::Job && crowd.team.size == 1 && case.snapshot.lacks_a_heap();
+        let is_main = frames
+            .last()
+            .is_some_and(|outermost| outermost.is(FRAMES.main));
+        let is_the_only_worker =
+            crowd.duty == Duty::Job && crowd.team.size == 1 && case.snapshot.lacks_a_heap();
         let waits_in_vain = match crowd.obstacle {
             Obstacle::Answer => true,
             Obstacle::Input => !crowd.seems_to_consume,
@@ -104,33 +121,44 @@ fn is_the_only_one_at_its_job(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     crowd.roots.iter().any(is_held_up)
 }
 
-/// Workers that compute or sleep count only if their requests are old, or they are at one line in two dumps.
+/// Workers that compute or sleep count only if their requests are old, or they are at
+/// one line in two dumps.
 fn is_a_stopped_team(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let has_demand = crowd.team.executor.is_some_and(Executor::is_short);
     if crowd.team.at_work > 0 {
-        let spins = |root: &&Thread| crowd.duty == Duty::Request && root.unmoved && root.activity == Activity::Working;
+        let spins = |root: &&Thread| {
+            crowd.duty == Duty::Request && root.unmoved && root.activity == Activity::Working
+        };
         let is_old = |root: &&Thread| root.request_age.is_at_least(case.long_ms);
         let is_full_of_old_requests = has_demand && crowd.roots.iter().all(is_old);
         return is_full_of_old_requests || crowd.roots.iter().all(spins);
     }
-    let is_blocked =
-        |root: &&Thread| root.state == State::Blocked && stack::caller(case.snapshot.stack(root)).is_some();
+    let is_blocked = |root: &&Thread| {
+        root.state == State::Blocked && stack::caller(case.snapshot.stack(root)).is_some()
+    };
     if has_demand {
         return true;
     }
     crowd.size >= A_FEW && (crowd.duty == Duty::Request || crowd.roots.iter().all(is_blocked))
 }
 
-/// A busy library's helper threads queue for its monitor all the time. If that lasts, the application's threads queue too.
+/// A busy library's helper threads queue for its monitor all the time. If that lasts, the
+/// application's threads queue too.
 fn is_a_librarys_own_contention(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let may_be_passing = |root: &&Thread| root.state == State::Blocked && root.still_ms < Some(STILL_MS);
-    crowd.roots.iter().all(|root| may_be_passing(root) && stack::caller(case.snapshot.stack(root)).is_none())
+    let may_be_passing =
+        |root: &&Thread| root.state == State::Blocked && root.still_ms < Some(STILL_MS);
+    crowd
+        .roots
+        .iter()
+        .all(|root| may_be_passing(root) && stack::caller(case.snapshot.stack(root)).is_none())
 }
 
 /// No thread dump shows who has a read lock, so a deadlock through one shows only as its waiters.
 fn wants_a_read_write_lock(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_read_write = |root: &&Thread| {
-        root.wait.is_some_and(|wait| !wait.timed && case.snapshot.lock_kind(wait.on) == Some(LockKind::ReadWrite))
+        root.wait.is_some_and(|wait| {
+            !wait.timed && case.snapshot.lock_kind(wait.on) == Some(LockKind::ReadWrite)
+        })
     };
     crowd.size > 1 && crowd.roots.iter().all(is_read_write)
 }
@@ -140,8 +168,9 @@ fn is_parked_for_good(crowd: &Crowd<'_>) -> bool {
 }
 
 fn holds_up_requests(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let has_lasted =
-        |root: &&&Thread| root.request_age.is_at_least(case.long_ms) || root.still_ms >= Some(case.long_ms);
+    let has_lasted = |root: &&&Thread| {
+        root.request_age.is_at_least(case.long_ms) || root.still_ms >= Some(case.long_ms)
+    };
     let fills_the_team = crowd.is_most_of_its_team() && crowd.team.idle == 0;
     let looks_stalled = match crowd.obstacle {
         Obstacle::Sleep | Obstacle::Lock => fills_the_team,
@@ -169,7 +198,8 @@ fn holds_up_an_executor(case: &Case<'_>, crowd: &Crowd<'_>, executor: &Executor)
 fn holds_up_all_workers(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     // Threads with the very same name are each the only worker of an executor.
     let names: HashSet<&str> = crowd.roots.iter().map(|root| root.name.as_str()).collect();
-    let is_everyone = crowd.team.at_work == 0 && crowd.team.idle == 0 && crowd.of_the_team > 1 && names.len() > 1;
+    let is_everyone =
+        crowd.team.at_work == 0 && crowd.team.idle == 0 && crowd.of_the_team > 1 && names.len() > 1;
     match crowd.obstacle {
         Obstacle::Answer | Obstacle::Input => is_everyone,
         Obstacle::Work if is_everyone && may_be_stuck_tasks(case, crowd) => true,
@@ -179,8 +209,8 @@ fn holds_up_all_workers(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     }
 }
 
-/// Tasks that wait on a queue or a monitor may be consumers, or may wait for a reply or a resource that never comes.
-/// Their executor's backlog would tell, and only a heap dump has that.
+/// Tasks that wait on a queue or a monitor may be consumers, or may wait for a reply or a resource
+/// that never comes. Their executor's backlog would tell, and only a heap dump has that.
 fn may_be_stuck_tasks(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_any_task = |root: &&Thread| {
         let frames = case.snapshot.stack(root);
@@ -191,26 +221,38 @@ fn may_be_stuck_tasks(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 
 /// A wait with a limit is ordinary while some thread may be working for it.
 fn may_wait_in_vain(crowd: &Crowd<'_>) -> bool {
-    let stands_still = crowd.roots.iter().all(|root| root.still_ms >= Some(STILL_MS));
+    let stands_still = crowd
+        .roots
+        .iter()
+        .all(|root| root.still_ms >= Some(STILL_MS));
     is_parked_for_good(crowd) || stands_still || !crowd.somebody_computes
 }
 
 fn is_a_crowd_of_its_own(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     // A child's end comes once, so no consumer waits for it, whatever its method is called.
-    let awaits_an_end = |root: &&Thread| stack::has(stack::top(case.snapshot.stack(root)), &FRAMES.awaiting_a_process);
+    let awaits_an_end = |root: &&Thread| {
+        stack::has(
+            stack::top(case.snapshot.stack(root)),
+            &FRAMES.awaiting_a_process,
+        )
+    };
     let looks_stalled = match crowd.obstacle {
         Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
-            let waits_in_vain = is_parked_for_good(crowd) || (!crowd.seems_to_consume && may_wait_in_vain(crowd));
+            let waits_in_vain =
+                is_parked_for_good(crowd) || (!crowd.seems_to_consume && may_wait_in_vain(crowd));
             waits_in_vain && crowd.team.at_work == 0
         }
         Obstacle::Work => {
-            let waits_in_vain = is_parked_for_good(crowd) || (crowd.duty == Duty::Job && may_wait_in_vain(crowd));
+            let waits_in_vain =
+                is_parked_for_good(crowd) || (crowd.duty == Duty::Job && may_wait_in_vain(crowd));
             waits_in_vain && !crowd.seems_to_consume && crowd.of_the_team == crowd.team.size
         }
         Obstacle::Answer => crowd.is_most_of_its_team(),
         Obstacle::Input => {
             crowd.is_most_of_its_team()
-                && (crowd.size >= MANY || !crowd.seems_to_consume || crowd.roots.iter().all(awaits_an_end))
+                && (crowd.size >= MANY
+                    || !crowd.seems_to_consume
+                    || crowd.roots.iter().all(awaits_an_end))
         }
         _ => false,
     };

@@ -24,14 +24,25 @@ impl<'a> Words<'a> {
             return Err(NotFound(missing()));
         }
         let mut document = Document::default();
-        found.iter().take(self.limit(MATCHES_SHOWN)).for_each(|item| describe(item, &mut document));
-        document.blocks.extend(self.rest(found.len(), MATCHES_SHOWN, "matches").map(Block::Aside));
+        found
+            .iter()
+            .take(self.limit(MATCHES_SHOWN))
+            .for_each(|item| describe(item, &mut document));
+        document.blocks.extend(
+            self.rest(found.len(), MATCHES_SHOWN, "matches")
+                .map(Block::Aside),
+        );
         document.push(self.footer());
         Ok(document)
     }
 
     fn rest(&self, total: usize, shown: usize, noun: &str) -> Option<String> {
-        (total > self.limit(shown)).then(|| format!("({} more {noun}; --all shows them)", total - self.limit(shown)))
+        (total > self.limit(shown)).then(|| {
+            format!(
+                "({} more {noun}; --all shows them)",
+                total - self.limit(shown)
+            )
+        })
     }
 
     fn holder_of(&self, loan: &'a Loan) -> String {

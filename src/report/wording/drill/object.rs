@@ -9,7 +9,9 @@ use crate::report::wording::phrases::{pool_title, simple_name, who};
 
 impl<'a> Words<'a> {
     pub fn object_at(&self, query: &str) -> Result<Document, NotFound> {
-        let address: Address = query.parse().map_err(|cause| NotFound(format!("{query} is no address: {cause}")))?;
+        let address: Address = query
+            .parse()
+            .map_err(|cause| NotFound(format!("{query} is no address: {cause}")))?;
         let (mut roles, mut pools) = (Vec::new(), Vec::new());
         for pool in &self.snapshot.pools {
             let before = roles.len();
@@ -18,7 +20,11 @@ impl<'a> Words<'a> {
         }
         let snapshot = self.snapshot;
         roles.extend(
-            snapshot.locks.iter().filter(|lock| lock.address == Some(address)).map(|lock| self.lock_line(lock.label)),
+            snapshot
+                .locks
+                .iter()
+                .filter(|lock| lock.address == Some(address))
+                .map(|lock| self.lock_line(lock.label)),
         );
         roles.extend(
             snapshot
@@ -28,22 +34,37 @@ impl<'a> Words<'a> {
                 .map(|executor| format!("executor {}", self.executor_line(executor))),
         );
         roles.extend(
-            snapshot.futures.iter().filter(|future| future.address == address).map(|future| {
-                format!("{}, awaited by {}", self.noun(future.label), who(self.threads(&future.waiters)))
-            }),
+            snapshot
+                .futures
+                .iter()
+                .filter(|future| future.address == address)
+                .map(|future| {
+                    format!(
+                        "{}, awaited by {}",
+                        self.noun(future.label),
+                        who(self.threads(&future.waiters))
+                    )
+                }),
         );
         if snapshot.thread_index(address).is_some() {
             return self.threads_named(query);
         }
         if roles.is_empty() {
             return Err(NotFound(format!(
-                "{address} is not part of a pool, a loan, a contended lock or an executor. An address from a thread dump is stale if the \
-                 heap dump collected garbage first; ask for the thread with --thread instead"
+                "{address} is not part of a pool, a loan, a contended lock or an executor. An \
+                 address from a thread dump is stale if the heap dump collected garbage first; \
+                 ask for the thread with --thread instead"
             )));
         }
         let mut document = Document::default();
-        document.push(Block::Headline { tone: Tone::Good, title: address.to_string(), text: roles.remove(0) + "." });
-        document.blocks.extend(self.pool_table(&pools).filter(|_| !pools.is_empty()));
+        document.push(Block::Headline {
+            tone: Tone::Good,
+            title: address.to_string(),
+            text: roles.remove(0) + ".",
+        });
+        document
+            .blocks
+            .extend(self.pool_table(&pools).filter(|_| !pools.is_empty()));
         document.facts([Fact::new("Also", self.cut(roles, MATCHES_SHOWN, "roles"))]);
         document.push(self.footer());
         Ok(document)
@@ -51,20 +72,44 @@ impl<'a> Words<'a> {
 
     fn roles_in_pool(&self, pool: &'a Pool, address: Address) -> Vec<String> {
         let class_in = |parts: &mut dyn Iterator<Item = &Part>| {
-            parts.filter(|part| part.address == address).map(|part| simple_name(&part.class).to_owned()).next()
+            parts
+                .filter(|part| part.address == address)
+                .map(|part| simple_name(&part.class).to_owned())
+                .next()
         };
-        let of_pool = format!("{} ({}, {} {})", pool.label, pool_title(pool), simple_name(&pool.class), pool.address);
-        let mut roles: Vec<String> =
-            class_in(&mut pool.parts.iter()).map(|class| format!("a {class} of pool {of_pool}")).into_iter().collect();
+        let of_pool = format!(
+            "{} ({}, {} {})",
+            pool.label,
+            pool_title(pool),
+            simple_name(&pool.class),
+            pool.address
+        );
+        let mut roles: Vec<String> = class_in(&mut pool.parts.iter())
+            .map(|class| format!("a {class} of pool {of_pool}"))
+            .into_iter()
+            .collect();
         roles.extend(
             class_in(&mut pool.idle_parts.iter())
                 .map(|class| format!("the {class} of an idle connection of {of_pool}")),
         );
         for loan in &pool.loans {
-            let on_path = || loan.paths.iter().flat_map(|path| &path.steps).find(|step| step.address == address);
-            let role = class_in(&mut loan.member.iter().chain(&loan.parts)).map(|class| format!("the {class} of"));
-            let role = role.or_else(|| on_path().map(|step| format!("a {} that leads to", simple_name(&step.class))));
-            roles.extend(role.map(|role| format!("{role} a connection lent by {of_pool}: {}", self.holder_of(loan))));
+            let on_path = || {
+                loan.paths
+                    .iter()
+                    .flat_map(|path| &path.steps)
+                    .find(|step| step.address == address)
+            };
+            let role = class_in(&mut loan.member.iter().chain(&loan.parts))
+                .map(|class| format!("the {class} of"));
+            let role = role.or_else(|| {
+                on_path().map(|step| format!("a {} that leads to", simple_name(&step.class)))
+            });
+            roles.extend(role.map(|role| {
+                format!(
+                    "{role} a connection lent by {of_pool}: {}",
+                    self.holder_of(loan)
+                )
+            }));
         }
         roles
     }

@@ -14,31 +14,49 @@ impl<'a> Words<'a> {
     pub fn pools_named(&self, query: &str) -> Result<Document, NotFound> {
         let address = query.parse::<Address>().ok();
         let matches = |pool: &&Pool| {
-            let names = [Some(&*pool.label.to_string()), pool.name.as_deref(), pool.endpoint.as_deref()]
-                .map(|name| name.is_some_and(|name| name.eq_ignore_ascii_case(query)));
+            let names = [
+                Some(&*pool.label.to_string()),
+                pool.name.as_deref(),
+                pool.endpoint.as_deref(),
+            ]
+            .map(|name| name.is_some_and(|name| name.eq_ignore_ascii_case(query)));
             names.contains(&true)
                 || pool.name == Some(Text::name(query))
                 || pool.parts.iter().any(|part| Some(part.address) == address)
         };
         let known = self.cut(
-            self.snapshot.pools.iter().map(|pool| format!("{} ({})", pool.label, pool_title(pool))).collect(),
+            self.snapshot
+                .pools
+                .iter()
+                .map(|pool| format!("{} ({})", pool.label, pool_title(pool)))
+                .collect(),
             12,
             "pools",
         );
         let missing = || {
             format!(
                 "no pool has the label, name, endpoint or address {query}. The pools: {}",
-                if known.is_empty() { "none".into() } else { known.join(", ") }
+                if known.is_empty() {
+                    "none".into()
+                } else {
+                    known.join(", ")
+                }
             )
         };
-        self.describe_each(self.snapshot.pools.iter().filter(matches).collect(), missing, |pool, document| {
-            self.describe_pool(pool, document)
-        })
+        self.describe_each(
+            self.snapshot.pools.iter().filter(matches).collect(),
+            missing,
+            |pool, document| self.describe_pool(pool, document),
+        )
     }
 
     fn describe_pool(&self, pool: &'a Pool, document: &mut Document) {
-        let findings: Vec<&Finding> =
-            self.diagnosis.findings.iter().filter(|finding| finding.pools.contains(&pool.label)).collect();
+        let findings: Vec<&Finding> = self
+            .diagnosis
+            .findings
+            .iter()
+            .filter(|finding| finding.pools.contains(&pool.label))
+            .collect();
         let waiting = pool.waiters.len() + pool.callbacks as usize;
         let text = format!(
             "{}, {}. {} in use, {} idle, {waiting} waiting.",
@@ -48,7 +66,11 @@ impl<'a> Words<'a> {
             pool.idle
         );
         document.push(Block::Headline {
-            tone: if findings.is_empty() { Tone::Good } else { Tone::Bad },
+            tone: if findings.is_empty() {
+                Tone::Good
+            } else {
+                Tone::Bad
+            },
             title: pool.label.to_string(),
             text,
         });
@@ -56,42 +78,85 @@ impl<'a> Words<'a> {
             Fact::new("Object", [format!("{} {}", pool.class, pool.address)]),
             Fact::new("Settings", self.settings(pool)),
             Fact::new("Failure", failure(pool)),
-            Fact::new("Finding", findings.iter().map(|finding| finding.kind.name())),
+            Fact::new(
+                "Finding",
+                findings.iter().map(|finding| finding.kind.name()),
+            ),
         ]);
 
         if !pool.loans.is_empty() {
             let mut loans: Vec<&Loan> = pool.loans.iter().collect();
             loans.sort_by_key(|loan| std::cmp::Reverse(best_age(loan)));
             // Like paths are listed once below the table, and each row names its own by number.
-            let routes = tally(loans.iter().flat_map(|loan| &loan.paths).map(|path| (self.route(path, false), ())));
-            let number =
-                |path| routes.iter().position(|route| route.key == self.route(path, false)).map_or(0, |at| at + 1);
+            let routes = tally(
+                loans
+                    .iter()
+                    .flat_map(|loan| &loan.paths)
+                    .map(|path| (self.route(path, false), ())),
+            );
+            let number = |path| {
+                routes
+                    .iter()
+                    .position(|route| route.key == self.route(path, false))
+                    .map_or(0, |at| at + 1)
+            };
             let has_sessions = pool.loans.iter().any(|loan| loan.session.is_some());
             let row = |loan: &&'a Loan| {
                 let paths = loan.paths.first().map(|path| {
                     format!(
                         "{}: {}",
                         number(path),
-                        path.steps.first().map_or(String::new(), |step| step.address.to_string())
+                        path.steps
+                            .first()
+                            .map_or(String::new(), |step| step.address.to_string())
                     )
                 });
-                let member = loan.member.as_ref().map_or("-".into(), |member| member.address.to_string());
-                let session = has_sessions.then(|| loan.session.as_deref().map_or(String::new(), sessions::describe));
-                [member, age(loan), self.holder_of(loan), paths.unwrap_or_default()]
-                    .into_iter()
-                    .chain(session)
-                    .collect()
+                let member = loan
+                    .member
+                    .as_ref()
+                    .map_or("-".into(), |member| member.address.to_string());
+                let session = has_sessions.then(|| {
+                    loan.session
+                        .as_deref()
+                        .map_or(String::new(), sessions::describe)
+                });
+                [
+                    member,
+                    age(loan),
+                    self.holder_of(loan),
+                    paths.unwrap_or_default(),
+                ]
+                .into_iter()
+                .chain(session)
+                .collect()
             };
             document.push(Block::Heading("Loans, oldest first".into()));
-            let mut columns = vec![("Member", false), ("Age", true), ("Holder", false), ("Path: start", false)];
+            let mut columns = vec![
+                ("Connection", false),
+                ("Age", true),
+                ("Holder", false),
+                ("Path: start", false),
+            ];
             columns.extend(has_sessions.then_some(("Database", false)));
             let rows = loans.iter().take(self.limit(ROWS_SHOWN)).map(row).collect();
-            document.push(Block::Table(Table { columns, rows, rest: self.rest(loans.len(), ROWS_SHOWN, "loans") }));
+            document.push(Block::Table(Table {
+                columns,
+                rows,
+                rest: self.rest(loans.len(), ROWS_SHOWN, "loans"),
+            }));
             let mut paths = Fact::numbered(
                 "Paths",
-                self.cut(routes.into_iter().map(|route| route.key).collect(), ROWS_SHOWN, "paths"),
+                self.cut(
+                    routes.into_iter().map(|route| route.key).collect(),
+                    ROWS_SHOWN,
+                    "paths",
+                ),
             );
-            paths.lines.iter_mut().take(1).for_each(|line| line.lead = "1.".into());
+            paths
+                .lines
+                .iter_mut()
+                .take(1)
+                .for_each(|line| line.lead = "1.".into());
             document.facts([paths]);
         }
         if !pool.waiters.is_empty() {
@@ -111,17 +176,28 @@ impl<'a> Words<'a> {
                 !thread.waits_without_limit(),
             )
         };
-        let groups = tally(self.threads(&pool.waiters).map(|thread| (key(thread), thread)));
+        let groups = tally(
+            self.threads(&pool.waiters)
+                .map(|thread| (key(thread), thread)),
+        );
         let rows = groups.iter().take(self.limit(ROWS_SHOWN)).map(|group| {
             let name = if group.size == 1 {
                 group.first.name.to_string()
             } else {
                 format!("{} {} threads", group.size, group.key.1)
             };
-            vec![name, if group.key.3 { "timed" } else { "no limit" }.into(), group.key.2.clone()]
+            vec![
+                name,
+                if group.key.3 { "timed" } else { "no limit" }.into(),
+                group.key.2.clone(),
+            ]
         });
         let columns = vec![("Thread", false), ("Wait", false), ("Holds", false)];
-        Block::Table(Table { columns, rows: rows.collect(), rest: self.rest(groups.len(), ROWS_SHOWN, "groups") })
+        Block::Table(Table {
+            columns,
+            rows: rows.collect(),
+            rest: self.rest(groups.len(), ROWS_SHOWN, "groups"),
+        })
     }
 
     /// `2 of P1 and 1 of P3`.
@@ -130,6 +206,8 @@ impl<'a> Words<'a> {
             .loans_of(thread.id)
             .chunk_by(|a, b| a.pool == b.pool)
             .map(|loans| format!("{} of {}", loans.len(), loans[0].pool));
-        Some(list(&by_pool.collect::<Vec<_>>())).filter(|held| !held.is_empty()).unwrap_or("nothing".into())
+        Some(list(&by_pool.collect::<Vec<_>>()))
+            .filter(|held| !held.is_empty())
+            .unwrap_or("nothing".into())
     }
 }

@@ -36,38 +36,73 @@ impl OwnCode<'_> {
 
     fn has_the_class_of(self, frame: &Frame) -> bool {
         let class = frame.class.as_str();
-        let Application { packages, packages_are_given, .. } = self.0;
-        let is_in = |package: &Text| class.strip_prefix(package.as_str()).is_some_and(|rest| rest.starts_with('.'));
+        let Application {
+            packages,
+            packages_are_given,
+            ..
+        } = self.0;
+        let is_in = |package: &Text| {
+            class
+                .strip_prefix(package.as_str())
+                .is_some_and(|rest| rest.starts_with('.'))
+        };
         if *packages_are_given {
             return packages.iter().any(is_in);
         }
-        let is_listed = || packages.binary_search_by_key(&root_package(class), Text::as_str).is_ok();
+        let is_listed = || {
+            packages
+                .binary_search_by_key(&root_package(class), Text::as_str)
+                .is_ok()
+        };
         frame.shown.may_be_own && (packages.is_empty() || shown::is_a_page(class) || is_listed())
     }
 
     /// Innermost first. Where none is surely the user's, any that is of no known library will do.
     pub fn calls<'f>(self, stack: &'f [Frame]) -> Vec<OwnCall<'f>> {
         let calls = self.calls_where(stack, |frame| self.has_the_class_of(frame));
-        if calls.is_empty() { self.calls_where(stack, |frame| frame.shown.may_be_own) } else { calls }
+        if calls.is_empty() {
+            self.calls_where(stack, |frame| frame.shown.may_be_own)
+        } else {
+            calls
+        }
     }
 
     pub fn innermost(self, stack: &[Frame]) -> Option<Cow<'_, Frame>> {
         self.calls(stack).into_iter().next().map(|call| call.frame)
     }
 
-    fn calls_where<'f>(self, stack: &'f [Frame], is_own: impl Fn(&Frame) -> bool) -> Vec<OwnCall<'f>> {
+    fn calls_where<'f>(
+        self,
+        stack: &'f [Frame],
+        is_own: impl Fn(&Frame) -> bool,
+    ) -> Vec<OwnCall<'f>> {
         let (mut calls, mut wrappers) = (Vec::<OwnCall<'f>>::new(), Vec::<OwnCall<'f>>::new());
         for (depth, frame) in stack.iter().enumerate() {
             if let Some(stood_for) = self.stood_for(frame) {
-                let has_got_through = calls.last().is_some_and(|inner| inner.frame.method == frame.method);
+                let has_got_through = calls
+                    .last()
+                    .is_some_and(|inner| inner.frame.method == frame.method);
                 let is_shown = is_own(&stood_for) && !has_got_through;
-                calls.extend(is_shown.then_some(OwnCall { frame: Cow::Owned(stood_for), depth }));
+                calls.extend(is_shown.then_some(OwnCall {
+                    frame: Cow::Owned(stood_for),
+                    depth,
+                }));
             } else if is_own(frame) && !frame.shown.is_generated {
-                let hands_on = depth.checked_sub(1).is_some_and(|inner| stack[inner].is_any(&FRAMES.hands_on));
-                let helps_one =
-                    wrappers.last().is_some_and(|it| it.depth + 1 == depth && it.frame.class == frame.class);
-                let list = if hands_on || helps_one { &mut wrappers } else { &mut calls };
-                list.push(OwnCall { frame: Cow::Borrowed(frame), depth });
+                let hands_on = depth
+                    .checked_sub(1)
+                    .is_some_and(|inner| stack[inner].is_any(&FRAMES.hands_on));
+                let helps_one = wrappers
+                    .last()
+                    .is_some_and(|it| it.depth + 1 == depth && it.frame.class == frame.class);
+                let list = if hands_on || helps_one {
+                    &mut wrappers
+                } else {
+                    &mut calls
+                };
+                list.push(OwnCall {
+                    frame: Cow::Borrowed(frame),
+                    depth,
+                });
             }
         }
         if calls.is_empty() { wrappers } else { calls }
@@ -75,27 +110,52 @@ impl OwnCode<'_> {
 
     /// For a proxy's frame, the method that it stands for.
     fn stood_for(self, frame: &Frame) -> Option<Frame> {
-        if !frame.shown.is_generated || frame.method.contains('$') || frame.method.as_str() == "invoke" {
+        if !frame.shown.is_generated
+            || frame.method.contains('$')
+            || frame.method.as_str() == "invoke"
+        {
             return None;
         }
-        let listed = self.0.proxies.iter().find(|proxy| proxy.class == frame.class);
-        let class = listed.map(|proxy| proxy.interface.as_str()).or_else(|| shown::intercepted_by(&frame.class))?;
-        Some(Frame::without_line(Text::symbol(class), frame.method.clone()))
+        let listed = self
+            .0
+            .proxies
+            .iter()
+            .find(|proxy| proxy.class == frame.class);
+        let class = listed
+            .map(|proxy| proxy.interface.as_str())
+            .or_else(|| shown::intercepted_by(&frame.class))?;
+        Some(Frame::without_line(
+            Text::symbol(class),
+            frame.method.clone(),
+        ))
     }
 
     /// `Pipelines.query(Pipelines.java:40)`. Only the user's own frames have their lines.
     pub fn call(self, frame: &Frame) -> String {
-        if self.has(frame) { with_line(frame) } else { call(frame) }
+        if self.has(frame) {
+            with_line(frame)
+        } else {
+            call(frame)
+        }
     }
 
-    /// A few of the user's calls, outermost first, and the call that leaves them. They are the innermost, the one that
-    /// has the loan, and the one at which the stack parts from all of `others`.
+    /// A few of the user's calls, outermost first, and the call that leaves them.
+    /// They are the innermost, the one that has the loan, and the one at which the
+    /// stack parts from all of `others`.
     pub fn site(self, at: Whereabouts<'_>, others: &[Vec<OwnCall<'_>>]) -> Option<String> {
         let calls = self.calls(at.stack);
-        let is_on_the_stack = |frame: &&Frame| calls.iter().any(|call| call.frame.method == frame.method);
-        let intercepted = at.intercepted.filter(|frame| !is_on_the_stack(frame)).map(call);
+        let is_on_the_stack =
+            |frame: &&Frame| calls.iter().any(|call| call.frame.method == frame.method);
+        let intercepted = at
+            .intercepted
+            .filter(|frame| !is_on_the_stack(frame))
+            .map(call);
         let Some(innermost) = calls.first() else {
-            let outside = at.stack.iter().filter(|frame| !frame.is_jdk).take(OTHER_FRAMES_SHOWN);
+            let outside = at
+                .stack
+                .iter()
+                .filter(|frame| !frame.is_jdk)
+                .take(OTHER_FRAMES_SHOWN);
             let mut parts: Vec<String> = outside.map(call).collect();
             parts.reverse();
             return intercepted.or_else(|| Some(parts.join(" > ")).filter(|site| !site.is_empty()));
@@ -104,27 +164,59 @@ impl OwnCode<'_> {
         let chosen = choose(&calls, at.holding_depth, others);
         for (position, &index) in chosen.iter().enumerate().rev() {
             parts.push(with_line(&calls[index].frame));
-            parts.extend((position > 0 && chosen[position - 1] + 1 < index).then(|| "…".to_owned()));
+            parts
+                .extend((position > 0 && chosen[position - 1] + 1 < index).then(|| "…".to_owned()));
         }
         let is_a_proxy = matches!(innermost.frame, Cow::Owned(_));
-        let callee = at.stack[..innermost.depth].iter().rev().find(|frame| !is_lambda(&frame.class));
+        let callee = at.stack[..innermost.depth]
+            .iter()
+            .rev()
+            .find(|frame| !is_lambda(&frame.class));
         parts.extend(
-            callee.filter(|_| !is_a_proxy).map(|callee| call(&self.stood_for(callee).unwrap_or(callee.clone()))),
+            callee
+                .filter(|_| !is_a_proxy)
+                .map(|callee| call(&self.stood_for(callee).unwrap_or(callee.clone()))),
         );
-        Some(intercepted.into_iter().chain(parts).collect::<Vec<_>>().join(" > "))
+        Some(
+            intercepted
+                .into_iter()
+                .chain(parts)
+                .collect::<Vec<_>>()
+                .join(" > "),
+        )
     }
 }
 
 /// Positions in `calls`, in order.
-fn choose(calls: &[OwnCall<'_>], holding_depth: Option<usize>, others: &[Vec<OwnCall<'_>>]) -> Vec<usize> {
-    let in_common = |other: &Vec<OwnCall<'_>>| calls.iter().zip(other).take_while(|(a, b)| a.frame == b.frame).count();
-    let parting = others.iter().map(in_common).max().filter(|&index| index < calls.len());
-    let holding = holding_depth.and_then(|depth| calls.iter().rposition(|call| call.depth <= depth));
+fn choose(
+    calls: &[OwnCall<'_>],
+    holding_depth: Option<usize>,
+    others: &[Vec<OwnCall<'_>>],
+) -> Vec<usize> {
+    let in_common = |other: &Vec<OwnCall<'_>>| {
+        calls
+            .iter()
+            .zip(other)
+            .take_while(|(a, b)| a.frame == b.frame)
+            .count()
+    };
+    let parting = others
+        .iter()
+        .map(in_common)
+        .max()
+        .filter(|&index| index < calls.len());
+    let holding =
+        holding_depth.and_then(|depth| calls.iter().rposition(|call| call.depth <= depth));
     // A task's `run` or lambda is worth no third place.
     let says_more = |&index: &usize| index < 2 || !stack::is_a_task(&calls[index].frame);
     let mut chosen = Vec::new();
     let next_outward = (1..calls.len().min(OWN_FRAMES_SHOWN)).take_while(says_more);
-    for index in [0].into_iter().chain(parting).chain(holding).chain(next_outward) {
+    for index in [0]
+        .into_iter()
+        .chain(parting)
+        .chain(holding)
+        .chain(next_outward)
+    {
         if chosen.len() < OWN_FRAMES_SHOWN && !chosen.contains(&index) {
             chosen.push(index);
         }
@@ -142,10 +234,17 @@ pub fn call(frame: &Frame) -> String {
 }
 
 pub fn with_line(frame: &Frame) -> String {
-    let page = simple_name(&frame.class).strip_suffix("_jsp").filter(|_| shown::is_a_page(&frame.class));
-    let name =
-        page.map_or_else(|| call(frame), |page| format!("{}.jsp", page.replace("_002d", "-").replace("_005f", "_")));
-    frame.file.as_ref().zip(frame.line).map_or_else(|| name.clone(), |(file, line)| format!("{name}({file}:{line})"))
+    let page = simple_name(&frame.class)
+        .strip_suffix("_jsp")
+        .filter(|_| shown::is_a_page(&frame.class));
+    let name = page.map_or_else(
+        || call(frame),
+        |page| format!("{}.jsp", page.replace("_002d", "-").replace("_005f", "_")),
+    );
+    frame.file.as_ref().zip(frame.line).map_or_else(
+        || name.clone(),
+        |(file, line)| format!("{name}({file}:{line})"),
+    )
 }
 
 #[cfg(test)]

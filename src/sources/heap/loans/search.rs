@@ -1,5 +1,5 @@
-//! Climbs from the members, one pass over the heap at a time, until every way up ends at an actor or in the
-//! application's shared objects.
+//! Climbs from the members, one round of referrers at a time, until every way up ends at an actor
+//! or in the application's shared objects.
 
 use hashbrown::HashSet;
 use rayon::prelude::*;
@@ -14,19 +14,19 @@ use crate::ownership::{Node, Search, Sharing};
 const MAX_ROUNDS: usize = 512;
 const MAX_REFERENCES: usize = 8_000_000;
 const MAX_NODE_VISITS: usize = 40_000_000;
-const MAX_PASSES: u64 = 24;
+const MAX_READS_OF_THE_FILE: u64 = 24;
 const MAX_BYTES_IF_SMALL: u64 = 4 << 30;
 
 pub struct Outcome {
     pub sharing: Sharing,
-    /// `None` if no pass was needed.
+    /// `None` if no round was needed.
     pub has_garbage: Option<bool>,
     pub reached_a_limit: bool,
 }
 
 pub fn run(builder: &mut Builder<'_, '_>, above_callbacks: bool) -> Outcome {
     let heap = builder.heap;
-    let max_bytes = MAX_BYTES_IF_SMALL.max(MAX_PASSES * heap.outline.bytes.len() as u64);
+    let max_bytes = MAX_BYTES_IF_SMALL.max(MAX_READS_OF_THE_FILE * heap.outline.bytes.len() as u64);
     let (mut bytes, mut visits, mut rounds) = (0, 0, 0);
     let (mut has_garbage, mut popular, mut tries_chains) = (None, HashSet::<Node>::new(), true);
     loop {
@@ -34,16 +34,26 @@ pub fn run(builder: &mut Builder<'_, '_>, above_callbacks: bool) -> Outcome {
         let frontier = sharing.still_to_search(&builder.graph, above_callbacks);
         let room = MAX_REFERENCES.saturating_sub(builder.graph.objects.edge_count());
         visits += builder.graph.len();
-        let reached_a_limit = rounds == MAX_ROUNDS || room == 0 || visits > MAX_NODE_VISITS || bytes > max_bytes;
+        let reached_a_limit =
+            rounds == MAX_ROUNDS || room == 0 || visits > MAX_NODE_VISITS || bytes > max_bytes;
         if frontier.is_empty() || reached_a_limit {
-            return Outcome { sharing, has_garbage, reached_a_limit };
+            return Outcome {
+                sharing,
+                has_garbage,
+                reached_a_limit,
+            };
         }
-        if rounds > 0 && std::mem::replace(&mut tries_chains, false) && climb_chains(builder, &frontier, room) {
+        if rounds > 0
+            && std::mem::replace(&mut tries_chains, false)
+            && climb_chains(builder, &frontier, room)
+        {
             continue;
         }
 
-        // An object with a great many referrers mostly turns out to be shared, so the others are searched first.
-        let (postponed, ordinary): (Vec<Node>, Vec<Node>) = frontier.iter().partition(|node| popular.contains(*node));
+        // An object with a great many referrers mostly turns out to be shared, so the others are
+        // searched first.
+        let (postponed, ordinary): (Vec<Node>, Vec<Node>) =
+            frontier.iter().partition(|node| popular.contains(*node));
         let is_last_resort = ordinary.is_empty();
         let (asked, most) = match is_last_resort {
             true => (&postponed, (room / postponed.len()) as u32),
@@ -54,11 +64,17 @@ pub fn run(builder: &mut Builder<'_, '_>, above_callbacks: bool) -> Outcome {
         targets.extend(sample.iter().flat_map(|sample| &sample.0));
         let mut referrers = heap.referrers(&targets, most);
         if referrers.references.len() > room || (is_last_resort && !referrers.popular.is_empty()) {
-            return Outcome { sharing, has_garbage, reached_a_limit: true };
+            return Outcome {
+                sharing,
+                has_garbage,
+                reached_a_limit: true,
+            };
         }
         if let Some(sample) = sample {
             has_garbage = Some(sample.shows_garbage(&referrers.references));
-            referrers.references.retain(|reference| builder.node(reference.to).is_some());
+            referrers
+                .references
+                .retain(|reference| builder.node(reference.to).is_some());
         }
         (bytes, rounds, tries_chains) = (bytes + referrers.bytes_read, rounds + 1, true);
         popular.extend(referrers.popular.iter().filter_map(|&id| builder.node(id)));
@@ -71,8 +87,13 @@ fn add_referrers(builder: &mut Builder<'_, '_>, asked: &[Node], referrers: &Refe
     const BATCH: usize = 1 << 16;
     let heap = builder.heap;
     for batch in referrers.references.chunks(BATCH) {
-        let found: Vec<_> = batch.par_iter().map(|&reference| (reference, heap.object(reference.from))).collect();
-        found.into_iter().for_each(|(reference, from)| _ = builder.link(reference, from));
+        let found: Vec<_> = batch
+            .par_iter()
+            .map(|&reference| (reference, heap.object(reference.from)))
+            .collect();
+        found
+            .into_iter()
+            .for_each(|(reference, from)| _ = builder.link(reference, from));
     }
     let unlisted: HashSet<&ObjectId> = referrers.popular.iter().collect();
     for &node in asked {

@@ -1,5 +1,5 @@
-//! The JVM's own section on deadlocks. Its conclusion is not used, but it names owners that the rest may not:
-//! those of `ReentrantLock`s without `-l`, and all of them with `jstack -F`.
+//! The JVM's own section on deadlocks. Its conclusion is not used, but it names owners that the
+//! rest may not: those of `ReentrantLock`s without `-l`, and all of them with `jstack -F`.
 
 use hashbrown::HashMap;
 
@@ -14,18 +14,26 @@ pub struct DeadlockReport {
 
 impl DeadlockReport {
     pub fn add(&mut self, line: &str) {
-        let quoted = line.split_once('"').and_then(|(_, rest)| rest.rsplit_once('"'));
+        let quoted = line
+            .split_once('"')
+            .and_then(|(_, rest)| rest.rsplit_once('"'));
         match (quoted, self.waits.last_mut()) {
-            (Some((name, after)), _) if after.trim_end() == ":" => self.waits.push((name.into(), Blocker::default())),
+            (Some((name, after)), _) if after.trim_end() == ":" => {
+                self.waits.push((name.into(), Blocker::default()))
+            }
             (Some((owner, _)), Some((_, blocker))) if line.contains("held by") => {
                 blocker.owner_name = Some(owner.into());
             }
             (None, Some((_, blocker))) => {
                 let marks = ["(object ", "(Object@", "ownable synchronizer "];
-                if let Some(token) = marks.iter().find_map(|mark| leading_number(line.split_once(mark)?.1)) {
+                if let Some(token) = marks
+                    .iter()
+                    .find_map(|mark| leading_number(line.split_once(mark)?.1))
+                {
                     let class = between(line, ", a ", ')').or_else(|| between(line, "(a ", ')'));
                     blocker.token = Token(token);
-                    blocker.class = class.and_then(|class| Text::class_name(&class.replace('/', ".")));
+                    blocker.class =
+                        class.and_then(|class| Text::class_name(&class.replace('/', ".")));
                 }
             }
             _ => {}
@@ -38,18 +46,42 @@ impl DeadlockReport {
             return;
         }
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-        threads.iter().enumerate().for_each(|(at, thread)| by_name.entry_ref(&thread.name).or_default().push(at));
-        for (name, blocker) in self.waits.into_iter().filter(|(_, blocker)| blocker.owner_name.is_some()) {
+        threads
+            .iter()
+            .enumerate()
+            .for_each(|(at, thread)| by_name.entry_ref(&thread.name).or_default().push(at));
+        for (name, blocker) in self
+            .waits
+            .into_iter()
+            .filter(|(_, blocker)| blocker.owner_name.is_some())
+        {
             let Some(namesakes) = by_name.get(&name) else {
-                let is_parked = blocker.class.as_deref().and_then(LockKind::of_class).is_some();
+                let is_parked = blocker
+                    .class
+                    .as_deref()
+                    .and_then(LockKind::of_class)
+                    .is_some();
                 // The section does not say whether a park has a limit.
-                let state = if is_parked { State::TimedWaiting } else { State::Blocked };
+                let state = if is_parked {
+                    State::TimedWaiting
+                } else {
+                    State::Blocked
+                };
                 by_name.insert(name.clone(), vec![threads.len()]);
-                threads.push(DumpedThread { name, state, blocker: Some(blocker), ..DumpedThread::default() });
+                threads.push(DumpedThread {
+                    name,
+                    state,
+                    blocker: Some(blocker),
+                    ..DumpedThread::default()
+                });
                 continue;
             };
             for &at in namesakes {
-                if let Some(known) = threads[at].blocker.as_mut().filter(|known| known.token == blocker.token) {
+                if let Some(known) = threads[at]
+                    .blocker
+                    .as_mut()
+                    .filter(|known| known.token == blocker.token)
+                {
                     known.owner_name = blocker.owner_name.clone();
                 }
             }

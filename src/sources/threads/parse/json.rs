@@ -97,9 +97,19 @@ pub fn starts_a_dump(text: &[u8]) -> bool {
     if !matches!(text.first(), Some(b'{' | b'[')) {
         return false;
     }
-    let start = || text.iter().take(LOOKED_AT).filter(|byte| !byte.is_ascii_whitespace());
-    let marks = [r#"{"threadDump":{"#, r#"{"threads":[{"#, r#"[{"threadName":"#];
-    marks.iter().any(|mark| start().take(mark.len()).eq(mark.as_bytes()))
+    let start = || {
+        text.iter()
+            .take(LOOKED_AT)
+            .filter(|byte| !byte.is_ascii_whitespace())
+    };
+    let marks = [
+        r#"{"threadDump":{"#,
+        r#"{"threads":[{"#,
+        r#"[{"threadName":"#,
+    ];
+    marks
+        .iter()
+        .any(|mark| start().take(mark.len()).eq(mark.as_bytes()))
 }
 
 /// The dump at the start of a text, and its length.
@@ -109,7 +119,12 @@ pub fn read(text: &[u8]) -> Result<(ThreadDump, usize), serde_json::Error> {
         return first_value(text).map(|(threads, length)| (of_actuator(threads), length));
     }
     let (document, length) = first_value::<Document<'_>>(text)?;
-    Ok((document.to_file.map_or_else(|| of_actuator(document.threads), of_file), length))
+    Ok((
+        document
+            .to_file
+            .map_or_else(|| of_actuator(document.threads), of_file),
+        length,
+    ))
 }
 
 fn first_value<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<(T, usize), serde_json::Error> {
@@ -126,18 +141,34 @@ fn number(value: &Value) -> Option<i64> {
 fn of_file(dump: ToFile<'_>) -> ThreadDump {
     let mut stacks = Stacks::default();
     let thread = |listed: Listed<'_>| {
-        listed.stack.iter().for_each(|line| _ = stacks.push(line.0.as_bytes()));
+        listed
+            .stack
+            .iter()
+            .for_each(|line| _ = stacks.push(line.0.as_bytes()));
         let parked_on = listed.park_blocker["object"].as_str();
-        let blocker =
-            listed.blocked_on.as_deref().or(listed.waiting_on.as_deref()).or(parked_on).and_then(read_blocker);
-        let owned = listed.monitors_owned.iter().filter_map(|frame| frame["locks"].as_array()).flatten();
+        let blocker = listed
+            .blocked_on
+            .as_deref()
+            .or(listed.waiting_on.as_deref())
+            .or(parked_on)
+            .and_then(read_blocker);
+        let owned = listed
+            .monitors_owned
+            .iter()
+            .filter_map(|frame| frame["locks"].as_array())
+            .flatten();
         let mut thread = DumpedThread {
             number: number(&listed.tid),
             is_virtual: listed.r#virtual,
             state: state_named(&listed.state).unwrap_or_default(),
             frames: stacks.take(),
-            locked: owned.filter_map(|lock| read_token(lock.as_str()?)).collect(),
-            blocker: blocker.map(|blocker| Blocker { owner_number: number(&listed.park_blocker["owner"]), ..blocker }),
+            locked: owned
+                .filter_map(|lock| read_token(lock.as_str()?))
+                .collect(),
+            blocker: blocker.map(|blocker| Blocker {
+                owner_number: number(&listed.park_blocker["owner"]),
+                ..blocker
+            }),
             name: listed.name,
             ..DumpedThread::default()
         };
@@ -147,9 +178,18 @@ fn of_file(dump: ToFile<'_>) -> ThreadDump {
     ThreadDump {
         form: header::TO_FILE,
         pid: number(&dump.process_id),
-        local_time_ms: dump.time.parse::<Timestamp>().ok().map(|time| time.as_millisecond()),
+        local_time_ms: dump
+            .time
+            .parse::<Timestamp>()
+            .ok()
+            .map(|time| time.as_millisecond()),
         is_taken_in_turn: true,
-        threads: dump.thread_containers.into_iter().flat_map(|container| container.threads).map(thread).collect(),
+        threads: dump
+            .thread_containers
+            .into_iter()
+            .flat_map(|container| container.threads)
+            .map(thread)
+            .collect(),
         ..ThreadDump::default()
     }
 }
@@ -158,7 +198,13 @@ fn of_actuator(threads: Vec<ThreadInfo<'_>>) -> ThreadDump {
     let (mut stacks, mut line) = (Stacks::default(), String::new());
     let token = |lock: &LockInfo| Token(lock.identity_hash_code as u64);
     let thread = |info: ThreadInfo<'_>| {
-        for Element { class_name, method_name, file_name, line_number } in &info.stack_trace {
+        for Element {
+            class_name,
+            method_name,
+            file_name,
+            line_number,
+        } in &info.stack_trace
+        {
             let file = file_name.as_ref().map_or("", |name| &name.0);
             line.clear();
             _ = write!(line, "{class_name}.{method_name}({file}:{line_number})");
@@ -176,10 +222,19 @@ fn of_actuator(threads: Vec<ThreadInfo<'_>>) -> ThreadDump {
             state: state_named(&info.thread_state).unwrap_or(State::Unknown),
             waits: Some(info.blocked_count.wrapping_add(info.waited_count)),
             frames: stacks.take(),
-            locked: info.locked_monitors.iter().chain(&info.locked_synchronizers).map(token).collect(),
+            locked: info
+                .locked_monitors
+                .iter()
+                .chain(&info.locked_synchronizers)
+                .map(token)
+                .collect(),
             blocker,
             ..DumpedThread::default()
         }
     };
-    ThreadDump { form: "Actuator", threads: threads.into_iter().map(thread).collect(), ..ThreadDump::default() }
+    ThreadDump {
+        form: "Actuator",
+        threads: threads.into_iter().map(thread).collect(),
+        ..ThreadDump::default()
+    }
 }

@@ -1,4 +1,5 @@
-//! Reads the forms that are plain text, a line at a time. A log may have put a time or a name before each line.
+//! Reads the forms that are plain text, a line at a time. A log may have put a time or a name
+//! before each line.
 
 use std::mem::take;
 use std::sync::LazyLock;
@@ -23,7 +24,11 @@ const LONGEST_LINE: usize = 64 << 10;
 /// How many lines before a dump its date may stand.
 const LINES_AFTER_A_DATE: u32 = 4;
 
-const BLOCKED: [&str; 3] = ["waiting to lock", "blocked on", "waiting to re-lock in wait()"];
+const BLOCKED: [&str; 3] = [
+    "waiting to lock",
+    "blocked on",
+    "waiting to re-lock in wait()",
+];
 const WAITING: [&str; 2] = ["waiting on", "parking to wait for"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +56,8 @@ pub struct LineReader<'a> {
     thread: Option<DumpedThread>,
     prefix: usize,
     stacks: Stacks,
-    /// The last line that may be a dump's date or a thread's bare name, and how many lines ago that was.
+    /// The last line that may be a dump's date or a thread's bare name, and how many
+    /// lines ago that was.
     previous: (Vec<u8>, u32),
 }
 
@@ -78,7 +84,11 @@ impl<'a> LineReader<'a> {
         let is_in_a_thread = matches!(self.place, Place::InThread | Place::AfterThread);
         let body = line.get(self.prefix..).unwrap_or_default().trim_ascii();
         // Most lines of a dump are frames, and most lines of a log are nothing.
-        if is_in_a_thread && body.strip_prefix(b"at ").is_some_and(|frame| self.stacks.push(frame)) {
+        if is_in_a_thread
+            && body
+                .strip_prefix(b"at ")
+                .is_some_and(|frame| self.stacks.push(frame))
+        {
             return Ok(());
         }
         self.previous.1 = self.previous.1.saturating_add(1);
@@ -89,7 +99,11 @@ impl<'a> LineReader<'a> {
         } else {
             self.remember(line);
         }
-        if self.dump.threads.len() > MAX_THREADS { Err(ThreadDumpError::TooManyThreads) } else { Ok(()) }
+        if self.dump.threads.len() > MAX_THREADS {
+            Err(ThreadDumpError::TooManyThreads)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn add_whole(&mut self, dump: ThreadDump) {
@@ -103,7 +117,8 @@ impl<'a> LineReader<'a> {
         let mut dump = take(&mut self.dump);
         take(&mut self.report).apply(&mut dump.threads);
         dump.was_searched_for_deadlocks = self.has_end && dump.form == header::JSTACK;
-        dump.is_cut_short = take(&mut self.has_title) && !self.has_end && dump.form == header::JSTACK;
+        dump.is_cut_short =
+            take(&mut self.has_title) && !self.has_end && dump.form == header::JSTACK;
         dump.is_garbled = take(&mut self.is_garbled);
         dump.is_taken_in_turn = dump.form == header::TO_FILE;
         (self.has_end, self.stacks) = (false, Stacks::default());
@@ -145,7 +160,11 @@ impl<'a> LineReader<'a> {
     }
 
     fn remember(&mut self, line: &[u8]) {
-        if line.trim_ascii_end().last().is_some_and(|&last| last.is_ascii_digit() || b"\"Z".contains(&last)) {
+        if line
+            .trim_ascii_end()
+            .last()
+            .is_some_and(|&last| last.is_ascii_digit() || b"\"Z".contains(&last))
+        {
             self.previous.0.clear();
             self.previous.0.extend(line.iter().take(LONGEST_LINE));
             self.previous.1 = 0;
@@ -156,15 +175,28 @@ impl<'a> LineReader<'a> {
     fn recent_date(&self) -> Option<i64> {
         let line = plain_text(&self.previous.0);
         let line = Some(line.trim_end()).filter(|_| self.previous.1 <= LINES_AFTER_A_DATE)?;
-        let text =
-            line.strip_suffix('Z').or_else(|| line.get(line.len().checked_sub("2025-03-01 10:00:00".len())?..))?;
-        Some(TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()?.as_millisecond())
+        let text = line
+            .strip_suffix('Z')
+            .or_else(|| line.get(line.len().checked_sub("2025-03-01 10:00:00".len())?..))?;
+        Some(
+            TimeZone::UTC
+                .to_timestamp(text.parse::<DateTime>().ok()?)
+                .ok()?
+                .as_millisecond(),
+        )
     }
 
     fn start_thread(&mut self, header: Header) {
         self.end_thread();
-        // The system gives an ended thread's id to a new one, so that counts only where there is no number.
-        let identity = (header.thread.number, header.thread.system_id.filter(|_| header.thread.number.is_none()));
+        // The system gives an ended thread's id to a new one, so that counts only
+        // where there is no number.
+        let identity = (
+            header.thread.number,
+            header
+                .thread
+                .system_id
+                .filter(|_| header.thread.number.is_none()),
+        );
         if identity != (None, None) && !self.identities.insert(identity) {
             self.finish();
             self.identities.insert(identity);
@@ -174,13 +206,23 @@ impl<'a> LineReader<'a> {
             self.dump.local_time_ms = self.dump.local_time_ms.or_else(|| self.recent_date());
         }
         self.has_end |= header.thread.name == "VM Thread";
-        (self.thread, self.prefix, self.place) = (Some(header.thread), header.prefix, Place::InThread);
+        (self.thread, self.prefix, self.place) =
+            (Some(header.thread), header.prefix, Place::InThread);
     }
 
     fn start_bare_thread(&mut self, state_line: &str) {
-        let name = header::bare_name(&plain_text(&self.previous.0)).filter(|_| self.previous.1 == 1).map(String::from);
+        let name = header::bare_name(&plain_text(&self.previous.0))
+            .filter(|_| self.previous.1 == 1)
+            .map(String::from);
         if let Some(name) = name {
-            self.start_thread(Header { thread: DumpedThread { name, ..Default::default() }, form: "text", prefix: 0 });
+            self.start_thread(Header {
+                thread: DumpedThread {
+                    name,
+                    ..Default::default()
+                },
+                form: "text",
+                prefix: 0,
+            });
             self.add_to_thread(state_line);
         } else {
             self.is_garbled |= !self.dump.threads.is_empty() && !self.has_end;
@@ -189,7 +231,9 @@ impl<'a> LineReader<'a> {
 
     fn end_thread(&mut self) {
         self.place = Place::Outside;
-        let Some(mut thread) = self.thread.take() else { return };
+        let Some(mut thread) = self.thread.take() else {
+            return;
+        };
         thread.frames = self.stacks.take();
         self.is_garbled |= take(&mut self.is_thread_garbled);
         thread.is_truncated |= thread.frames.len() >= PRINTED_FRAMES;
@@ -197,28 +241,50 @@ impl<'a> LineReader<'a> {
         if thread.frames.is_empty() && thread.state == State::Unknown && thread.number.is_none() {
             return;
         }
-        let is_in_java_code =
-            thread.state == State::Runnable && thread.frames.first().is_some_and(|top| !top.is_a_monitor_wait());
-        thread.awaits_class = thread.awaits_class.filter(|class| class.is_some() || is_in_java_code);
+        let is_in_java_code = thread.state == State::Runnable
+            && thread
+                .frames
+                .first()
+                .is_some_and(|top| !top.is_a_monitor_wait());
+        thread.awaits_class = thread
+            .awaits_class
+            .filter(|class| class.is_some() || is_in_java_code);
         thread.infer_state();
         self.dump.threads.push(thread);
     }
 
     /// Returns whether the line belongs to the current thread.
     fn add_to_thread(&mut self, line: &str) -> bool {
-        let Some(thread) = &mut self.thread else { return false };
-        let text = line.get(self.prefix..).filter(|_| self.prefix > 0).unwrap_or(line).trim();
-        if let Some(item) = text.strip_prefix("- ").or_else(|| Some(line.split_once("\t- ")?.1)) {
+        let Some(thread) = &mut self.thread else {
+            return false;
+        };
+        let text = line
+            .get(self.prefix..)
+            .filter(|_| self.prefix > 0)
+            .unwrap_or(line)
+            .trim();
+        if let Some(item) = text
+            .strip_prefix("- ")
+            .or_else(|| Some(line.split_once("\t- ")?.1))
+        {
             let is_a_frame = item.contains(" @bci=") && self.stacks.push(item.as_bytes());
             return is_a_frame || add_lock(thread, item.trim_start());
         }
-        if let Some((_, state)) = line.split_once("Thread.State: ").filter(|_| thread.state == State::Unknown) {
+        if let Some((_, state)) = line
+            .split_once("Thread.State: ")
+            .filter(|_| thread.state == State::Unknown)
+        {
             // Any frames so far were a log's.
             self.stacks.take();
             self.is_thread_garbled = false;
-            thread.state = state.split_whitespace().next().and_then(state_named).unwrap_or_default();
-        } else if let Some(blocker) =
-            text.strip_prefix("on ").or_else(|| Some(text.split_once(" to release lock on ")?.1))
+            thread.state = state
+                .split_whitespace()
+                .next()
+                .and_then(state_named)
+                .unwrap_or_default();
+        } else if let Some(blocker) = text
+            .strip_prefix("on ")
+            .or_else(|| Some(text.split_once(" to release lock on ")?.1))
         {
             thread.blocker = read_blocker(blocker);
         } else if text.starts_with("Carrying virtual thread") {
@@ -226,12 +292,27 @@ impl<'a> LineReader<'a> {
         } else if text == "..." {
             thread.is_truncated = true;
         } else if let Some((_, number)) = text.split_once("Mounted virtual thread #") {
-            let thread = DumpedThread { number: number.parse().ok(), is_virtual: true, ..DumpedThread::default() };
-            self.start_thread(Header { thread, form: header::JSTACK, prefix: self.prefix });
-        } else if !text.contains("ocked ownable synchronizers") && !text.contains("Number of locked synchronizers") {
-            let frame = ["\tat ", " at "].iter().find_map(|at| line.split_once(at)).map(|(_, frame)| frame.trim());
+            let thread = DumpedThread {
+                number: number.parse().ok(),
+                is_virtual: true,
+                ..DumpedThread::default()
+            };
+            self.start_thread(Header {
+                thread,
+                form: header::JSTACK,
+                prefix: self.prefix,
+            });
+        } else if !text.contains("ocked ownable synchronizers")
+            && !text.contains("Number of locked synchronizers")
+        {
+            let frame = ["\tat ", " at "]
+                .iter()
+                .find_map(|at| line.split_once(at))
+                .map(|(_, frame)| frame.trim());
             let bare = Some(text).filter(|_| self.dump.form == header::TO_FILE);
-            return frame.or(bare).is_some_and(|frame| self.stacks.push(frame.as_bytes()));
+            return frame
+                .or(bare)
+                .is_some_and(|frame| self.stacks.push(frame.as_bytes()));
         }
         true
     }
@@ -239,7 +320,11 @@ impl<'a> LineReader<'a> {
 
 /// Half of a frame, or the start of an exception's stack trace.
 fn spoils_a_stack(line: &str) -> bool {
-    let first_word = line.split_whitespace().next().unwrap_or_default().trim_end_matches(':');
+    let first_word = line
+        .split_whitespace()
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(':');
     let is_a_broken_frame = first_word == "at" && !line.contains(')');
     is_a_broken_frame || first_word.ends_with("Exception") || first_word.ends_with("Error")
 }
@@ -247,7 +332,17 @@ fn spoils_a_stack(line: &str) -> bool {
 /// Outside a dump, a line matters only if it may start a thread or a section.
 fn may_matter(line: &[u8]) -> bool {
     static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let marks = ["Id=", "id=", " t@", "Thread.State", "(state", "thread dump", "eadlock", "JNI ", "Java stack"];
+        let marks = [
+            "Id=",
+            "id=",
+            " t@",
+            "Thread.State",
+            "(state",
+            "thread dump",
+            "eadlock",
+            "JNI ",
+            "Java stack",
+        ];
         AhoCorasick::new(marks).expect("the marks are few")
     });
     MARKS.is_match(line) || memchr2(b'#', NO_BREAK_SPACE, line).is_some()

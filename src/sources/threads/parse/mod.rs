@@ -1,4 +1,5 @@
-//! Finds the thread dumps in a text. What belongs to none is passed over, so a dump can lie anywhere in a log.
+//! Finds the thread dumps in a text. What belongs to none is passed over, so a dump can lie
+//! anywhere in a log.
 
 mod deadlock_report;
 mod header;
@@ -38,9 +39,17 @@ struct LogRecord {
 }
 
 /// Hands each dump to `found`, in order, and tells `has_read` how far it has come.
-pub fn parse(text: &[u8], found: &mut dyn FnMut(ThreadDump), has_read: &dyn Fn(usize)) -> Result<(), ThreadDumpError> {
+pub fn parse(
+    text: &[u8],
+    found: &mut dyn FnMut(ThreadDump),
+    has_read: &dyn Fn(usize),
+) -> Result<(), ThreadDumpError> {
     let mut reader = LineReader::new(found);
-    let mut at = if text.starts_with("\u{feff}".as_bytes()) { "\u{feff}".len() } else { 0 };
+    let mut at = if text.starts_with("\u{feff}".as_bytes()) {
+        "\u{feff}".len()
+    } else {
+        0
+    };
     let mut reported = 0;
     while at < text.len() {
         let rest = &text[at..];
@@ -52,10 +61,17 @@ pub fn parse(text: &[u8], found: &mut dyn FnMut(ThreadDump), has_read: &dyn Fn(u
             let end = memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
             match message_of(&rest[..end]) {
                 Some(message) if message.is_empty() => reader.add(b"")?,
-                Some(message) => message.lines().try_for_each(|line| reader.add(line.as_bytes()))?,
+                Some(message) => message
+                    .lines()
+                    .try_for_each(|line| reader.add(line.as_bytes()))?,
                 None => reader.add(&rest[..end])?,
             }
-            at += end + if rest[end..].starts_with(b"\r\n") { 2 } else { 1 };
+            at += end
+                + if rest[end..].starts_with(b"\r\n") {
+                    2
+                } else {
+                    1
+                };
         }
         if at - reported > STRETCH {
             reported = at.min(text.len());
@@ -67,17 +83,29 @@ pub fn parse(text: &[u8], found: &mut dyn FnMut(ThreadDump), has_read: &dyn Fn(u
 }
 
 fn message_of(line: &[u8]) -> Option<String> {
-    let record: LogRecord = line.starts_with(b"{").then(|| serde_json::from_slice(line).ok())??;
-    record.log.or(record.message).or(record.msg).or(record.journal).or(record.text_payload)
+    let record: LogRecord = line
+        .starts_with(b"{")
+        .then(|| serde_json::from_slice(line).ok())??;
+    record
+        .log
+        .or(record.message)
+        .or(record.msg)
+        .or(record.journal)
+        .or(record.text_payload)
 }
 
-/// What is copied from a web page or a ticket has no-break spaces, and what is copied from a terminal has colours.
+/// What is copied from a web page or a ticket has no-break spaces, and what is copied from a
+/// terminal has colours.
 fn plain_text(line: &[u8]) -> Cow<'_, str> {
     let text = encoding_rs::UTF_8.decode_without_bom_handling(line).0;
-    if memchr2(NO_BREAK_SPACE, ESCAPE, line).is_none() && !(line.contains(&b'#') && text.contains(SYSLOG_TAB)) {
+    if memchr2(NO_BREAK_SPACE, ESCAPE, line).is_none()
+        && !(line.contains(&b'#') && text.contains(SYSLOG_TAB))
+    {
         return text;
     }
-    anstream::adapter::strip_str(&text.replace('\u{a0}', " ").replace(SYSLOG_TAB, "\t")).to_string().into()
+    anstream::adapter::strip_str(&text.replace('\u{a0}', " ").replace(SYSLOG_TAB, "\t"))
+        .to_string()
+        .into()
 }
 
 /// The text between `start` and the next `end`, or the end of the line.
@@ -87,6 +115,8 @@ fn between<'a>(line: &'a str, start: &str, end: char) -> Option<&'a str> {
 
 /// The number at the start of a text, in hex if it starts with `0x`.
 fn leading_number(text: &str) -> Option<u64> {
-    let (digits, radix) = text.strip_prefix("0x").map_or((text, 10), |digits| (digits, 16));
+    let (digits, radix) = text
+        .strip_prefix("0x")
+        .map_or((text, 10), |digits| (digits, 16));
     u64::from_str_radix(digits.split(|c: char| !c.is_digit(radix)).next()?, radix).ok()
 }

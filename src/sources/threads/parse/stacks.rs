@@ -1,4 +1,5 @@
-//! Stacks from their lines. Each distinct line is parsed once, and each distinct stack is stored once.
+//! Stacks from their lines. Each distinct line is parsed once, and each distinct
+//! stack is stored once.
 
 use hashbrown::HashMap;
 
@@ -23,7 +24,10 @@ impl Stacks {
             self.current.push(known);
             return true;
         }
-        let Some(frame) = (text.len() <= LONGEST_FRAME).then(|| read_frame(&plain_text(text))).flatten() else {
+        let Some(frame) = (text.len() <= LONGEST_FRAME)
+            .then(|| read_frame(&plain_text(text)))
+            .flatten()
+        else {
             return false;
         };
         self.by_line.insert(text.into(), self.frames.len() as u32);
@@ -34,22 +38,40 @@ impl Stacks {
 
     /// Ends the current stack.
     pub fn take(&mut self) -> Stack {
-        let stack = self.by_frames.get(&self.current[..]).cloned().unwrap_or_else(|| {
-            let stack: Stack = self.current.iter().map(|&frame| self.frames[frame as usize].clone()).collect();
-            self.by_frames.insert(self.current[..].into(), stack.clone());
-            stack
-        });
+        let stack = self
+            .by_frames
+            .get(&self.current[..])
+            .cloned()
+            .unwrap_or_else(|| {
+                let stack: Stack = self
+                    .current
+                    .iter()
+                    .map(|&frame| self.frames[frame as usize].clone())
+                    .collect();
+                self.by_frames
+                    .insert(self.current[..].into(), stack.clone());
+                stack
+            });
         self.current.clear();
         stack
     }
 }
 
 fn read_frame(text: &str) -> Option<Frame> {
-    let Some((call, place)) = text.split_once(" @bci=") else { return parse_frame(text) };
+    let Some((call, place)) = text.split_once(" @bci=") else {
+        return parse_frame(text);
+    };
     // `jstack -F` and `jhsdb` write `a.B.method(int) @bci=4, line=12 (Interpreted frame)`.
     let frame = parse_frame(call)?;
-    let line = place.split_once("line=").and_then(|(_, line)| super::leading_number(line)?.try_into().ok());
+    let line = place
+        .split_once("line=")
+        .and_then(|(_, line)| super::leading_number(line)?.try_into().ok());
     let outermost = frame.class.rsplit('.').next()?.split('$').next()?;
     let file = line.map(|_| Text::symbol(format!("{outermost}.java")));
-    Some(Frame::new(frame.class.clone(), frame.method.clone(), file, line))
+    Some(Frame::new(
+        frame.class.clone(),
+        frame.method.clone(),
+        file,
+        line,
+    ))
 }

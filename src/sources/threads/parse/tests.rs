@@ -1,4 +1,5 @@
-//! The forms and the oddities that no fixture has. These texts are written by hand, after real ones.
+//! The forms and the oddities that no fixture has. These texts are written by hand,
+//! after real ones.
 
 use crate::model::{Gap, LockKind, Snapshot, State};
 use crate::sources::threads::{Series, snapshot_of_threads};
@@ -14,8 +15,13 @@ fn read(text: &str) -> Snapshot {
 fn waits(text: &str) -> Vec<String> {
     let snapshot = read(text);
     let name = |id| snapshot.thread(id).name.to_string();
-    let pairs = snapshot.locks.iter().flat_map(|lock| lock.waiters.iter().map(|&waiter| (waiter, lock.owner)));
-    pairs.map(|(waiter, owner)| format!("{} < {}", name(waiter), owner.map_or("?".into(), name))).collect()
+    let pairs = snapshot
+        .locks
+        .iter()
+        .flat_map(|lock| lock.waiters.iter().map(|&waiter| (waiter, lock.owner)));
+    pairs
+        .map(|(waiter, owner)| format!("{} < {}", name(waiter), owner.map_or("?".into(), name)))
+        .collect()
 }
 
 #[test]
@@ -44,15 +50,25 @@ fn intellij_has_no_numbers() {
 }
 
 fn jstack(number: u32, name: &str, state: &str, lines: &[&str]) -> String {
-    let header = format!("\"{name}\" #{number} prio=5 tid=0x7f0000{number:04} nid=0x{number} runnable\n");
-    format!("{header}   java.lang.Thread.State: {state}\n\t{}\n\n", lines.join("\n\t"))
+    let header =
+        format!("\"{name}\" #{number} prio=5 tid=0x7f0000{number:04} nid=0x{number} runnable\n");
+    format!(
+        "{header}   java.lang.Thread.State: {state}\n\t{}\n\n",
+        lines.join("\n\t")
+    )
 }
 
-const WANTS_THE_CART: [&str; 2] = ["at shop.Cart.add(Cart.java:9)", "- waiting to lock <0x10> (a shop.Cart)"];
+const WANTS_THE_CART: [&str; 2] = [
+    "at shop.Cart.add(Cart.java:9)",
+    "- waiting to lock <0x10> (a shop.Cart)",
+];
 
 #[test]
 fn a_monitor_that_was_given_up_in_a_wait_is_not_owned() {
-    for line in ["- waiting on <0x10> (a shop.Cart)", "- waiting on <no object reference available>"] {
+    for line in [
+        "- waiting on <0x10> (a shop.Cart)",
+        "- waiting on <no object reference available>",
+    ] {
         let in_a_wait = [
             "at java.lang.Object.wait(Native Method)",
             line,
@@ -60,7 +76,10 @@ fn a_monitor_that_was_given_up_in_a_wait_is_not_owned() {
             "- locked <0x10> (a shop.Cart)",
         ];
         assert_eq!(
-            waits(&(jstack(1, "till", "BLOCKED", &WANTS_THE_CART) + &jstack(2, "clerk", "WAITING", &in_a_wait))),
+            waits(
+                &(jstack(1, "till", "BLOCKED", &WANTS_THE_CART)
+                    + &jstack(2, "clerk", "WAITING", &in_a_wait))
+            ),
             ["till < ?"]
         );
     }
@@ -68,31 +87,59 @@ fn a_monitor_that_was_given_up_in_a_wait_is_not_owned() {
 
 #[test]
 fn a_thread_wants_its_monitor_back_only_once_it_is_woken() {
-    let lines = ["at java.lang.Object.wait(Native Method)", "- waiting to re-lock in wait() <0x10> (a shop.Cart)"];
-    assert_eq!(waits(&jstack(1, "till", "WAITING (on object monitor)", &lines)), [""; 0]);
-    assert_eq!(waits(&jstack(1, "till", "BLOCKED (on object monitor)", &lines)), ["till < ?"]);
+    let lines = [
+        "at java.lang.Object.wait(Native Method)",
+        "- waiting to re-lock in wait() <0x10> (a shop.Cart)",
+    ];
+    assert_eq!(
+        waits(&jstack(1, "till", "WAITING (on object monitor)", &lines)),
+        [""; 0]
+    );
+    assert_eq!(
+        waits(&jstack(1, "till", "BLOCKED (on object monitor)", &lines)),
+        ["till < ?"]
+    );
 }
 
 #[test]
 fn a_monitor_that_two_threads_claim_has_no_known_owner() {
-    let has_it = ["at shop.Cart.total(Cart.java:20)", "- locked <0x10> (a shop.Cart)"];
-    let owners = jstack(2, "clerk", "RUNNABLE", &has_it) + &jstack(3, "porter", "RUNNABLE", &has_it);
-    assert_eq!(waits(&(jstack(1, "till", "BLOCKED", &WANTS_THE_CART) + &owners)), ["till < ?"]);
+    let has_it = [
+        "at shop.Cart.total(Cart.java:20)",
+        "- locked <0x10> (a shop.Cart)",
+    ];
+    let owners =
+        jstack(2, "clerk", "RUNNABLE", &has_it) + &jstack(3, "porter", "RUNNABLE", &has_it);
+    assert_eq!(
+        waits(&(jstack(1, "till", "BLOCKED", &WANTS_THE_CART) + &owners)),
+        ["till < ?"]
+    );
 }
 
 #[test]
 fn a_stack_trace_in_the_log_is_not_part_of_the_thread_before_it() {
-    let text = jstack(1, "till", "BLOCKED", &WANTS_THE_CART) + "WARN slow\n\tat shop.Log.warn(Log.java:1)\n";
+    let text = jstack(1, "till", "BLOCKED", &WANTS_THE_CART)
+        + "WARN slow\n\tat shop.Log.warn(Log.java:1)\n";
     let snapshot = read(&text);
-    assert_eq!((snapshot.stacks[0].len(), snapshot.threads[0].state), (1, State::Blocked));
+    assert_eq!(
+        (snapshot.stacks[0].len(), snapshot.threads[0].state),
+        (1, State::Blocked)
+    );
 }
 
 #[test]
 fn data_that_only_looks_like_a_frame_or_a_class_is_dropped() {
-    let lines = ["at shop.Cart.add(Cart.java:9)", "at jo@example.test(key=1)", "- waiting to lock <0x10> (a pin=1234)"];
+    let lines = [
+        "at shop.Cart.add(Cart.java:9)",
+        "at jo@example.test(key=1)",
+        "- waiting to lock <0x10> (a pin=1234)",
+    ];
     let snapshot = read(&jstack(1, "till", "BLOCKED", &lines));
     assert_eq!(
-        (snapshot.stacks[0].len(), snapshot.locks[0].kind, &snapshot.locks[0].class),
+        (
+            snapshot.stacks[0].len(),
+            snapshot.locks[0].kind,
+            &snapshot.locks[0].class
+        ),
         (1, LockKind::Monitor, &None)
     );
 }
@@ -104,7 +151,9 @@ fn only_a_counter_shows_that_a_thread_has_stood_still() {
         thread.replace("tid=", &format!("{cpu} elapsed={elapsed},00s tid="))
     };
     let progress = |first: &str, second: &str| {
-        let thread = read(&(dump(first, 5) + &dump(second, 9) + &dump(second, 20))).threads.remove(0);
+        let thread = read(&(dump(first, 5) + &dump(second, 9) + &dump(second, 20)))
+            .threads
+            .remove(0);
         (thread.still_ms, thread.has_run)
     };
     assert_eq!(progress("cpu=1,20ms", "cpu=1,20ms"), (Some(15_000), false));
