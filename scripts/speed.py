@@ -180,7 +180,7 @@ def cores() -> Rows:
 
 
 def phases() -> Rows:
-    """The phases on one core. Counting all but the pass and the search as serial gives a limit for 32."""
+    """The phases on one core. Counting all else as serial gives a limit for 32."""
     yield ["2 GB, synthetic", "pass and search", "all else", "limit on 32 cores"]
     for ids in ("ordered", "shuffled"):
         printed = host.run(POOLPROOF, "bench", "--size", "2GB", "--ids", ids, "--jobs", "1")

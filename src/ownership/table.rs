@@ -61,7 +61,7 @@ pub(super) const TABLE: [Row; 9] = [
         weakens_to: None,
     },
     Row {
-        claim: "A static, a service, an idle thread or an onlooker",
+        claim: "A static, a service, an idle thread, or a thread that only reaches it",
         fits: |claim| {
             matches!(
                 claim.by,

@@ -54,4 +54,5 @@ def row(bench: Bench, jdk: int) -> str:
         [statistics.median(column) for column in zip(*results[1:], strict=True)] for results in runs
     )
     times = f"{jcmd:.1f} s | {ours:.1f} s | {ours / jcmd:.2f}"
-    return f"| {jdk} | {times} | {its_pause:.1f} s | {pause:.1f} s | {of_threads} ms | {with_locks} ms |"
+    pauses = f"{its_pause:.1f} s | {pause:.1f} s | {of_threads} ms | {with_locks} ms"
+    return f"| {jdk} | {times} | {pauses} |"
