@@ -39,6 +39,12 @@ function linksLeadOn() {
   return isShown(thread) && follow(thread.querySelector("a")).open;
 }
 
+// Any search loads the ends of the long lists.
+function aLinkLeadsNowhere() {
+  type("");
+  return every("a").some((link) => !document.getElementById(link.getAttribute("href").slice(1)));
+}
+
 function anExactNameOpensItsThread() {
   const row = document.querySelector("#threads li");
   type(row.querySelector(".name").textContent);
@@ -60,8 +66,8 @@ function probe(queries) {
     "the text is a narrow column": lines.some((left) => left > innerWidth / 4),
     "it fetches something": performance.getEntriesByType("resource").length > 0,
     "it refers to a flag": document.body.innerText.includes("--all"),
-    "a link leads nowhere": every("a").some((link) => !document.getElementById(link.getAttribute("href").slice(1))),
     "the links do not lead on": !linksLeadOn(),
+    "a link leads nowhere": aLinkLeadsNowhere(),
     "a name does not open its thread": !anExactNameOpensItsThread(),
     "a stack does not copy": !aStackCopiesAsJavaPrintsIt(),
   };

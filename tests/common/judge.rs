@@ -1,7 +1,7 @@
 //! The one comparator: an answer against what a recorded program knew about itself. `docs/lab.md`
 //! gives the rules. The tests call it, and the scripts do through `examples/judge.rs`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -233,10 +233,9 @@ impl Judgement {
         if let Some(stuck) = &truth.stuck {
             let said = export.names(list(&export.json["stuck"]));
             let may_be_unproved = truth.holders_hidden || truth.stuck_unproved;
-            if let Some(free) = said
-                .iter()
-                .find(|name| !stuck.iter().any(|whole| plain_name(whole) == **name))
-            {
+            let truly_stuck: HashSet<String> =
+                stuck.iter().map(|whole| plain_name(whole)).collect();
+            if let Some(free) = said.iter().find(|name| !truly_stuck.contains(*name)) {
                 self.add(Grade::Wrong, format!("{free} is called stuck, and is not"));
             } else if said.len() < stuck.len() && !may_be_unproved {
                 self.add(

@@ -3,6 +3,7 @@
 mod charts;
 mod diagram;
 mod links;
+mod long_list;
 mod resources;
 mod threads;
 

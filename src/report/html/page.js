@@ -5,7 +5,14 @@ const text = (element) => element.textContent.toLowerCase();
 const OPENED_AT_MOST = 5;
 let index;
 
+// The end of a long list is plain text until it is needed.
+function loadTheRest() {
+  for (const button of all("button.rest")) button.remove();
+  for (const rest of all("noscript")) rest.outerHTML = rest.textContent;
+}
+
 function buildIndex() {
+  loadTheRest();
   const row = (element) => ({
     element,
     name: text(element.querySelector(".name")),
@@ -57,7 +64,9 @@ function filter() {
 
 // A link's target may be filtered out, or in a group that is closed.
 function reveal() {
-  const target = document.getElementById(location.hash.slice(1));
+  const id = location.hash.slice(1);
+  if (id && !document.getElementById(id)) loadTheRest();
+  const target = document.getElementById(id);
   if (!target) return;
   if (search.value) {
     search.value = "";
@@ -75,9 +84,13 @@ function copyStack(button) {
 
 search.addEventListener("input", filter);
 addEventListener("hashchange", reveal);
-addEventListener("beforeprint", () => all("details").forEach((details) => (details.open = true)));
+addEventListener("beforeprint", () => {
+  loadTheRest();
+  for (const details of all("details")) details.open = true;
+});
 addEventListener("click", ({ target }) => {
-  if (target.matches("button")) copyStack(target);
+  if (target.matches("button.rest")) loadTheRest();
+  else if (target.matches("button")) copyStack(target);
   // A second click on the same link changes no hash.
   if (target.closest("a")?.getAttribute("href") === location.hash) reveal();
 });

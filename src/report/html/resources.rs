@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::links::{Links, link_to};
+use super::long_list::long_list;
 use super::write_block;
 use crate::model::{Address, Label, Loan, Pool, ResourceKind};
 use crate::report::document::plain;
@@ -14,10 +15,10 @@ const THREADS_LISTED: usize = 40;
 
 pub fn pools(words: &Words<'_>, links: &Links<'_>) -> Markup {
     html! {
-        @if let Some(table) = words.table_of_all_pools() { section #pools {
+        @if let Some(table) = words.table_for_a_page() { section #pools {
             h2 { "Pools" }
             (write_block(&table, links))
-            @for pool in &words.snapshot.pools { (pool_entry(words, links, pool)) }
+            (long_list(words.snapshot.pools.iter().map(|pool| pool_entry(words, links, pool))))
         } }
     }
 }
@@ -40,9 +41,8 @@ fn pool_entry<'a>(words: &Words<'a>, links: &Links<'_>, pool: &'a Pool) -> Marku
     html! {
         details.entry id=(pool.label) data-words=(addresses.join(" ")) {
             summary {
-                b {
-                    (pool.label)
-                } " " (plain(&pool_title(pool))) ", " (plain(&pool.library)) ", " (in_use(pool)) " in use"
+                b { (pool.label) } " " (plain(&pool_title(pool))) ", "
+                (plain(&pool.library)) ", " (in_use(pool)) " in use"
             }
             dl {
                 dt { "Object" } dd { (plain(&pool.class)) " " (pool.address) }
@@ -79,7 +79,7 @@ pub fn others(words: &Words<'_>, links: &Links<'_>) -> Markup {
     html! {
         @if !labels.is_empty() { section #others {
             h2 { "Locks, futures and executors" }
-            @for label in labels { (entry(words, links, label)) }
+            (long_list(labels.iter().map(|&label| entry(words, links, label))))
         } }
     }
 }

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use maud::{Markup, PreEscaped, html};
 
 use super::links::{Links, anchor, link_to};
+use super::long_list::long_list;
 use crate::model::{Address, Frame, Label, ResourceKind, Thread};
 use crate::report::document::plain;
 use crate::report::graph::Entry;
@@ -40,23 +41,18 @@ pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
     } else {
         usize::MAX
     };
-    html! {
-        section #threads {
-            h2 { "Threads" }
-            @for ((_, doing), threads) in &groups {
-                details {
-                    summary { b { (plain(&who(threads.iter().copied()))) } " " (plain(doing)) }
-                    ul {
-                        @for thread in threads {
-                            (row(words, links, thread, locks.get(&thread.id).map_or(&[], Vec::as_slice)))
-                        }
-                    }
-                    (stack(words, words.snapshot.stack(threads[0]), most_frames))
-                    button type="button" { "Copy the stack" }
-                }
+    let locks_of = |thread: &Thread| locks.get(&thread.id).map_or(&[][..], Vec::as_slice);
+    let entries = groups.iter().map(|((_, doing), threads)| {
+        html! {
+            details {
+                summary { b { (plain(&who(threads.iter().copied()))) } " " (plain(doing)) }
+                ul { @for thread in threads { (row(words, links, thread, locks_of(thread))) } }
+                (stack(words, words.snapshot.stack(threads[0]), most_frames))
+                button type="button" { "Copy the stack" }
             }
         }
-    }
+    });
+    html! { section #threads { h2 { "Threads" } (long_list(entries)) } }
 }
 
 /// In Java's own form, so that it can be pasted into other tools.

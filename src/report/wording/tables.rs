@@ -7,10 +7,15 @@ use crate::model::{Label, Loan, Pool};
 use crate::report::document::{Block, Table};
 
 const POOLS_SHOWN: usize = 6;
+const POOLS_ON_A_PAGE: usize = 500;
 
 impl<'a> Words<'a> {
     /// The pools that are `wanted`, or with none wanted the busiest of all.
     pub fn pool_table(&self, wanted: &[Label]) -> Option<Block> {
+        self.busiest(wanted, POOLS_SHOWN)
+    }
+
+    fn busiest(&self, wanted: &[Label], shown: usize) -> Option<Block> {
         let all = &self.snapshot.pools;
         let mut pools: Vec<&'a Pool> = if wanted.is_empty() {
             all.iter().collect()
@@ -20,11 +25,11 @@ impl<'a> Words<'a> {
                 .map(|&label| self.snapshot.pool(label))
                 .collect()
         };
-        if pools.len() > self.drawn(POOLS_SHOWN) {
+        if pools.len() > self.drawn(shown) {
             pools.sort_by_key(|pool| {
                 std::cmp::Reverse((pool.waiters.len() + pool.callbacks as usize, pool.borrowed))
             });
-            pools.truncate(POOLS_SHOWN);
+            pools.truncate(shown);
             pools.sort_by_key(|pool| pool.label);
         }
         let others = all.len() - pools.len();
@@ -47,8 +52,9 @@ impl<'a> Words<'a> {
         self.table_of(pools, rest)
     }
 
-    pub fn table_of_all_pools(&self) -> Option<Block> {
-        self.table_of(self.snapshot.pools.iter().collect(), None)
+    /// The pools that it leaves out have their entries below it all the same.
+    pub fn table_for_a_page(&self) -> Option<Block> {
+        self.busiest(&[], POOLS_ON_A_PAGE)
     }
 
     /// `maxTotal=8, maxWait=-1`.
