@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 const SMALLEST_PAGE_BITS: u32 = 12;
 /// Each larger size of page is 16 times the one before.
 const BITS_PER_STEP: u32 = 4;
-/// This keeps a zone's list under 2% of the zone's own size.
+/// A full list takes about 2% of what a usual zone takes in the file.
 const MAX_PAGES: usize = 1024;
 /// No id is in this page, since the top bits of a page's number are 0.
 const NO_PAGE: u64 = u64::MAX;

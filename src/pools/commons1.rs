@@ -72,30 +72,12 @@ impl PoolReader for CommonsPool1 {
             _ => None,
         };
         let is_dbcp = facts.pool.purpose == Purpose::Database;
-        let lent = |object: Object<'h>| {
-            // DBCP notes the borrow, and then each new statement.
-            let used_at = object
-                .int("lastUsed")
-                .ok()
-                .filter(|_| is_dbcp)
-                .and_then(Stamp::wall);
-            let mut member = Member {
-                used_at,
-                is_wrapped: is_dbcp,
-                ..Member::new(object)
-            };
-            member.loan.borrow_stack = object
-                .get("createdBy")
-                .map(Object::recorded_stack)
-                .unwrap_or_default();
-            member
-        };
         if let Some(all) = all {
             facts.missing = Claimant::Nobody.on(Basis::Unreferenced);
             facts.members = all
                 .into_iter()
                 .filter(|member| !idle.contains(&member.id()))
-                .map(lent)
+                .map(|object| member(object, is_dbcp))
                 .collect();
             facts.last_moved = facts
                 .members
@@ -105,6 +87,25 @@ impl PoolReader for CommonsPool1 {
         }
         Ok(vec![facts])
     }
+}
+
+fn member(object: Object<'_>, is_dbcp: bool) -> Member {
+    // DBCP notes the borrow, and then each new statement.
+    let used_at = object
+        .int("lastUsed")
+        .ok()
+        .filter(|_| is_dbcp)
+        .and_then(Stamp::wall);
+    let mut member = Member {
+        used_at,
+        is_wrapped: is_dbcp,
+        ..Member::new(object)
+    };
+    member.loan.borrow_stack = object
+        .get("createdBy")
+        .map(Object::recorded_stack)
+        .unwrap_or_default();
+    member
 }
 
 /// `queue` is the pool itself, or one key's `ObjectQueue`.

@@ -1,8 +1,9 @@
 //! The wait-for graph as it is drawn: like threads are one node, so that 400 of them stay legible.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::wording::Words;
 use super::wording::phrases::{count, family, short_name};
@@ -50,158 +51,216 @@ pub struct Graph {
     pub left_out: usize,
 }
 
+/// The grade of the circle that each resource and each thread is on.
+#[derive(Default)]
+struct Circles {
+    resources: HashMap<Label, Grade>,
+    threads: HashMap<Address, Grade>,
+}
+
+/// One unit of a resource in a thread's hands.
+struct Hold {
+    /// The resource's position among the nodes.
+    resource: usize,
+    thread: Address,
+    is_guessed: bool,
+}
+
+/// Threads with the same of all this share a node.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    /// A position among the nodes.
+    waits_for: Option<usize>,
+    /// One word, for a thread that waits for nothing in the graph.
+    doing: String,
+    holds_something: bool,
+}
+
 impl Graph {
     pub fn of(words: &Words<'_>) -> Self {
-        let snapshot = words.snapshot;
-        let (mut cycle_resources, mut cycle_threads) = (HashMap::new(), HashMap::new());
-        for finding in words.diagnosis.findings.iter().rev() {
-            let Some(proof) = &finding.proof else {
-                continue;
-            };
-            cycle_resources.extend(
-                proof
-                    .mutual_exclusion
-                    .iter()
-                    .map(|&label| (drawn_as(words, label), finding.grade())),
-            );
-            cycle_threads.extend(proof.hold_and_wait.iter().map(|&id| (id, finding.grade())));
-        }
-
-        let mut waiters: BTreeMap<Label, Vec<Address>> = BTreeMap::new();
-        for label in snapshot.resources() {
-            let in_finding = || {
-                words
-                    .diagnosis
-                    .findings
-                    .iter()
-                    .any(|finding| finding.pools.binary_search(&label).is_ok())
-            };
-            let waiting = snapshot.waiters(label);
-            let matters = label.is_pool()
-                || !words.owners(label).is_empty()
-                || waiting.iter().any(|&id| !words.loans_of(id).is_empty());
-            let is_waited_for = !waiting.is_empty() && matters;
-            if is_waited_for || (label.is_pool() && in_finding()) {
-                waiters
-                    .entry(drawn_as(words, label))
-                    .or_default()
-                    .extend(waiting);
-            }
-        }
+        let circles = Circles::of(words);
+        let waiters = waiters_by_resource(words);
         let mut labels: Vec<Label> = waiters.keys().copied().collect();
         labels.sort_by_key(|label| {
             (
-                !cycle_resources.contains_key(label),
-                std::cmp::Reverse(waiters[label].len()),
+                !circles.resources.contains_key(label),
+                Reverse(waiters[label].len()),
             )
         });
         labels.truncate(words.drawn(RESOURCES_SHOWN));
         labels.sort_unstable();
 
-        let resource = |&label: &Label| Node {
-            entry: Entry::Resource(label),
-            shape: Shape::Resource,
-            title: resource_title(words, label),
-            detail: words.title(label),
-            circle: cycle_resources.get(&label).copied(),
-        };
         let mut graph = Self {
-            nodes: labels.iter().map(resource).collect(),
+            nodes: Vec::new(),
             edges: Vec::new(),
             left_out: waiters.len() - labels.len(),
         };
-        let position = |label: Label| labels.binary_search(&drawn_as(words, label)).ok();
-        let holds_of = |(at, &label)| {
-            holds(words, label)
-                .into_iter()
-                .map(move |(id, is_guessed)| (at, id, is_guessed))
-        };
-        let holds: Vec<(usize, Address, bool)> =
-            labels.iter().enumerate().flat_map(holds_of).collect();
-        let holders: HashSet<Address> = holds.iter().map(|hold| hold.1).collect();
+        let mut all_holds = Vec::new();
+        for (resource, &label) in labels.iter().enumerate() {
+            graph.nodes.push(Node {
+                entry: Entry::Resource(label),
+                shape: Shape::Resource,
+                title: resource_title(words, label),
+                detail: words.title(label),
+                circle: circles.resources.get(&label).copied(),
+            });
+            for (thread, is_guessed) in holds(words, label) {
+                all_holds.push(Hold {
+                    resource,
+                    thread,
+                    is_guessed,
+                });
+            }
+        }
 
-        // Threads are alike if they wait for the same thing or do the same, and either all hold
-        // something or none does.
-        let mut groups: BTreeMap<(Option<usize>, String, bool), Vec<Address>> = BTreeMap::new();
-        let mut threads: Vec<Address> = labels
+        let holders = all_holds.iter().map(|hold| hold.thread).collect();
+        let waiting = labels
             .iter()
             .flat_map(|label| &waiters[label])
-            .chain(&holders)
             .copied()
             .collect();
-        threads.sort_unstable();
-        threads.dedup();
-        for thread in threads.into_iter().map(|id| snapshot.thread(id)) {
-            let waits_for = thread.wait.and_then(|wait| position(wait.on));
-            let doing = if waits_for.is_some() {
-                String::new()
-            } else {
-                words
-                    .doing(thread)
-                    .split(' ')
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned()
-            };
-            groups
-                .entry((waits_for, doing, holders.contains(&thread.id)))
-                .or_default()
-                .push(thread.id);
-        }
         let mut node_of = HashMap::new();
-        for ((waits_for, doing, holds), members) in groups {
-            let at = graph.nodes.len();
-            let names = || members.iter().map(|&id| snapshot.thread(id).name.as_str());
-            let first = names().next().unwrap_or_default();
-            let common = if members.len() > 1 && names().all(|name| family(name) == family(first)) {
-                family(first)
-            } else {
-                ""
-            };
-            graph.nodes.push(Node {
-                entry: Entry::Thread(members[0]),
-                shape: waits_for
-                    .filter(|_| !holds)
-                    .map_or(Shape::Holders, Shape::Queue),
-                title: if members.len() == 1 {
-                    short_name(first).to_owned()
-                } else {
-                    count(members.len(), "thread")
-                },
-                detail: if doing.is_empty() {
-                    common.to_owned()
-                } else {
-                    doing
-                },
-                circle: members
-                    .iter()
-                    .filter_map(|id| cycle_threads.get(id))
-                    .min()
-                    .copied(),
-            });
-            let is_guessed = members.iter().all(|&id| snapshot.thread(id).polls());
-            graph.edges.extend(waits_for.map(|to| Edge {
-                from: at,
+        for (likeness, threads) in group_threads(words, &labels, &holders, &waiting) {
+            node_of.extend(threads.iter().map(|&id| (id, graph.nodes.len())));
+            graph.add_threads(words, &circles, likeness, &threads);
+        }
+        graph.add_holds(&all_holds, &node_of);
+        graph
+    }
+
+    fn add_threads(
+        &mut self,
+        words: &Words<'_>,
+        circles: &Circles,
+        likeness: Likeness,
+        ids: &[Address],
+    ) {
+        let threads = || ids.iter().map(|&id| words.snapshot.thread(id));
+        if let Some(to) = likeness.waits_for {
+            let is_guessed = threads().all(|thread| thread.polls());
+            self.edges.push(Edge {
+                from: self.nodes.len(),
                 to,
                 units: None,
                 is_guessed,
-            }));
-            node_of.extend(members.into_iter().map(|id| (id, at)));
+            });
         }
-        let mut edges: BTreeMap<(usize, usize), (usize, bool)> = BTreeMap::new();
-        for (resource, holder, is_guessed) in holds {
-            let edge = edges.entry((resource, node_of[&holder])).or_default();
-            *edge = (edge.0 + 1, edge.1 || is_guessed);
-        }
-        let edge = |((from, to), (units, is_guessed))| Edge {
-            from,
-            to,
-            units: Some(units),
-            is_guessed,
+        let first = &words.snapshot.thread(ids[0]).name;
+        let (title, common_name) = match ids.len() {
+            1 => (short_name(first).to_owned(), ""),
+            size if threads().all(|thread| family(&thread.name) == family(first)) => {
+                (count(size, "thread"), family(first))
+            }
+            size => (count(size, "thread"), ""),
         };
-        graph.edges.extend(edges.into_iter().map(edge));
-        graph
+        self.nodes.push(Node {
+            entry: Entry::Thread(ids[0]),
+            shape: match likeness.waits_for {
+                Some(resource) if !likeness.holds_something => Shape::Queue(resource),
+                _ => Shape::Holders,
+            },
+            title,
+            detail: if likeness.doing.is_empty() {
+                common_name.to_owned()
+            } else {
+                likeness.doing
+            },
+            circle: ids
+                .iter()
+                .filter_map(|id| circles.threads.get(id))
+                .min()
+                .copied(),
+        });
     }
+
+    fn add_holds(&mut self, holds: &[Hold], node_of: &HashMap<Address, usize>) {
+        let mut by_ends: BTreeMap<(usize, usize), Vec<&Hold>> = BTreeMap::new();
+        for hold in holds {
+            by_ends
+                .entry((hold.resource, node_of[&hold.thread]))
+                .or_default()
+                .push(hold);
+        }
+        for ((from, to), holds) in by_ends {
+            let is_guessed = holds.iter().any(|hold| hold.is_guessed);
+            self.edges.push(Edge {
+                from,
+                to,
+                units: Some(holds.len()),
+                is_guessed,
+            });
+        }
+    }
+}
+
+impl Circles {
+    fn of(words: &Words<'_>) -> Self {
+        let mut circles = Self::default();
+        // Backwards, so that the first finding has the last word.
+        for finding in words.diagnosis.findings.iter().rev() {
+            let Some(proof) = &finding.proof else {
+                continue;
+            };
+            for &label in &proof.mutual_exclusion {
+                circles
+                    .resources
+                    .insert(drawn_as(words, label), finding.grade());
+            }
+            for &id in &proof.hold_and_wait {
+                circles.threads.insert(id, finding.grade());
+            }
+        }
+        circles
+    }
+}
+
+fn waiters_by_resource(words: &Words<'_>) -> BTreeMap<Label, Vec<Address>> {
+    let mut waiters: BTreeMap<Label, Vec<Address>> = BTreeMap::new();
+    for label in words.snapshot.resources() {
+        if is_worth_drawing(words, label) {
+            waiters
+                .entry(drawn_as(words, label))
+                .or_default()
+                .extend(words.snapshot.waiters(label));
+        }
+    }
+    waiters
+}
+
+fn is_worth_drawing(words: &Words<'_>, label: Label) -> bool {
+    let waiters = words.snapshot.waiters(label);
+    if label.is_pool() {
+        let mut findings = words.diagnosis.findings.iter();
+        return !waiters.is_empty() || findings.any(|it| it.pools.binary_search(&label).is_ok());
+    }
+    let holds_up_a_holder = waiters.iter().any(|&id| !words.loans_of(id).is_empty());
+    !waiters.is_empty() && (holds_up_a_holder || !words.owners(label).is_empty())
+}
+
+/// `drawn` is sorted, and in the order of the nodes.
+fn group_threads(
+    words: &Words<'_>,
+    drawn: &[Label],
+    holders: &BTreeSet<Address>,
+    waiters: &BTreeSet<Address>,
+) -> BTreeMap<Likeness, Vec<Address>> {
+    let position = |label| drawn.binary_search(&drawn_as(words, label)).ok();
+    let mut groups: BTreeMap<Likeness, Vec<Address>> = BTreeMap::new();
+    for &id in holders.union(waiters) {
+        let thread = words.snapshot.thread(id);
+        let waits_for = thread.wait.and_then(|wait| position(wait.on));
+        let mut doing = String::new();
+        if waits_for.is_none() {
+            doing.extend(words.doing(thread).split(' ').next());
+        }
+        let likeness = Likeness {
+            waits_for,
+            doing,
+            holds_something: holders.contains(&id),
+        };
+        groups.entry(likeness).or_default().push(id);
+    }
+    groups
 }
 
 /// Who has each unit of a resource, and whether that is a guess.

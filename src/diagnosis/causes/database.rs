@@ -22,21 +22,10 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
     let asks_again = |loan: &Loan| {
         !loan.holders.is_empty() && case.threads_behind(loan).iter().all(wants_another)
     };
-    let is_in_the_database = |loan: &Loan| {
-        let reads_from_it = |thread: &&Thread| {
-            let peer = thread
-                .socket
-                .as_ref()
-                .and_then(|socket| socket.peer.as_ref());
-            thread.activity == Activity::Reading
-                && peer
-                    .zip(loan.peer.as_ref())
-                    .is_none_or(|(one, own)| one == own)
-        };
-        case.threads_behind(loan).iter().any(reads_from_it)
-    };
     let loans = loans_where(pool, asks_again);
-    let reading = in_use().filter(|loan| is_in_the_database(loan)).count();
+    let reading = in_use()
+        .filter(|loan| waits_for_the_database(case, loan))
+        .count();
     if loans.is_empty() || reading == 0 || loans.len() + reading < in_use().count() {
         return None;
     }
@@ -53,4 +42,18 @@ pub fn find<'a>(case: &Case<'a>, pool: &'a Pool) -> Option<Finding> {
         culprits,
         ..Finding::new(Verdict::DatabaseDeadlock, evidence)
     })
+}
+
+fn waits_for_the_database(case: &Case<'_>, loan: &Loan) -> bool {
+    let reads_from_it = |thread: &&Thread| {
+        let peer = thread
+            .socket
+            .as_ref()
+            .and_then(|socket| socket.peer.as_ref());
+        thread.activity == Activity::Reading
+            && peer
+                .zip(loan.peer.as_ref())
+                .is_none_or(|(one, own)| one == own)
+    };
+    case.threads_behind(loan).iter().any(reads_from_it)
 }

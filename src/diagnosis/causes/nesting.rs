@@ -14,24 +14,24 @@ const MOST_WORKERS: u32 = 100_000;
 /// overwrite its reference, one with several members in a collection may only have gathered them,
 /// and a thread-local outlives its work.
 pub fn is_surely_in_use(case: &Case<'_>, pool: &Pool, loan: &Loan) -> bool {
-    let is_meant_by = |&holder: &Address| {
-        let thread = case.snapshot.thread(holder);
-        let Some(path) = loan.path_of(holder) else {
-            return false;
-        };
-        if case.snapshot.is_suspended(path) {
-            true
-        } else if path.has_collection() && case.loans_from(pool, holder).len() > 1 {
-            false
-        } else if thread.waits_for(pool.label) {
-            has_a_first_place(case, pool, thread, path)
-        } else {
-            matches!(path.origin, Origin::Local { .. })
-                || case.is_young(loan)
-                || case.is_in_use(loan)
-        }
-    };
+    let is_meant_by = |&holder: &Address| means_to_have(case, pool, loan, holder);
     !loan.evidence.has(Basis::Leftover) && loan.holders.iter().any(is_meant_by)
+}
+
+fn means_to_have(case: &Case<'_>, pool: &Pool, loan: &Loan, holder: Address) -> bool {
+    let thread = case.snapshot.thread(holder);
+    let Some(path) = loan.path_of(holder) else {
+        return false;
+    };
+    if case.snapshot.is_suspended(path) {
+        true
+    } else if path.has_collection() && case.loans_from(pool, holder).len() > 1 {
+        false
+    } else if thread.waits_for(pool.label) {
+        has_a_first_place(case, pool, thread, path)
+    } else {
+        matches!(path.origin, Origin::Local { .. }) || case.is_young(loan) || case.is_in_use(loan)
+    }
 }
 
 /// Others wait at another line of the code that has the loan, which makes the holder's borrow a

@@ -147,22 +147,7 @@ fn read_deque<'h>(
     facts.pool.changing = store
         .count("createCount")?
         .saturating_sub(facts.pool.borrowed.saturating_add(facts.pool.idle));
-    let (destroyed, failed_validation) = (
-        pool.int("destroyedCount")?,
-        pool.int("destroyedByBorrowValidationCount")?,
-    );
-    let thrown_away = destroyed
-        .saturating_sub(failed_validation)
-        .saturating_sub(pool.int("destroyedByEvictorCount")?);
-    facts.pool.counters = Some(Counters {
-        borrowed: pool.int("borrowedCount")? as u64,
-        created: pool.int("createdCount")? as u64,
-        destroyed: destroyed as u64,
-        failed_validation: failed_validation as u64,
-        failing_now: false,
-        replacing: all_are_new && (1..=thrown_away).contains(&facts.pool.borrowed.into()),
-    });
-
+    facts.pool.counters = Some(read_counters(pool, facts.pool.borrowed, all_are_new)?);
     facts.borrows = facts.pool.counters.map(|counters| counters.borrowed);
 
     facts.add_waiters(jvm.condition_waiters(not_empty)?);
@@ -187,6 +172,25 @@ fn read_deque<'h>(
         client.describe(jvm, pool, &mut facts);
     }
     Ok(facts)
+}
+
+/// `all_are_new` says that each of the `lent` members is on its first loan.
+fn read_counters(pool: Object<'_>, lent: u32, all_are_new: bool) -> Read<Counters> {
+    let (destroyed, failed_validation) = (
+        pool.int("destroyedCount")?,
+        pool.int("destroyedByBorrowValidationCount")?,
+    );
+    let thrown_away = destroyed
+        .saturating_sub(failed_validation)
+        .saturating_sub(pool.int("destroyedByEvictorCount")?);
+    Ok(Counters {
+        borrowed: pool.int("borrowedCount")? as u64,
+        created: pool.int("createdCount")? as u64,
+        destroyed: destroyed as u64,
+        failed_validation: failed_validation as u64,
+        failing_now: false,
+        replacing: all_are_new && (1..=thrown_away).contains(&lent.into()),
+    })
 }
 
 /// Returns whether the evictor takes abandoned members back.

@@ -123,39 +123,7 @@ impl<'a> Words<'a> {
 
     /// Loans that are odd, and do no harm.
     pub fn remarks(&self) -> Fact {
-        let line = |remark: &'a Remark| {
-            let loans = || remark.loans.iter().map(|&at| self.loan(at));
-            let what = match remark.oddity {
-                Oddity::Long => {
-                    let place = self
-                        .sites(loans().flat_map(|loan| self.threads(&loan.holders)))
-                        .into_iter()
-                        .next();
-                    let place = place.map_or(String::new(), |place| format!(", at {place}"));
-                    format!(
-                        "out for long: {}{place}",
-                        self.holders(loans()).unwrap_or_default()
-                    )
-                }
-                Oddity::Kept => {
-                    let route = self
-                        .routes(loans().filter_map(|loan| loan.paths.first()))
-                        .into_iter()
-                        .next();
-                    format!(
-                        "kept for long, by {}. If they grow in number, it is a leak",
-                        route.unwrap_or("a thread".into())
-                    )
-                }
-                Oddity::OnlyCounted => "only counted by the pool, so a leak would not show".into(),
-            };
-            format!(
-                "{}: {} {} {what}",
-                remark.loans[0].pool,
-                count(remark.loans.len(), "loan"),
-                agree(remark.loans.len(), "is", "are")
-            )
-        };
+        let line = |remark| self.remark_line(remark);
         Fact::new(
             "Note",
             self.cut(
@@ -163,6 +131,40 @@ impl<'a> Words<'a> {
                 SHORT_LIST,
                 "notes",
             ),
+        )
+    }
+
+    fn remark_line(&self, remark: &'a Remark) -> String {
+        let loans = || remark.loans.iter().map(|&at| self.loan(at));
+        let what = match remark.oddity {
+            Oddity::Long => {
+                let place = self
+                    .sites(loans().flat_map(|loan| self.threads(&loan.holders)))
+                    .into_iter()
+                    .next();
+                let place = place.map_or(String::new(), |place| format!(", at {place}"));
+                format!(
+                    "out for long: {}{place}",
+                    self.holders(loans()).unwrap_or_default()
+                )
+            }
+            Oddity::Kept => {
+                let route = self
+                    .routes(loans().filter_map(|loan| loan.paths.first()))
+                    .into_iter()
+                    .next();
+                format!(
+                    "kept for long, by {}. If they grow in number, it is a leak",
+                    route.unwrap_or("a thread".into())
+                )
+            }
+            Oddity::OnlyCounted => "only counted by the pool, so a leak would not show".into(),
+        };
+        format!(
+            "{}: {} {} {what}",
+            remark.loans[0].pool,
+            count(remark.loans.len(), "loan"),
+            agree(remark.loans.len(), "is", "are")
         )
     }
 
@@ -194,47 +196,7 @@ impl<'a> Words<'a> {
     }
 
     pub fn notes(&self) -> Fact {
-        let note = |note: &Note| match *note {
-            Note::SeveralHeaps { used, of } => Some(format!(
-                "the file holds {of} heaps; number {used}, the last whole one, was read"
-            )),
-            Note::GarbagePools { pools } => Some(format!(
-                "{} that nothing refers to any more {} left out",
-                count(pools as usize, "pool"),
-                agree(pools as usize, "was", "were")
-            )),
-            Note::ThreadDump {
-                used,
-                of,
-                joined,
-                changed,
-            } => {
-                let which = if of > 1 {
-                    format!("thread dump {used} of {of}")
-                } else {
-                    "the thread dump".into()
-                };
-                Some(format!(
-                    "{which} was joined for {}; {changed} more had moved on",
-                    count(joined as usize, "thread")
-                ))
-            }
-            Note::Series {
-                dumps,
-                interval_ms: Some(ms),
-            } => Some(format!(
-                "{dumps} thread dumps over {} were compared",
-                duration(ms)
-            )),
-            Note::Series { dumps, .. } => Some(format!(
-                "{dumps} thread dumps were compared, which do not say how far apart they are"
-            )),
-            Note::HeapWasHealthy => {
-                Some("a heap dump of this JVM, taken at another moment, shows no fault".into())
-            }
-            Note::Compared { .. } | Note::Earlier { .. } => None,
-        };
-        Fact::new("Note", self.snapshot.notes.iter().filter_map(note))
+        Fact::new("Note", self.snapshot.notes.iter().filter_map(note_line))
     }
 
     pub fn footer(&self) -> Block {
@@ -264,5 +226,48 @@ impl<'a> Words<'a> {
             instant(dump.taken_at_ms),
             ByteSize(dump.bytes)
         ))
+    }
+}
+
+fn note_line(note: &Note) -> Option<String> {
+    match *note {
+        Note::SeveralHeaps { used, of } => Some(format!(
+            "the file holds {of} heaps; number {used}, the last whole one, was read"
+        )),
+        Note::GarbagePools { pools } => Some(format!(
+            "{} that nothing refers to any more {} left out",
+            count(pools as usize, "pool"),
+            agree(pools as usize, "was", "were")
+        )),
+        Note::ThreadDump {
+            used,
+            of,
+            joined,
+            changed,
+        } => {
+            let which = if of > 1 {
+                format!("thread dump {used} of {of}")
+            } else {
+                "the thread dump".into()
+            };
+            Some(format!(
+                "{which} was joined for {}; {changed} more had moved on",
+                count(joined as usize, "thread")
+            ))
+        }
+        Note::Series {
+            dumps,
+            interval_ms: Some(ms),
+        } => Some(format!(
+            "{dumps} thread dumps over {} were compared",
+            duration(ms)
+        )),
+        Note::Series { dumps, .. } => Some(format!(
+            "{dumps} thread dumps were compared, which do not say how far apart they are"
+        )),
+        Note::HeapWasHealthy => {
+            Some("a heap dump of this JVM, taken at another moment, shows no fault".into())
+        }
+        Note::Compared { .. } | Note::Earlier { .. } => None,
     }
 }

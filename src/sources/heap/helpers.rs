@@ -92,39 +92,47 @@ fn threads_at_hand<'h>(
     snapshot: &Snapshot,
     awaited: &Awaited,
 ) -> Vec<(Label, Address)> {
-    let of_thread = |(java, thread): (&JavaThread<'h>, &Thread)| {
-        let frames = jvm.threads.frames(java);
-        let mut labels = Vec::new();
-        for local in jvm
-            .threads
-            .locals_where(java, |frame| frame.may_be_application)
-        {
-            reach(
-                jvm,
-                unwrapped(jvm, local.id()),
-                STEPS_FROM_A_LOCAL,
-                awaited,
-                &mut labels,
-            );
-        }
-        // A rate limiter has its semaphore in a static, and a thread that refills it between naps.
-        if thread.activity == Activity::Sleeping
-            && frames.last().is_some_and(|outermost| outermost.is_jdk)
-        {
-            let own = frames.iter().filter(|frame| frame.may_be_application);
-            own.for_each(|frame| reach_from_statics(jvm, &frame.class, awaited, &mut labels));
-        }
-        labels
-            .into_iter()
-            .filter(|&label| !thread.waits_for(label))
-            .map(|label| (label, thread.id))
-            .collect::<Vec<_>>()
-    };
+    let of_thread = |(java, thread)| in_reach_of(jvm, java, thread, awaited);
     jvm.threads
         .all
         .par_iter()
         .zip(&snapshot.threads)
         .flat_map_iter(of_thread)
+        .collect()
+}
+
+/// The awaited objects that a thread has at hand and does not wait for itself.
+fn in_reach_of<'h>(
+    jvm: &Jvm<'h>,
+    java: &JavaThread<'h>,
+    thread: &Thread,
+    awaited: &Awaited,
+) -> Vec<(Label, Address)> {
+    let frames = jvm.threads.frames(java);
+    let mut labels = Vec::new();
+    for local in jvm
+        .threads
+        .locals_where(java, |frame| frame.may_be_application)
+    {
+        reach(
+            jvm,
+            unwrapped(jvm, local.id()),
+            STEPS_FROM_A_LOCAL,
+            awaited,
+            &mut labels,
+        );
+    }
+    // A rate limiter has its semaphore in a static, and a thread that refills it between naps.
+    if thread.activity == Activity::Sleeping
+        && frames.last().is_some_and(|outermost| outermost.is_jdk)
+    {
+        let own = frames.iter().filter(|frame| frame.may_be_application);
+        own.for_each(|frame| reach_from_statics(jvm, &frame.class, awaited, &mut labels));
+    }
+    labels
+        .into_iter()
+        .filter(|&label| !thread.waits_for(label))
+        .map(|label| (label, thread.id))
         .collect()
 }
 

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use crate::heap::{Object, ObjectId, Read};
-use crate::jvm::{Completers, Executors, Jvm, Queued};
+use crate::jvm::{Completers, Executors, JavaThread, Jvm, Queued};
 use crate::model::{
-    Activity, Address, Future, Helpers, Label, Lock, LockKind, ResourceKind, Snapshot, State, Wait,
+    Activity, Address, Future, Helpers, Label, Lock, LockKind, ResourceKind, Snapshot, State,
+    Thread, Wait,
 };
 
 enum Awaited<'h> {
@@ -21,41 +22,22 @@ pub fn add_locks_and_futures<'h>(
     snapshot: &mut Snapshot,
 ) {
     let completers = Completers::new(jvm, executors);
-    let awaited = |index: usize| {
-        let (thread, described) = (&jvm.threads.all[index], &snapshot.threads[index]);
-        if !thread.is_waiting()
-            || described.wait.is_some()
-            || described.activity != Activity::Waiting
-        {
-            return None;
-        }
-        let blocker = thread.blocker.and_then(|id| jvm.heap.object(id));
-        // Whoever awaits an executor's end is parked on a condition of its lock.
-        if let Some(executor) = completers.executor_awaited_by(thread) {
-            return Some((index, Awaited::Future(executor)));
-        }
-        match blocker.and_then(Object::as_synchronizer) {
-            Some(sync) => Some((index, Awaited::Sync(sync))),
-            None => Some((
-                index,
-                Awaited::Future(completers.awaited_by(thread, blocker)?),
-            )),
-        }
-    };
+    let threads = jvm.threads.all.par_iter().zip(&snapshot.threads);
+    let waits: Vec<Option<Awaited<'h>>> = threads
+        .map(|(thread, described)| awaited_by(jvm, &completers, thread, described))
+        .collect();
     let mut syncs = BTreeMap::new();
     let mut futures: BTreeMap<ObjectId, (Object<'h>, Vec<usize>)> = BTreeMap::new();
-    for (index, awaited) in (0..jvm.threads.all.len())
-        .into_par_iter()
-        .filter_map(awaited)
-        .collect::<Vec<_>>()
-    {
+    for (index, awaited) in waits.into_iter().enumerate() {
         match awaited {
-            Awaited::Sync(sync) => drop(syncs.insert(sync.id(), sync)),
-            Awaited::Future(future) => futures
-                .entry(future.id())
-                .or_insert((future, Vec::new()))
-                .1
-                .push(index),
+            Some(Awaited::Sync(sync)) => {
+                syncs.insert(sync.id(), sync);
+            }
+            Some(Awaited::Future(future)) => {
+                let (_, waiters) = futures.entry(future.id()).or_insert((future, Vec::new()));
+                waiters.push(index);
+            }
+            None => {}
         }
     }
 
@@ -86,6 +68,27 @@ pub fn add_locks_and_futures<'h>(
                 .map(|index| snapshot.threads[index].id)
                 .collect(),
         });
+    }
+}
+
+/// `None` for a thread that does not wait, or whose wait is known already.
+fn awaited_by<'h>(
+    jvm: &Jvm<'h>,
+    completers: &Completers<'_, 'h>,
+    thread: &JavaThread<'h>,
+    described: &Thread,
+) -> Option<Awaited<'h>> {
+    if !thread.is_waiting() || described.wait.is_some() || described.activity != Activity::Waiting {
+        return None;
+    }
+    // Whoever awaits an executor's end is parked on a condition of its lock.
+    if let Some(executor) = completers.executor_awaited_by(thread) {
+        return Some(Awaited::Future(executor));
+    }
+    let blocker = thread.blocker.and_then(|id| jvm.heap.object(id));
+    match blocker.and_then(Object::as_synchronizer) {
+        Some(sync) => Some(Awaited::Sync(sync)),
+        None => completers.awaited_by(thread, blocker).map(Awaited::Future),
     }
 }
 

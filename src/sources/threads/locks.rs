@@ -103,29 +103,38 @@ fn class_initialisations(threads: &[Known<'_>]) -> Vec<Lock> {
         .iter()
         .filter(|(_, thread)| stack::initialisers(&thread.frames).next().is_some())
         .collect();
-    let lock = |(class, waiters): (&Option<Text>, Vec<Address>)| {
-        let mut lock = Lock {
-            class: class.clone(),
-            waiters,
-            ..Lock::new(Label::default(), LockKind::ClassInit)
-        };
-        let runs_it = |known: &&&Known<'_>| {
-            stack::initialisers(&known.1.frames).any(|frame| Some(&frame.class) == class.as_ref())
-        };
-        let named: Vec<Address> = initialising
-            .iter()
-            .filter(runs_it)
-            .map(|known| known.0)
-            .collect();
-        match (&named[..], &initialising[..]) {
-            ([owner], _) => lock.owner = Some(*owner),
-            (_, [(only, thread)]) if thread.awaits_class.is_none() => lock.owner = Some(*only),
-            (_, []) => {}
-            _ => lock.helpers.threads = possible_owners(threads, &initialising, class.as_ref()),
-        }
-        lock
-    };
+    let lock = |(class, waiters)| lock_of_a_class(threads, &initialising, class, waiters);
     awaited.into_iter().map(lock).collect()
+}
+
+/// Its owner is the one thread that runs the class's initialiser, or else the only one in any
+/// initialiser.
+fn lock_of_a_class(
+    threads: &[Known<'_>],
+    initialising: &[&Known<'_>],
+    class: &Option<Text>,
+    waiters: Vec<Address>,
+) -> Lock {
+    let mut lock = Lock {
+        class: class.clone(),
+        waiters,
+        ..Lock::new(Label::default(), LockKind::ClassInit)
+    };
+    let runs_it = |known: &&&Known<'_>| {
+        stack::initialisers(&known.1.frames).any(|frame| Some(&frame.class) == class.as_ref())
+    };
+    let named: Vec<Address> = initialising
+        .iter()
+        .filter(runs_it)
+        .map(|known| known.0)
+        .collect();
+    match (&named[..], initialising) {
+        ([owner], _) => lock.owner = Some(*owner),
+        (_, [(only, thread)]) if thread.awaits_class.is_none() => lock.owner = Some(*only),
+        (_, []) => {}
+        _ => lock.helpers.threads = possible_owners(threads, initialising, class.as_ref()),
+    }
+    lock
 }
 
 fn possible_owners(

@@ -7,7 +7,7 @@ use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Duty};
-use crate::model::{Activity, Age, Executor, LockKind, STILL_MS, State, Thread};
+use crate::model::{Activity, Age, Executor, Frame, LockKind, STILL_MS, State, Thread};
 
 /// Fewer threads than this are no crowd.
 pub const A_FEW: usize = 3;
@@ -100,25 +100,29 @@ fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 /// The main thread, or the only worker of an executor whose backlog is unknown, is held up in the
 /// application's code.
 fn is_the_only_one_at_its_job(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let is_held_up = |root: &&Thread| {
+    let is_the_only_worker =
+        crowd.duty == Duty::Job && crowd.team.size == 1 && case.snapshot.lacks_a_heap();
+    crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
         let is_main = frames
             .last()
             .is_some_and(|outermost| outermost.is(FRAMES.main));
-        let is_the_only_worker =
-            crowd.duty == Duty::Job && crowd.team.size == 1 && case.snapshot.lacks_a_heap();
-        let waits_in_vain = match crowd.obstacle {
-            Obstacle::Answer => true,
-            Obstacle::Input => !crowd.seems_to_consume,
-            Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
-                let stands_by = stack::has(stack::top(frames), &FRAMES.stands_by);
-                root.is_parked_for_good() && !stands_by && !crowd.somebody_computes
-            }
-            _ => false,
-        };
-        (is_main || is_the_only_worker) && waits_in_vain && stack::caller(frames).is_some()
-    };
-    crowd.roots.iter().any(is_held_up)
+        (is_main || is_the_only_worker)
+            && may_wait_in_vain_alone(crowd, root, frames)
+            && stack::caller(frames).is_some()
+    })
+}
+
+fn may_wait_in_vain_alone(crowd: &Crowd<'_>, root: &Thread, frames: &[Frame]) -> bool {
+    match crowd.obstacle {
+        Obstacle::Answer => true,
+        Obstacle::Input => !crowd.seems_to_consume,
+        Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
+            let stands_by = stack::has(stack::top(frames), &FRAMES.stands_by);
+            root.is_parked_for_good() && !stands_by && !crowd.somebody_computes
+        }
+        _ => false,
+    }
 }
 
 /// Workers that compute or sleep count only if their requests are old, or they are at

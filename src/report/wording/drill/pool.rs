@@ -85,85 +85,89 @@ impl<'a> Words<'a> {
         ]);
 
         if !pool.loans.is_empty() {
-            let mut loans: Vec<&Loan> = pool.loans.iter().collect();
-            loans.sort_by_key(|loan| std::cmp::Reverse(best_age(loan)));
-            // Like paths are listed once below the table, and each row names its own by number.
-            let routes = tally(
-                loans
-                    .iter()
-                    .flat_map(|loan| &loan.paths)
-                    .map(|path| (self.route(path, false), ())),
-            );
-            let number = |path| {
-                routes
-                    .iter()
-                    .position(|route| route.key == self.route(path, false))
-                    .map_or(0, |at| at + 1)
-            };
-            let has_sessions = pool.loans.iter().any(|loan| loan.session.is_some());
-            let row = |loan: &&'a Loan| {
-                let paths = loan.paths.first().map(|path| {
-                    format!(
-                        "{}: {}",
-                        number(path),
-                        path.steps
-                            .first()
-                            .map_or(String::new(), |step| step.address.to_string())
-                    )
-                });
-                let member = loan
-                    .member
-                    .as_ref()
-                    .map_or("-".into(), |member| member.address.to_string());
-                let session = has_sessions.then(|| {
-                    loan.session
-                        .as_deref()
-                        .map_or(String::new(), sessions::describe)
-                });
-                [
-                    member,
-                    age(loan),
-                    self.holder_of(loan),
-                    paths.unwrap_or_default(),
-                ]
-                .into_iter()
-                .chain(session)
-                .collect()
-            };
-            document.push(Block::Heading("Loans, oldest first".into()));
-            let mut columns = vec![
-                ("Connection", false),
-                ("Age", true),
-                ("Holder", false),
-                ("Path: start", false),
-            ];
-            columns.extend(has_sessions.then_some(("Database", false)));
-            let rows = loans.iter().take(self.limit(ROWS_SHOWN)).map(row).collect();
-            document.push(Block::Table(Table {
-                columns,
-                rows,
-                rest: self.rest(loans.len(), ROWS_SHOWN, "loans"),
-            }));
-            let mut paths = Fact::numbered(
-                "Paths",
-                self.cut(
-                    routes.into_iter().map(|route| route.key).collect(),
-                    ROWS_SHOWN,
-                    "paths",
-                ),
-            );
-            paths
-                .lines
-                .iter_mut()
-                .take(1)
-                .for_each(|line| line.lead = "1.".into());
-            document.facts([paths]);
+            self.describe_loans(pool, document);
         }
         if !pool.waiters.is_empty() {
             document.push(Block::Heading("Waiters".into()));
             document.push(self.waiter_table(pool));
             document.facts([Fact::new("Where", self.sites(self.threads(&pool.waiters)))]);
         }
+    }
+
+    fn describe_loans(&self, pool: &'a Pool, document: &mut Document) {
+        let mut loans: Vec<&Loan> = pool.loans.iter().collect();
+        loans.sort_by_key(|loan| std::cmp::Reverse(best_age(loan)));
+        // Like paths are listed once below the table, and each row names its own by number.
+        let routes = tally(
+            loans
+                .iter()
+                .flat_map(|loan| &loan.paths)
+                .map(|path| (self.route(path, false), ())),
+        );
+        let number = |path| {
+            routes
+                .iter()
+                .position(|route| route.key == self.route(path, false))
+                .map_or(0, |at| at + 1)
+        };
+        let has_sessions = pool.loans.iter().any(|loan| loan.session.is_some());
+        let row = |loan: &&'a Loan| {
+            let paths = loan.paths.first().map(|path| {
+                format!(
+                    "{}: {}",
+                    number(path),
+                    path.steps
+                        .first()
+                        .map_or(String::new(), |step| step.address.to_string())
+                )
+            });
+            let member = loan
+                .member
+                .as_ref()
+                .map_or("-".into(), |member| member.address.to_string());
+            let session = has_sessions.then(|| {
+                loan.session
+                    .as_deref()
+                    .map_or(String::new(), sessions::describe)
+            });
+            [
+                member,
+                age(loan),
+                self.holder_of(loan),
+                paths.unwrap_or_default(),
+            ]
+            .into_iter()
+            .chain(session)
+            .collect()
+        };
+        document.push(Block::Heading("Loans, oldest first".into()));
+        let mut columns = vec![
+            ("Connection", false),
+            ("Age", true),
+            ("Holder", false),
+            ("Path: start", false),
+        ];
+        columns.extend(has_sessions.then_some(("Database", false)));
+        let rows = loans.iter().take(self.limit(ROWS_SHOWN)).map(row).collect();
+        document.push(Block::Table(Table {
+            columns,
+            rows,
+            rest: self.rest(loans.len(), ROWS_SHOWN, "loans"),
+        }));
+        let mut paths = Fact::numbered(
+            "Paths",
+            self.cut(
+                routes.into_iter().map(|route| route.key).collect(),
+                ROWS_SHOWN,
+                "paths",
+            ),
+        );
+        paths
+            .lines
+            .iter_mut()
+            .take(1)
+            .for_each(|line| line.lead = "1.".into());
+        document.facts([paths]);
     }
 
     /// Like threads share a row, unless all are asked for.

@@ -140,41 +140,7 @@ fn number(value: &Value) -> Option<i64> {
 
 fn of_file(dump: ToFile<'_>) -> ThreadDump {
     let mut stacks = Stacks::default();
-    let thread = |listed: Listed<'_>| {
-        listed
-            .stack
-            .iter()
-            .for_each(|line| _ = stacks.push(line.0.as_bytes()));
-        let parked_on = listed.park_blocker["object"].as_str();
-        let blocker = listed
-            .blocked_on
-            .as_deref()
-            .or(listed.waiting_on.as_deref())
-            .or(parked_on)
-            .and_then(read_blocker);
-        let owned = listed
-            .monitors_owned
-            .iter()
-            .filter_map(|frame| frame["locks"].as_array())
-            .flatten();
-        let mut thread = DumpedThread {
-            number: number(&listed.tid),
-            is_virtual: listed.r#virtual,
-            state: state_named(&listed.state).unwrap_or_default(),
-            frames: stacks.take(),
-            locked: owned
-                .filter_map(|lock| read_token(lock.as_str()?))
-                .collect(),
-            blocker: blocker.map(|blocker| Blocker {
-                owner_number: number(&listed.park_blocker["owner"]),
-                ..blocker
-            }),
-            name: listed.name,
-            ..DumpedThread::default()
-        };
-        thread.infer_state();
-        thread
-    };
+    let thread = |listed| thread_of_a_file(listed, &mut stacks);
     ThreadDump {
         form: header::TO_FILE,
         pid: number(&dump.process_id),
@@ -194,47 +160,86 @@ fn of_file(dump: ToFile<'_>) -> ThreadDump {
     }
 }
 
-fn of_actuator(threads: Vec<ThreadInfo<'_>>) -> ThreadDump {
-    let (mut stacks, mut line) = (Stacks::default(), String::new());
-    let token = |lock: &LockInfo| Token(lock.identity_hash_code as u64);
-    let thread = |info: ThreadInfo<'_>| {
-        for Element {
-            class_name,
-            method_name,
-            file_name,
-            line_number,
-        } in &info.stack_trace
-        {
-            let file = file_name.as_ref().map_or("", |name| &name.0);
-            line.clear();
-            _ = write!(line, "{class_name}.{method_name}({file}:{line_number})");
-            stacks.push(line.as_bytes());
-        }
-        let blocker = info.lock_info.map(|lock| Blocker {
-            token: token(&lock),
-            class: Text::class_name(&lock.class_name),
-            owner_number: info.lock_owner_id.filter(|&id| id > 0),
-            owner_name: None,
-        });
-        DumpedThread {
-            name: info.thread_name,
-            number: info.thread_id,
-            state: state_named(&info.thread_state).unwrap_or(State::Unknown),
-            waits: Some(info.blocked_count.wrapping_add(info.waited_count)),
-            frames: stacks.take(),
-            locked: info
-                .locked_monitors
-                .iter()
-                .chain(&info.locked_synchronizers)
-                .map(token)
-                .collect(),
-            blocker,
-            ..DumpedThread::default()
-        }
+fn thread_of_a_file(listed: Listed<'_>, stacks: &mut Stacks) -> DumpedThread {
+    listed
+        .stack
+        .iter()
+        .for_each(|line| _ = stacks.push(line.0.as_bytes()));
+    let parked_on = listed.park_blocker["object"].as_str();
+    let blocker = listed
+        .blocked_on
+        .as_deref()
+        .or(listed.waiting_on.as_deref())
+        .or(parked_on)
+        .and_then(read_blocker);
+    let owned = listed
+        .monitors_owned
+        .iter()
+        .filter_map(|frame| frame["locks"].as_array())
+        .flatten();
+    let mut thread = DumpedThread {
+        number: number(&listed.tid),
+        is_virtual: listed.r#virtual,
+        state: state_named(&listed.state).unwrap_or_default(),
+        frames: stacks.take(),
+        locked: owned
+            .filter_map(|lock| read_token(lock.as_str()?))
+            .collect(),
+        blocker: blocker.map(|blocker| Blocker {
+            owner_number: number(&listed.park_blocker["owner"]),
+            ..blocker
+        }),
+        name: listed.name,
+        ..DumpedThread::default()
     };
+    thread.infer_state();
+    thread
+}
+
+fn of_actuator(threads: Vec<ThreadInfo<'_>>) -> ThreadDump {
+    let mut stacks = Stacks::default();
+    let thread = |info| thread_of_actuator(info, &mut stacks);
     ThreadDump {
         form: "Actuator",
         threads: threads.into_iter().map(thread).collect(),
         ..ThreadDump::default()
+    }
+}
+
+fn thread_of_actuator(info: ThreadInfo<'_>, stacks: &mut Stacks) -> DumpedThread {
+    let token = |lock: &LockInfo| Token(lock.identity_hash_code as u64);
+    let mut line = String::new();
+    for Element {
+        class_name,
+        method_name,
+        file_name,
+        line_number,
+    } in &info.stack_trace
+    {
+        let file = file_name.as_ref().map_or("", |name| &name.0);
+        line.clear();
+        _ = write!(line, "{class_name}.{method_name}({file}:{line_number})");
+        stacks.push(line.as_bytes());
+    }
+    let blocker = info.lock_info.map(|lock| Blocker {
+        token: token(&lock),
+        class: Text::class_name(&lock.class_name),
+        owner_number: info.lock_owner_id.filter(|&id| id > 0),
+        owner_name: None,
+    });
+    DumpedThread {
+        name: info.thread_name,
+        number: info.thread_id,
+        state: state_named(&info.thread_state).unwrap_or(State::Unknown),
+        waits: Some(info.blocked_count.wrapping_add(info.waited_count)),
+        frames: stacks.take(),
+        locked: info
+            .locked_monitors
+            .iter()
+            .chain(&info.locked_synchronizers)
+            .map(token)
+            .collect(),
+        blocker,
+        ..DumpedThread::default()
     }
 }
