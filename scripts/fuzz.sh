@@ -31,7 +31,7 @@ for fixture in lock-and-pool future-and-pool executor-self-wait keyed-total leak
   $poolproof export "$fixtures/$fixture"/heap.* | tr -d ' \n' >"$seeds/pipeline/$fixture.json"
 done
 
-# The crate's only unsafe code maps files, so a sanitizer would add little but time. Overflow checks are on.
+# The crate's unsafe code only maps files and prefetches, so a sanitizer would add little but time. Overflow checks are on.
 for target in "${targets[@]}"; do
   mkdir -p "fuzz/corpus/$target"
   cargo fuzz run --sanitizer none --debug-assertions "$target" "fuzz/corpus/$target" "$seeds/$target" -- \
