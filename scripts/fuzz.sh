@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the named targets, or all three, for SECONDS each. Needs `cargo install cargo-fuzz`.
+# Fuzzes the named targets, or all three, for SECONDS each. Needs `cargo install --locked cargo-fuzz`.
 # Usage: scripts/fuzz.sh [SECONDS [TARGET...]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
