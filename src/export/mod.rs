@@ -69,9 +69,7 @@ pub fn write_facts(snapshot: &Snapshot) -> Vec<u8> {
 
 /// The JSON Schema of an export.
 pub fn schema() -> String {
-    serde_json::to_string_pretty(&schemars::schema_for!(Export))
-        .expect("a schema has only strings as keys")
-        + "\n"
+    json_text(&schemars::schema_for!(Export))
 }
 
 /// Whether a text is one JSON object, and not a log of many.

@@ -182,6 +182,10 @@ impl PoolFacts {
         }
     }
 
+    pub fn has_part(&self, id: ObjectId) -> bool {
+        self.pool.parts.iter().any(|part| part.address == id.into())
+    }
+
     pub fn set_name(&mut self, name: Option<String>) {
         self.pool.name = name.as_deref().map(Text::name);
     }

@@ -132,7 +132,7 @@ fn waiting_for_locks<'a>(case: &Case<'a>, members: &[Member<'a>]) -> Option<Vec<
                 .as_ref()
                 .is_some_and(is_behind_a_change)
     });
-    (is_most(running.len(), all)).then_some(running)
+    is_most(running.len(), all).then_some(running)
 }
 
 fn is_in_a_lasting_call(case: &Case<'_>, member: &Member<'_>) -> bool {

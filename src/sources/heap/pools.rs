@@ -184,13 +184,7 @@ fn add_threads_inside<'h>(
 /// A frame that has a member's socket, or a layer on the way to it, is using that member.
 fn add_sockets(jvm: &Jvm<'_>, facts: &mut PoolFacts) {
     // Through the pool it would be the way to some other member's socket.
-    let in_pool = |id: ObjectId| {
-        facts
-            .pool
-            .parts
-            .iter()
-            .any(|part| part.address == id.into())
-    };
+    let in_pool = |id| facts.has_part(id);
     let way_to_socket = |member: ObjectId| way_to_socket(jvm.heap.object(member)?, in_pool);
     let ways: Vec<_> = facts
         .members

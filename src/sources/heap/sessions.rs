@@ -15,13 +15,7 @@ pub fn add(jvm: &Jvm<'_>, facts: &mut PoolFacts) {
     {
         return;
     }
-    let in_pool = |id: ObjectId| {
-        facts
-            .pool
-            .parts
-            .iter()
-            .any(|part| part.address == id.into())
-    };
+    let in_pool = |id| facts.has_part(id);
     let below = |member: ObjectId| drivers::connection_of(jvm, jvm.heap.object(member)?, in_pool);
     let lent: Vec<_> = facts
         .members

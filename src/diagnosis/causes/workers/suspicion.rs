@@ -79,11 +79,7 @@ fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 /// One thread is enough if its call has had no answer between two dumps, or if it keeps a class,
 /// the service's start or the JVM's exit waiting.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let is_a_call = match crowd.obstacle {
-        Obstacle::Answer => true,
-        Obstacle::Input => !crowd.seems_to_consume,
-        _ => false,
-    };
+    let is_a_call = is_in_a_call(crowd);
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
         if is_a_call && root.still_ms >= Some(STILL_MS) && stack::caller(frames).is_some() {
@@ -115,12 +111,18 @@ fn is_the_only_one_at_its_job(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 
 fn may_wait_in_vain_alone(crowd: &Crowd<'_>, root: &Thread, frames: &[Frame]) -> bool {
     match crowd.obstacle {
-        Obstacle::Answer => true,
-        Obstacle::Input => !crowd.seems_to_consume,
         Obstacle::Result | Obstacle::Permit | Obstacle::Lock => {
             let stands_by = stack::has(stack::top(frames), &FRAMES.stands_by);
             root.is_parked_for_good() && !stands_by && !crowd.somebody_computes
         }
+        _ => is_in_a_call(crowd),
+    }
+}
+
+fn is_in_a_call(crowd: &Crowd<'_>) -> bool {
+    match crowd.obstacle {
+        Obstacle::Answer => true,
+        Obstacle::Input => !crowd.seems_to_consume,
         _ => false,
     }
 }
