@@ -194,38 +194,6 @@ fn every_fixture_folder_is_found_to_be_of_one_jvm() {
 }
 
 #[test]
-fn actuator_dumps_of_two_pods_are_not_taken_for_a_series() {
-    let one: Value = serde_json::from_slice(
-        &fs::read(file_of("forms-newest", "threads-actuator.json")).unwrap(),
-    )
-    .unwrap();
-    let with_more_waits = |thread: usize| {
-        let mut dump = one.clone();
-        dump["threads"][thread]["waitedCount"] = 1_000_000.into();
-        dump.to_string()
-    };
-    let are_two = |files: [(&str, String); 2]| {
-        let folder = tempfile::tempdir().unwrap();
-        files
-            .iter()
-            .for_each(|(name, dump)| write(folder.path(), name, dump));
-        run("inspect", folder.path(), &[]).stdout.contains("2 JVMs")
-    };
-    assert!(!are_two([
-        ("1.json", one.to_string()),
-        ("2.json", with_more_waits(0))
-    ]));
-    assert!(are_two([
-        ("1.json", with_more_waits(1)),
-        ("2.json", with_more_waits(0))
-    ]));
-    assert!(are_two([
-        ("a/1.json", one.to_string()),
-        ("b/2.json", with_more_waits(0))
-    ]));
-}
-
-#[test]
 fn a_series_shows_a_leak_that_grows_before_anyone_waits() {
     let mut full = export("leak-into-static-map");
     full["threads"]

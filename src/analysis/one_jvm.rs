@@ -28,18 +28,32 @@ pub fn report(
 ) -> Result<Report, Error> {
     let (mut snapshots, mut threads) = (Vec::new(), ThreadDumps::default());
     let must_be_joined = dumps.iter().any(|dump| dump.is_a_supplement);
+    let thread_dumps = dumps
+        .iter()
+        .filter(|it| matches!(it.body, Body::Threads(_)));
+    let may_be_of_several =
+        thread_dumps.count() > 1 && !dumps.iter().any(|it| it.process.is_distinct());
+    let mut worst_alone = None;
     for dump in dumps {
         match dump.body {
             Body::Snapshot(snapshot) => snapshots.push((dump.path, snapshot)),
-            Body::Threads(kept) => threads.add(
-                kept.load().map_err(|cause| Error::new(&dump.path, cause))?,
-                dump.path,
-            ),
+            Body::Threads(kept) => {
+                let series = kept.load().map_err(|cause| Error::new(&dump.path, cause))?;
+                if may_be_of_several {
+                    worst_alone = worse(worst_alone, judge_threads(&series, options));
+                }
+                threads.add(series, dump.path);
+            }
         }
     }
     drop_repeats(&mut snapshots, !threads.is_empty());
     let Some((mut snapshot, long_ms)) = last_of_the_series(snapshots)? else {
-        return Ok(threads.report(options));
+        let report = threads.report(options);
+        return Ok(if may_be_of_several {
+            true_of_each_file(report, worst_alone)
+        } else {
+            report
+        });
     };
     match threads.join(&mut snapshot) {
         Err(error) if must_be_joined => return Err(error),
@@ -55,6 +69,27 @@ pub fn report(
         }
     }
     Ok(report)
+}
+
+/// Of the reports that have a finding, the most urgent, and of those the last.
+fn worse(so_far: Option<Report>, next: Report) -> Option<Report> {
+    let is_worse = |report: &Report| next.verdict() <= report.verdict();
+    if !next.diagnosis.findings.is_empty() && so_far.as_ref().is_none_or(is_worse) {
+        Some(next)
+    } else {
+        so_far
+    }
+}
+
+/// Files with no addresses may be of two pods that agree in everything. So one such file does not
+/// clear what another shows.
+fn true_of_each_file(of_all: Report, worst_alone: Option<Report>) -> Report {
+    let (mut report, note) = match worst_alone {
+        Some(worst) if worst.verdict() < of_all.verdict() => (worst, Note::OnlyTheWorstFile),
+        _ => (of_all, Note::TakenForOneJvm),
+    };
+    report.snapshot.notes.push(note);
+    report
 }
 
 /// Puts them in order of time. An export says nothing new beside the dumps that it was made from.
@@ -80,6 +115,10 @@ fn last_of_the_series(
         last = Some((snapshot, long_ms));
     }
     Ok(last)
+}
+
+fn judge_threads(series: &Series, options: &Options) -> Report {
+    judge(snapshot_of_threads(series), DEFAULT_LONG_MS, options)
 }
 
 fn judge(mut snapshot: Snapshot, saved_long_ms: u64, options: &Options) -> Report {
@@ -128,10 +167,8 @@ impl ThreadDumps {
 
     /// There must be a dump.
     fn report(&self, options: &Options) -> Report {
-        let report_of = |series: &Series| {
-            (!series.is_empty())
-                .then(|| judge(snapshot_of_threads(series), DEFAULT_LONG_MS, options))
-        };
+        let report_of =
+            |series: &Series| (!series.is_empty()).then(|| judge_threads(series, options));
         match report_of(&self.stopped) {
             Some(report) if report.verdict().is_a_problem() || !report.lacks_virtual_threads() => {
                 report

@@ -45,6 +45,7 @@ pub struct Frames<'a> {
     pub validates: Names<'a>,
     pub reads_a_body: Names<'a>,
     pub idle: Names<'a>,
+    pub awaits_garbage: Names<'a>,
     pub worker_queues: Names<'a>,
     pub listening_packages: Names<'a>,
     pub listening_methods: Names<'a>,

@@ -35,7 +35,7 @@ pub use ids::{Address, Label, ResourceKind};
 pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step, came_one_by_one};
 pub use names::{Fingerprint, family};
 pub use pool::{Counters, Failure, Load, Part, Pool, Purpose, Role, Setting, SharedLimit};
-pub use process::{Likeness, Process, Sighting, ThreadKey, start_of_name};
+pub use process::{LastingHashes, Likeness, Process, Sighting, ThreadKey, start_of_name};
 pub use resource::{Executor, Future, Helpers, Lock, LockKind};
 pub use session::{Product, Session, Transaction};
 pub use sql::Statement;

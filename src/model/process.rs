@@ -6,6 +6,9 @@ use crate::model::is_most;
 
 /// A few dozen threads decide it as surely as all of them.
 const THREADS_KEPT: usize = 128;
+/// Linux gives no lower id to a process that starts after it has booted. In a container, every
+/// pod's JVM has the same low id.
+const LOWEST_PID_ON_A_HOST: i64 = 300;
 
 #[derive(Clone, Debug, Default)]
 pub struct Process {
@@ -31,6 +34,16 @@ pub struct Sighting<'a> {
     pub native: Option<Address>,
     /// How often it has waited. That never goes down.
     pub waits: Option<u64>,
+    pub hashes: LastingHashes,
+}
+
+/// The identity hashes of objects that a thread has for life. Two runs mostly differ in them. Runs
+/// that have done exactly the same may not, as HotSpot can start from a fixed seed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LastingHashes {
+    /// Of the queue at which it waits between two jobs.
+    pub queue: Option<u64>,
+    pub executor: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,12 +53,15 @@ struct KnownThread {
     first_word: Option<Fingerprint>,
     native: Option<Address>,
     waits: Option<u64>,
+    hashes: LastingHashes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likeness {
     Different,
-    /// Nothing speaks against it, but another run of the same program would look the same.
+    /// Nothing speaks against it, but any other pod of the service would look the same.
+    Unknown,
+    /// They agree in something that two pods seldom share.
     Alike,
     Same,
 }
@@ -68,6 +84,7 @@ impl Process {
                 .then(|| Fingerprint::of(&start_of_name(thread.name))),
             native: thread.native,
             waits: thread.waits,
+            hashes: thread.hashes,
         };
         Self {
             pid,
@@ -84,6 +101,7 @@ impl Process {
                 name: &thread.name,
                 native: thread.native,
                 waits: None,
+                hashes: LastingHashes::default(),
             })
         });
         Self::new(snapshot.dump.pid, &snapshot.dump.process_marks, threads)
@@ -95,43 +113,67 @@ impl Process {
     }
 
     pub fn likeness(&self, other: &Self) -> Likeness {
-        if self
-            .pid
-            .zip(other.pid)
-            .is_some_and(|(one, other)| one != other)
-        {
+        let pids = self.pid.zip(other.pid);
+        if pids.is_some_and(|(one, other)| one != other) {
             return Likeness::Different;
         }
-        let same_if = |is_same| {
-            if is_same {
-                Likeness::Same
-            } else {
-                Likeness::Different
-            }
-        };
-        let pairs = || {
-            self.threads
-                .iter()
-                .filter_map(|thread| Some((thread, other.thread(thread.key)?)))
-        };
-        if let Some(agree) =
-            majority(pairs().filter_map(|(one, other)| Some(one.native? == other.native?)))
-        {
-            return same_if(agree);
+        match self.has_the_addresses_of(other) {
+            Some(true) => return Likeness::Same,
+            Some(false) => return Likeness::Different,
+            None => {}
         }
-        if !self.marks.is_empty() && !other.marks.is_empty() {
-            return same_if(self.marks.iter().any(|mark| other.marks.contains(mark)));
-        }
-        let counts = || pairs().filter_map(|(one, other)| one.waits.zip(other.waits));
-        let each_is_ahead =
-            counts().any(|(one, other)| one > other) && counts().any(|(one, other)| one < other);
-        let names_agree =
-            majority(pairs().filter_map(|(one, other)| Some(one.first_word? == other.first_word?)));
-        if each_is_ahead || names_agree == Some(false) {
+        let names_agree = self.mostly_agrees(other, |thread| thread.first_word);
+        let hashes_agree = self
+            .mostly_agrees(other, |thread| thread.hashes.queue)
+            .or_else(|| self.mostly_agrees(other, |thread| thread.hashes.executor));
+        let each_is_ahead = self.is_ahead_of(other) && other.is_ahead_of(self);
+        let has_one_pid_on_a_host = pids.is_some_and(|(pid, _)| pid >= LOWEST_PID_ON_A_HOST);
+        if each_is_ahead || names_agree == Some(false) || hashes_agree == Some(false) {
             Likeness::Different
-        } else {
+        } else if hashes_agree == Some(true) || has_one_pid_on_a_host {
             Likeness::Alike
+        } else {
+            Likeness::Unknown
         }
+    }
+
+    /// `None` if they have no addresses of the same kind.
+    fn has_the_addresses_of(&self, other: &Self) -> Option<bool> {
+        let both_have_marks = !self.marks.is_empty() && !other.marks.is_empty();
+        let share_a_mark = || self.marks.iter().any(|mark| other.marks.contains(mark));
+        self.mostly_agrees(other, |thread| thread.native)
+            .or_else(|| both_have_marks.then(share_a_mark))
+    }
+
+    /// Some thread has waited more often than it has in `other`.
+    fn is_ahead_of(&self, other: &Self) -> bool {
+        self.pairs(other, |thread| thread.waits)
+            .any(|(one, other)| one > other)
+    }
+
+    /// `None` if no thread has this value in both.
+    fn mostly_agrees<T: Eq>(
+        &self,
+        other: &Self,
+        value: fn(&KnownThread) -> Option<T>,
+    ) -> Option<bool> {
+        let (mut all, mut equal) = (0, 0);
+        for (one, other) in self.pairs(other, value) {
+            all += 1;
+            equal += usize::from(one == other);
+        }
+        (all > 0).then_some(is_most(equal, all))
+    }
+
+    /// The two values of each thread that has one in both.
+    fn pairs<T>(
+        &self,
+        other: &Self,
+        value: fn(&KnownThread) -> Option<T>,
+    ) -> impl Iterator<Item = (T, T)> {
+        self.threads
+            .iter()
+            .filter_map(move |thread| value(thread).zip(value(other.thread(thread.key)?)))
     }
 
     fn thread(&self, key: ThreadKey) -> Option<&KnownThread> {
@@ -149,12 +191,4 @@ pub fn start_of_name(name: &str) -> String {
         .chars()
         .take_while(char::is_ascii_graphic)
         .collect()
-}
-
-/// `None` if there are no votes.
-fn majority(votes: impl Iterator<Item = bool>) -> Option<bool> {
-    let (all, yes) = votes.fold((0, 0), |(all, yes), vote| {
-        (all + 1, yes + usize::from(vote))
-    });
-    (all > 0).then_some(is_most(yes, all))
 }

@@ -173,6 +173,10 @@ mirrored! {
         /// Only thread dumps were used. A heap dump of the same JVM, from another
         /// moment, shows no fault.
         HeapWasHealthy,
+        /// Several files were taken to be of one JVM, though they cannot prove that.
+        TakenForOneJvm,
+        /// Only one of several such files was used. As a series they show less.
+        OnlyTheWorstFile,
         /// An earlier dump of the same JVM was compared.
         Compared {
             /// The time between the two.

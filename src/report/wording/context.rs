@@ -266,8 +266,18 @@ fn note_line(note: &Note) -> Option<String> {
             "{dumps} thread dumps were compared, which do not say how far apart they are"
         )),
         Note::HeapWasHealthy => {
-            Some("a heap dump of this JVM, taken at another moment, shows no fault".into())
+            Some("the heap dump, taken at another moment, shows no fault".into())
         }
+        Note::TakenForOneJvm => Some(
+            "the files look like one JVM's, but have no addresses to prove it. If they are of \
+             several, put each JVM's in its own folder"
+                .into(),
+        ),
+        Note::OnlyTheWorstFile => Some(
+            "this is the worst of the files, read alone. As a series they show less, but they \
+             may be of several JVMs. If they are of one, run `cat FILES | poolproof inspect -`"
+                .into(),
+        ),
         Note::Compared { .. } | Note::Earlier { .. } => None,
     }
 }

@@ -24,6 +24,8 @@ pub struct ThreadDump {
     pub was_searched_for_deadlocks: bool,
     /// The JVM was not stopped for it.
     pub is_taken_in_turn: bool,
+    /// Its tokens are identity hashes, which stay with an object. The collector changes addresses.
+    pub has_identity_hashes: bool,
     pub threads: Vec<DumpedThread>,
 }
 
@@ -49,11 +51,13 @@ pub struct DumpedThread {
     /// The monitors and the locks that it has.
     pub locked: Vec<Token>,
     pub blocker: Option<Blocker>,
+    /// The executor under which the dump lists it.
+    pub container: Option<Token>,
     /// It waits for a class to be initialised, and that class if the dump names it.
     pub awaits_class: Option<Option<Text>>,
 }
 
-/// An object's address or identity hash. It means something only within one dump.
+/// An object's address or identity hash.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Token(pub u64);
 
@@ -91,6 +95,13 @@ impl DumpedThread {
             .iter()
             .copied()
             .filter(move |&token| Some(token) != given_up)
+    }
+
+    /// The queue at which it waits between two jobs, if it does.
+    pub fn own_queue(&self) -> Option<Token> {
+        let token = self.blocker.as_ref()?.token;
+        let top = stack::top(&self.frames);
+        (stack::has(top, &FRAMES.idle) || stack::has(top, &FRAMES.awaits_garbage)).then_some(token)
     }
 
     /// For the forms that give no states. A thread whose innermost frame is Java code

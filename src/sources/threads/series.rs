@@ -10,7 +10,8 @@ use super::parse::parse;
 use super::{ThreadDumpError, by_unique_key};
 use crate::model::stack::{self, Awaited};
 use crate::model::{
-    Activity, Fingerprint, Likeness, Note, Process, Sighting, State, Thread, ThreadKey,
+    Activity, Fingerprint, LastingHashes, Likeness, Note, Process, Sighting, State, Thread,
+    ThreadKey,
 };
 
 /// Of a log with more dumps, the last ones are kept.
@@ -111,7 +112,26 @@ impl Series {
         } else if self.dumps.iter().all(|dump| dump.local_time_ms.is_some()) {
             self.dumps.sort_by_key(|dump| dump.local_time_ms);
             self.dumps.dedup_by(|one, other| are_copies(one, other));
+        } else {
+            self.sort_by_waits();
         }
+    }
+
+    /// Actuator's JSON has no date, but its counts only go up.
+    fn sort_by_waits(&mut self) {
+        let mut dumps_with: HashMap<ThreadKey, usize> = HashMap::new();
+        let threads = self.dumps.iter().flat_map(|dump| &dump.threads);
+        for thread in threads.filter(|thread| thread.waits.is_some()) {
+            *dumps_with.entry(identity(thread)).or_default() += 1;
+        }
+        let all = self.dumps.len();
+        let is_in_all = |thread: &&DumpedThread| dumps_with.get(&identity(thread)) == Some(&all);
+        self.dumps.sort_by_cached_key(|dump| {
+            let threads = dump.threads.iter().filter(is_in_all);
+            threads
+                .filter_map(|it| it.waits.map(u128::from))
+                .sum::<u128>()
+        });
     }
 
     fn keep_the_last(&mut self, dumps: usize) {
@@ -233,13 +253,24 @@ fn by_identity(dump: &ThreadDump) -> HashMap<ThreadKey, &DumpedThread> {
 }
 
 fn process(dump: &ThreadDump) -> Process {
-    let sighting = |it| Sighting {
-        key: identity(it),
-        name: &it.name,
-        native: it.native,
-        waits: it.waits,
-    };
-    Process::new(dump.pid, &[], dump.threads.iter().map(sighting))
+    let threads = dump.threads.iter().map(|thread| Sighting {
+        key: identity(thread),
+        name: &thread.name,
+        native: thread.native,
+        waits: thread.waits,
+        hashes: lasting_hashes(dump, thread),
+    });
+    Process::new(dump.pid, &[], threads)
+}
+
+fn lasting_hashes(dump: &ThreadDump, thread: &DumpedThread) -> LastingHashes {
+    if !dump.has_identity_hashes {
+        return LastingHashes::default();
+    }
+    LastingHashes {
+        queue: thread.own_queue().map(|token| token.0),
+        executor: thread.container.map(|token| token.0),
+    }
 }
 
 fn are_copies(one: &ThreadDump, other: &ThreadDump) -> bool {

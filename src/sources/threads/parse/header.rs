@@ -8,13 +8,15 @@
 //! Thread 4711: (state = IN_NATIVE)                                             jstack -F
 //! ```
 
+use jiff::Timestamp;
+
 use super::{between, leading_number};
 use crate::model::{Address, State, Text};
 use crate::sources::threads::dump::{Blocker, DumpedThread, Token};
 
 pub const JSTACK: &str = "jstack";
 pub const TO_FILE: &str = "Thread.dump_to_file";
-const THREAD_INFO: &str = "ThreadInfo";
+pub const THREAD_INFO: &str = "ThreadInfo";
 const FORCED: &str = "jstack -F";
 
 pub struct Header {
@@ -22,6 +24,24 @@ pub struct Header {
     pub form: &'static str,
     /// The length of what a log has put before it.
     pub prefix: usize,
+}
+
+/// The two lines with which `Thread.dump_to_file` starts a plain text.
+#[derive(Clone, Copy)]
+pub struct Preamble {
+    pub pid: i64,
+    pub time_ms: i64,
+}
+
+impl Preamble {
+    pub fn read(first: &[u8], second: &[u8]) -> Option<Self> {
+        let text = |line| str::from_utf8(line).ok();
+        let second = Some(second.trim_ascii()).filter(|line| line.ends_with(b"Z"))?;
+        Some(Self {
+            pid: text(first.trim_ascii())?.parse().ok()?,
+            time_ms: text(second)?.parse::<Timestamp>().ok()?.as_millisecond(),
+        })
+    }
 }
 
 pub fn read(line: &str) -> Option<Header> {

@@ -34,6 +34,9 @@ struct ToFile<'a> {
 
 #[derive(Deserialize)]
 struct Container<'a> {
+    /// `<root>`, or a name that ends in an identity hash.
+    #[serde(default)]
+    container: String,
     #[serde(borrow)]
     threads: Vec<Listed<'a>>,
 }
@@ -140,7 +143,14 @@ fn number(value: &Value) -> Option<i64> {
 
 fn of_file(dump: ToFile<'_>) -> ThreadDump {
     let mut stacks = Stacks::default();
-    let thread = |listed| thread_of_a_file(listed, &mut stacks);
+    let mut threads = Vec::new();
+    for listing in dump.thread_containers {
+        let container = read_token(&listing.container);
+        threads.extend(listing.threads.into_iter().map(|listed| DumpedThread {
+            container,
+            ..thread_of_a_file(listed, &mut stacks)
+        }));
+    }
     ThreadDump {
         form: header::TO_FILE,
         pid: number(&dump.process_id),
@@ -150,12 +160,8 @@ fn of_file(dump: ToFile<'_>) -> ThreadDump {
             .ok()
             .map(|time| time.as_millisecond()),
         is_taken_in_turn: true,
-        threads: dump
-            .thread_containers
-            .into_iter()
-            .flat_map(|container| container.threads)
-            .map(thread)
-            .collect(),
+        has_identity_hashes: true,
+        threads,
         ..ThreadDump::default()
     }
 }
@@ -201,6 +207,7 @@ fn of_actuator(threads: Vec<ThreadInfo<'_>>) -> ThreadDump {
     let thread = |info| thread_of_actuator(info, &mut stacks);
     ThreadDump {
         form: "Actuator",
+        has_identity_hashes: true,
         threads: threads.into_iter().map(thread).collect(),
         ..ThreadDump::default()
     }

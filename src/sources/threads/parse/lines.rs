@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use memchr::memchr2;
 
 use super::deadlock_report::DeadlockReport;
-use super::header::{self, Header, read_blocker, read_token, state_named};
+use super::header::{self, Header, Preamble, read_blocker, read_token, state_named};
 use super::stacks::Stacks;
 use super::{NO_BREAK_SPACE, between, plain_text};
 use crate::model::{State, Text};
@@ -59,6 +59,7 @@ pub struct LineReader<'a> {
     /// The last line that may be a dump's date or a thread's bare name, and how many
     /// lines ago that was.
     previous: (Vec<u8>, u32),
+    preamble: Option<Preamble>,
 }
 
 impl<'a> LineReader<'a> {
@@ -77,6 +78,7 @@ impl<'a> LineReader<'a> {
             prefix: 0,
             stacks: Stacks::default(),
             previous: (Vec::new(), 0),
+            preamble: None,
         }
     }
 
@@ -121,6 +123,7 @@ impl<'a> LineReader<'a> {
             take(&mut self.has_title) && !self.has_end && dump.form == header::JSTACK;
         dump.is_garbled = take(&mut self.is_garbled);
         dump.is_taken_in_turn = dump.form == header::TO_FILE;
+        dump.has_identity_hashes = [header::TO_FILE, header::THREAD_INFO].contains(&dump.form);
         (self.has_end, self.stacks) = (false, Stacks::default());
         self.identities.clear();
         if !dump.threads.is_empty() {
@@ -160,6 +163,9 @@ impl<'a> LineReader<'a> {
     }
 
     fn remember(&mut self, line: &[u8]) {
+        if self.previous.1 == 1 {
+            self.preamble = Preamble::read(&self.previous.0, line).or(self.preamble);
+        }
         if line
             .trim_ascii_end()
             .last()
@@ -203,6 +209,13 @@ impl<'a> LineReader<'a> {
         }
         if self.dump.threads.is_empty() {
             self.dump.form = header.form;
+            if let Some(Preamble { pid, time_ms }) = self
+                .preamble
+                .take()
+                .filter(|_| header.form == header::TO_FILE)
+            {
+                (self.dump.pid, self.dump.local_time_ms) = (Some(pid), Some(time_ms));
+            }
             self.dump.local_time_ms = self.dump.local_time_ms.or_else(|| self.recent_date());
         }
         self.has_end |= header.thread.name == "VM Thread";
