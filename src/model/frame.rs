@@ -9,8 +9,8 @@ use crate::knowledge::{FRAMES, Shown, has_suffix, is_jdk, may_be_application};
 /// Innermost frame first. Threads with the same stack share it.
 pub type Stack = Arc<[Frame]>;
 
-/// One call on a thread's stack. Many stacks share it, so what its class says of it
-/// is worked out once.
+/// One call on a thread's stack. Many stacks share it, so what its name says of it is worked out
+/// once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Frame(Arc<Call>);
 
@@ -29,6 +29,21 @@ pub struct Call {
     /// See [`may_be_application`].
     pub may_be_application: bool,
     pub shown: Shown,
+    pub sign: Sign,
+}
+
+/// What a frame is a sign of, by those lists of `frames.toml` that are looked for in every stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Sign {
+    ServesARequest,
+    WorksForAnExecutor,
+    Connector,
+    EventLoop,
+    HandsOn,
+    StartsOrEnds,
+    /// The borrowers of this library wait here.
+    PoolWait(&'static str),
+    Other,
 }
 
 impl Deref for Frame {
@@ -41,19 +56,52 @@ impl Deref for Frame {
 
 impl Frame {
     pub fn new(class: Text, method: Text, file: Option<Text>, line: Option<u32>) -> Self {
-        Self(Arc::new(Call {
+        let mut call = Call {
             is_jdk: is_jdk(&class),
             may_be_application: may_be_application(&class),
             shown: Shown::of(&class),
+            sign: Sign::Other,
             class,
             method,
             file,
             line,
-        }))
+        };
+        call.sign = call.listed_sign().unwrap_or(Sign::Other);
+        Self(Arc::new(call))
     }
 
     pub fn without_line(class: Text, method: Text) -> Self {
         Self::new(class, method, None, None)
+    }
+
+    /// The same for the stacks that share it, and quicker to compare than its names.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    pub fn is_in_the_method_of(&self, other: &Self) -> bool {
+        self.class == other.class && self.method == other.method
+    }
+
+    pub fn is_a_monitor_wait(&self) -> bool {
+        self.is_any(&FRAMES.monitor_waits)
+    }
+}
+
+impl Call {
+    fn listed_sign(&self) -> Option<Sign> {
+        let lists = [
+            (Sign::ServesARequest, &FRAMES.serves_a_request),
+            (Sign::WorksForAnExecutor, &FRAMES.works_for_an_executor),
+            (Sign::Connector, &FRAMES.connectors),
+            (Sign::EventLoop, &FRAMES.event_loops),
+            (Sign::HandsOn, &FRAMES.hands_on),
+            (Sign::StartsOrEnds, &FRAMES.starts_or_ends),
+        ];
+        let pool_waits = FRAMES.pool_waits.iter();
+        let pool_waits = pool_waits.map(|(library, waits)| (Sign::PoolWait(library), waits));
+        let mut lists = lists.into_iter().chain(pool_waits);
+        Some(lists.find(|(_, list)| self.is_any(list))?.0)
     }
 
     /// Whether this is `Class.method`, where the class may be `*` or lack the start of its package.
@@ -71,14 +119,6 @@ impl Frame {
         }
         let class = &pattern[..dot];
         class == "*" || has_suffix(&self.class, class)
-    }
-
-    pub fn is_in_the_method_of(&self, other: &Self) -> bool {
-        self.class == other.class && self.method == other.method
-    }
-
-    pub fn is_a_monitor_wait(&self) -> bool {
-        self.is_any(&FRAMES.monitor_waits)
     }
 
     pub fn is_any(&self, patterns: &[&str]) -> bool {

@@ -29,7 +29,7 @@ pub use age::{Age, Answer, BRIEF_MS, DEFAULT_LONG_MS, NANOS_IN_MS, NEVER_MS, STI
 pub use application::{Application, Proxy};
 pub use counts::{is_half_or_more, is_most};
 pub use evidence::{Basis, Evidence, Grade};
-pub use frame::{Frame, Stack, parse_frame};
+pub use frame::{Frame, Sign, Stack, parse_frame};
 pub use gap::{Gap, Note};
 pub use ids::{Address, Label, ResourceKind};
 pub use loan::{Claim, Claimant, Custody, Loan, Origin, Path, Step, came_one_by_one};

@@ -1,6 +1,6 @@
 //! What a stack says of its thread. It says the same in a heap dump and in a thread dump.
 
-use super::{Activity, Frame, State};
+use super::{Activity, Frame, Sign, State};
 use crate::knowledge::{FRAMES, has_suffix};
 
 /// A pool waits in its own code, or in a helper that it calls.
@@ -38,6 +38,10 @@ pub struct PoolWait<'a> {
 
 pub fn has(stack: &[Frame], patterns: &[&str]) -> bool {
     stack.iter().any(|frame| frame.is_any(patterns))
+}
+
+pub fn has_sign(stack: &[Frame], sign: Sign) -> bool {
+    stack.iter().any(|frame| frame.sign == sign)
 }
 
 /// The JDK's frames on top, and the one that called them.
@@ -103,9 +107,9 @@ pub fn log_writer(stack: &[Frame]) -> Option<&Frame> {
 }
 
 pub fn duty(stack: &[Frame]) -> Duty {
-    if has(stack, &FRAMES.serves_a_request) {
+    if has_sign(stack, Sign::ServesARequest) {
         Duty::Request
-    } else if has(stack, &FRAMES.works_for_an_executor) {
+    } else if has_sign(stack, Sign::WorksForAnExecutor) {
         Duty::Job
     } else {
         Duty::Other
@@ -138,15 +142,12 @@ pub fn pool_wait(stack: &[Frame]) -> Option<PoolWait<'_>> {
             .filter(|frame| !frame.is_jdk)
             .take(CALLERS_OF_A_WAIT)
     };
-    let of_a_library = callers().find_map(|frame| {
-        let (library, _) = FRAMES
-            .pool_waits
-            .iter()
-            .find(|(_, waits)| frame.is_any(waits))?;
-        Some(PoolWait {
+    let of_a_library = callers().find_map(|frame| match frame.sign {
+        Sign::PoolWait(library) => Some(PoolWait {
             frame,
             library: Some(library),
-        })
+        }),
+        _ => None,
     });
     of_a_library.or_else(|| {
         Some(PoolWait {

@@ -7,22 +7,23 @@ use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Verdict};
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Address, Basis, Frame, ResourceKind, STILL_MS, State, Thread};
+use crate::model::{Activity, Address, Basis, Frame, ResourceKind, STILL_MS, Sign, State, Thread};
 
 pub fn find(case: &Case<'_>) -> Option<Finding> {
     let on_any_loop: Vec<bool> = case
         .snapshot
         .stacks
         .par_iter()
-        .map(|frames| is_called_by(frames, &FRAMES.event_loops))
+        .map(|frames| is_called_by(frames, |frame| frame.sign == Sign::EventLoop))
         .collect();
     let runs_on_a_loop = |thread: &&Thread| {
         let is_reactors = FRAMES
             .reactor_loop_names
             .iter()
             .any(|start| thread.name.starts_with(start));
+        let is_a_worker = |frame: &Frame| frame.is_any(&FRAMES.reactor_workers);
         let on_reactors_loop =
-            is_reactors && is_called_by(case.snapshot.stack(thread), &FRAMES.reactor_workers);
+            is_reactors && is_called_by(case.snapshot.stack(thread), is_a_worker);
         on_reactors_loop
             || thread
                 .stack
@@ -49,11 +50,11 @@ pub fn find(case: &Case<'_>) -> Option<Finding> {
     Some(finding)
 }
 
-/// Whether one of these loops has called the application.
-fn is_called_by(frames: &[Frame], loops: &[&str]) -> bool {
+/// Whether a loop has called the application.
+fn is_called_by(frames: &[Frame], is_a_loop: impl Fn(&Frame) -> bool) -> bool {
     frames
         .iter()
-        .position(|frame| frame.is_any(loops))
+        .position(is_a_loop)
         .is_some_and(|depth| stack::caller(&frames[..depth]).is_some())
 }
 

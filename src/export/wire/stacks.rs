@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{SeqAccess, Visitor};
+use serde::ser::{Error, SerializeSeq};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::threads::Frame;
 use crate::export::mirror::Mirror;
@@ -15,9 +18,20 @@ use crate::model;
 pub struct Stacks(pub Vec<model::Stack>);
 
 impl Serialize for Stacks {
+    /// Each distinct frame is turned into JSON once, and has a line to itself.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let frames = |stack: &model::Stack| stack.iter().map(Frame::of).collect::<Vec<_>>();
-        serializer.collect_seq(self.0.iter().map(frames))
+        let mut known: HashMap<usize, Box<RawValue>> = HashMap::new();
+        let mut list = serializer.serialize_seq(Some(self.0.len()))?;
+        for stack in &self.0 {
+            for frame in stack.iter() {
+                if let Entry::Vacant(new) = known.entry(frame.address()) {
+                    new.insert(to_raw_value(&Frame::of(frame)).map_err(S::Error::custom)?);
+                }
+            }
+            let frames = stack.iter().map(|frame| &known[&frame.address()]);
+            list.serialize_element(&frames.collect::<Vec<_>>())?;
+        }
+        list.end()
     }
 }
 

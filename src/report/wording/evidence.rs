@@ -14,7 +14,7 @@ use crate::report::document::Fact;
 impl<'a> Words<'a> {
     pub fn evidence(&self, finding: &'a Finding) -> Vec<Fact> {
         let culprits = || self.threads(&finding.culprits);
-        let places = Fact::new("Where", self.sites_beside(culprits(), &finding.victims));
+        let places = || Fact::new("Where", self.sites_beside(culprits(), &finding.victims));
         let holds = self
             .loans(finding)
             .filter(|loan| loan.custody <= Custody::Async)
@@ -29,11 +29,11 @@ impl<'a> Words<'a> {
         let all_loans = || self.pools(finding).flat_map(|pool| &pool.loans);
         match finding.kind {
             Verdict::Deadlock | Verdict::TimedDeadlock => {
-                vec![places, held, self.sessions(finding), self.locks(finding)]
+                vec![places(), held, self.sessions(finding), self.locks(finding)]
             }
             Verdict::IdleInTransaction => vec![
                 Fact::new("Holder", self.idle_holders(finding)),
-                places,
+                places(),
                 Fact::new(
                     "Held",
                     self.routes(self.loans(finding).filter_map(|loan| loan.paths.first())),
@@ -52,7 +52,7 @@ impl<'a> Words<'a> {
             Verdict::HolderBlockedOnIo | Verdict::HolderSleeping => {
                 vec![
                     Fact::new("Peers", self.if_they_differ(finding)),
-                    places,
+                    places(),
                     held,
                     self.sessions(finding),
                     self.locks(finding),
@@ -61,7 +61,7 @@ impl<'a> Words<'a> {
             }
             Verdict::HoldersStalled => vec![
                 Fact::new("Holders", self.holders(self.loans(finding))),
-                places,
+                places(),
                 Fact::new(
                     "Held",
                     self.routes(self.loans(finding).filter_map(|loan| loan.paths.first())),
@@ -72,7 +72,7 @@ impl<'a> Words<'a> {
             ],
             Verdict::DatabaseDeadlock => {
                 vec![
-                    places,
+                    places(),
                     held,
                     Fact::new("Holders", self.holders(all_loans())),
                     self.sessions(finding),
@@ -93,7 +93,7 @@ impl<'a> Words<'a> {
                     .map(|thread| format!("{} is {}", thread.name, self.doing(thread)));
                 vec![
                     Fact::new("Creator", creators),
-                    places,
+                    places(),
                     Fact::new("Failure", self.pools(finding).find_map(failure)),
                     waiting("Waiting"),
                 ]
@@ -113,7 +113,7 @@ impl<'a> Words<'a> {
                         "Pinned",
                         [breakdown(culprits().map(|thread| self.doing(thread)))],
                     ),
-                    places,
+                    places(),
                 ]
             }
             Verdict::Saturated | Verdict::Inconclusive | Verdict::Healthy => {
@@ -274,13 +274,15 @@ impl<'a> Words<'a> {
     /// Where and by whom, if the pool has recorded that.
     fn borrowers(&self, finding: &'a Finding) -> Vec<String> {
         let site = |loan: &'a Loan| {
-            self.code.site(
-                Whereabouts {
-                    stack: &loan.borrow_stack,
-                    ..Default::default()
-                },
-                &[],
-            )
+            self.code
+                .site(
+                    Whereabouts {
+                        stack: &loan.borrow_stack,
+                        ..Default::default()
+                    },
+                    &[],
+                )
+                .map(|site| site.to_string())
         };
         let name = |loan: &'a Loan| loan.borrower.as_deref().map(|name| family(name).to_owned());
         let sites = self

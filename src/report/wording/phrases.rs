@@ -156,8 +156,15 @@ pub struct Group<K, V> {
 
 /// Groups by key, the largest group first and equal ones in order of appearance.
 pub fn tally<K: Hash + Eq + Clone, V>(items: impl Iterator<Item = (K, V)>) -> Vec<Group<K, V>> {
+    weighted_tally(items.map(|(key, first)| (key, first, 1)))
+}
+
+/// The same, where each item stands for a number of them.
+pub fn weighted_tally<K: Hash + Eq + Clone, V>(
+    items: impl Iterator<Item = (K, V, usize)>,
+) -> Vec<Group<K, V>> {
     let (mut positions, mut groups) = (HashMap::new(), Vec::new());
-    for (key, first) in items {
+    for (key, first, size) in items {
         let at = *positions.entry(key.clone()).or_insert(groups.len());
         if at == groups.len() {
             groups.push(Group {
@@ -166,7 +173,7 @@ pub fn tally<K: Hash + Eq + Clone, V>(items: impl Iterator<Item = (K, V)>) -> Ve
                 first,
             });
         }
-        groups[at].size += 1;
+        groups[at].size += size;
     }
     groups.sort_by_key(|group| std::cmp::Reverse(group.size));
     groups

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Words;
 use super::own_code::{Whereabouts, call};
-use super::phrases::{count, duration, pool_title, simple_name, tally};
+use super::phrases::{count, duration, pool_title, simple_name, tally, weighted_tally};
 use crate::knowledge::{is_jdk, is_lambda};
 use crate::model::stack::{self, Awaited, PoolWait};
 use crate::model::{
@@ -39,7 +39,7 @@ fn kind_of_lock(kind: LockKind) -> &'static str {
 
 impl<'a> Words<'a> {
     pub fn site(&self, thread: &'a Thread) -> Option<String> {
-        self.code.site(self.whereabouts(thread), &[])
+        Some(self.code.site(self.whereabouts(thread), &[])?.to_string())
     }
 
     fn whereabouts(&self, thread: &'a Thread) -> Whereabouts<'a> {
@@ -90,11 +90,9 @@ impl<'a> Words<'a> {
             .par_iter()
             .filter_map(|&(at, size)| Some((code.site(at, &others)?, size)))
             .collect();
-        let groups = tally(
-            sites
-                .iter()
-                .flat_map(|(site, size)| std::iter::repeat_n((site, ()), *size)),
-        );
+        // Sites that differ only in a library's line read the same.
+        let distinct = weighted_tally(sites.iter().map(|(site, size)| (site, (), *size)));
+        let groups = weighted_tally(distinct.iter().map(|it| (it.key.to_string(), (), it.size)));
         let line = |site: &String, size| {
             if groups.len() > 1 {
                 format!("{site} ({})", count(size, "thread"))
@@ -105,7 +103,7 @@ impl<'a> Words<'a> {
         self.cut(
             groups
                 .iter()
-                .map(|group| line(group.key, group.size))
+                .map(|group| line(&group.key, group.size))
                 .collect(),
             PLACES_SHOWN,
             "places",

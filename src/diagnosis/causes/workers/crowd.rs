@@ -9,7 +9,7 @@ use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Awaited, Duty};
 use crate::model::{
-    Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, STILL_MS, State,
+    Activity, Address, Executor, Frame, Gap, Label, LockKind, ResourceKind, STILL_MS, Sign, State,
     Thread, family, is_most,
 };
 
@@ -416,7 +416,7 @@ impl<'a> Reading<'a> {
             awaited: stack::awaited(frames),
             pool: stack::pool_wait(frames).map(|wait| (wait.frame, wait.library.is_some())),
             polls_a_pool: stack::polls_a_pool(frames),
-            is_a_connector: stack::has(frames, &FRAMES.connectors),
+            is_a_connector: stack::has_sign(frames, Sign::Connector),
             awaits_an_answer: stack::has(stack::top(frames), &FRAMES.reading)
                 && stack::awaits_an_answer(frames),
             place: stack::caller(frames).or_else(|| frames.iter().find(|frame| !frame.is_jdk)),

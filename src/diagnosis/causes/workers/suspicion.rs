@@ -7,7 +7,7 @@ use super::crowd::{Crowd, Obstacle};
 use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Duty};
-use crate::model::{Activity, Age, Executor, Frame, LockKind, STILL_MS, State, Thread};
+use crate::model::{Activity, Age, Executor, Frame, LockKind, STILL_MS, Sign, State, Thread};
 
 /// Fewer threads than this are no crowd.
 pub const A_FEW: usize = 3;
@@ -87,7 +87,7 @@ fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         }
         let must_go_on = || {
             stack::initialisers(frames).next().is_some()
-                || stack::has(frames, &FRAMES.starts_or_ends)
+                || stack::has_sign(frames, Sign::StartsOrEnds)
         };
         (is_a_call || root.is_parked_for_good()) && must_go_on()
     })

@@ -1,10 +1,11 @@
 //! The user's own frames in a stack, seen through aspects, filters and proxies.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use super::phrases::simple_name;
-use crate::knowledge::{FRAMES, is_lambda, root_package, shown};
-use crate::model::{Application, Frame, Text, stack};
+use crate::knowledge::{is_lambda, root_package, shown};
+use crate::model::{Application, Frame, Sign, Text, stack};
 
 const OWN_FRAMES_SHOWN: usize = 3;
 /// Of a stack that has none of the user's.
@@ -27,6 +28,17 @@ pub struct Whereabouts<'f> {
     pub intercepted: Option<&'f Frame>,
     /// The outermost frame that has one of its loans.
     pub holding_depth: Option<usize>,
+}
+
+/// A few calls that say where a thread is, outermost first.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Site<'f>(Vec<Step<'f>>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Step<'f> {
+    Own(Cow<'f, Frame>),
+    LeftOut,
+    Other(Cow<'f, Frame>),
 }
 
 impl OwnCode<'_> {
@@ -59,25 +71,35 @@ impl OwnCode<'_> {
 
     /// Innermost first. Where none is surely the user's, any that is of no known library will do.
     pub fn calls<'f>(self, stack: &'f [Frame]) -> Vec<OwnCall<'f>> {
-        let calls = self.calls_where(stack, |frame| self.has_the_class_of(frame));
+        self.first_calls(stack, usize::MAX)
+    }
+
+    pub fn innermost(self, stack: &[Frame]) -> Option<Cow<'_, Frame>> {
+        let calls = self.first_calls(stack, 1);
+        calls.into_iter().next().map(|call| call.frame)
+    }
+
+    /// [`Self::calls`], up to `enough` of them.
+    fn first_calls<'f>(self, stack: &'f [Frame], enough: usize) -> Vec<OwnCall<'f>> {
+        let calls = self.calls_where(stack, enough, |frame| self.has_the_class_of(frame));
         if calls.is_empty() {
-            self.calls_where(stack, |frame| frame.shown.may_be_own)
+            self.calls_where(stack, enough, |frame| frame.shown.may_be_own)
         } else {
             calls
         }
     }
 
-    pub fn innermost(self, stack: &[Frame]) -> Option<Cow<'_, Frame>> {
-        self.calls(stack).into_iter().next().map(|call| call.frame)
-    }
-
     fn calls_where<'f>(
         self,
         stack: &'f [Frame],
+        enough: usize,
         is_own: impl Fn(&Frame) -> bool,
     ) -> Vec<OwnCall<'f>> {
         let (mut calls, mut wrappers) = (Vec::<OwnCall<'f>>::new(), Vec::<OwnCall<'f>>::new());
         for (depth, frame) in stack.iter().enumerate() {
+            if calls.len() >= enough {
+                break;
+            }
             if let Some(stood_for) = self.stood_for(frame) {
                 let has_got_through = calls
                     .last()
@@ -90,7 +112,7 @@ impl OwnCode<'_> {
             } else if is_own(frame) && !frame.shown.is_generated {
                 let hands_on = depth
                     .checked_sub(1)
-                    .is_some_and(|inner| stack[inner].is_any(&FRAMES.hands_on));
+                    .is_some_and(|inner| stack[inner].sign == Sign::HandsOn);
                 let helps_one = wrappers
                     .last()
                     .is_some_and(|it| it.depth + 1 == depth && it.frame.class == frame.class);
@@ -142,48 +164,58 @@ impl OwnCode<'_> {
     /// A few of the user's calls, outermost first, and the call that leaves them.
     /// They are the innermost, the one that has the loan, and the one at which the
     /// stack parts from all of `others`.
-    pub fn site(self, at: Whereabouts<'_>, others: &[Vec<OwnCall<'_>>]) -> Option<String> {
-        let calls = self.calls(at.stack);
+    pub fn site<'f>(self, at: Whereabouts<'f>, others: &[Vec<OwnCall<'_>>]) -> Option<Site<'f>> {
+        let needs_outer_calls =
+            at.intercepted.is_some() || at.holding_depth.is_some() || !others.is_empty();
+        let calls = if needs_outer_calls {
+            self.calls(at.stack)
+        } else {
+            self.first_calls(at.stack, OWN_FRAMES_SHOWN)
+        };
         let is_on_the_stack =
             |frame: &&Frame| calls.iter().any(|call| call.frame.method == frame.method);
-        let intercepted = at
-            .intercepted
-            .filter(|frame| !is_on_the_stack(frame))
-            .map(call);
+        let intercepted = at.intercepted.filter(|frame| !is_on_the_stack(frame));
+        let mut steps: Vec<Step<'f>> = intercepted.into_iter().map(Step::other).collect();
         let Some(innermost) = calls.first() else {
-            let outside = at
-                .stack
-                .iter()
-                .filter(|frame| !frame.is_jdk)
-                .take(OTHER_FRAMES_SHOWN);
-            let mut parts: Vec<String> = outside.map(call).collect();
-            parts.reverse();
-            return intercepted.or_else(|| Some(parts.join(" > ")).filter(|site| !site.is_empty()));
+            if steps.is_empty() {
+                let outside = at.stack.iter().filter(|frame| !frame.is_jdk);
+                steps.extend(outside.take(OTHER_FRAMES_SHOWN).map(Step::other));
+                steps.reverse();
+            }
+            return (!steps.is_empty()).then_some(Site(steps));
         };
-        let mut parts = Vec::new();
         let chosen = choose(&calls, at.holding_depth, others);
         for (position, &index) in chosen.iter().enumerate().rev() {
-            parts.push(with_line(&calls[index].frame));
-            parts
-                .extend((position > 0 && chosen[position - 1] + 1 < index).then(|| "…".to_owned()));
+            steps.push(Step::Own(calls[index].frame.clone()));
+            if position > 0 && chosen[position - 1] + 1 < index {
+                steps.push(Step::LeftOut);
+            }
         }
         let is_a_proxy = matches!(innermost.frame, Cow::Owned(_));
-        let callee = at.stack[..innermost.depth]
-            .iter()
-            .rev()
-            .find(|frame| !is_lambda(&frame.class));
-        parts.extend(
-            callee
-                .filter(|_| !is_a_proxy)
-                .map(|callee| call(&self.stood_for(callee).unwrap_or(callee.clone()))),
-        );
-        Some(
-            intercepted
-                .into_iter()
-                .chain(parts)
-                .collect::<Vec<_>>()
-                .join(" > "),
-        )
+        let mut inner = at.stack[..innermost.depth].iter().rev();
+        let callee = inner.find(|frame| !is_lambda(&frame.class));
+        if let Some(callee) = callee.filter(|_| !is_a_proxy) {
+            let stood_for = self.stood_for(callee).map(Cow::Owned);
+            steps.push(Step::Other(stood_for.unwrap_or(Cow::Borrowed(callee))));
+        }
+        Some(Site(steps))
+    }
+}
+
+impl<'f> Step<'f> {
+    fn other(frame: &'f Frame) -> Self {
+        Self::Other(Cow::Borrowed(frame))
+    }
+}
+
+impl fmt::Display for Site<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = |step: &Step<'_>| match step {
+            Step::Own(frame) => with_line(frame),
+            Step::LeftOut => "…".into(),
+            Step::Other(frame) => call(frame),
+        };
+        out.write_str(&self.0.iter().map(text).collect::<Vec<_>>().join(" > "))
     }
 }
 

@@ -11,14 +11,15 @@ fn stack(calls: &[&str]) -> Vec<Frame> {
 }
 
 fn site(application: &Application, calls: &[&str]) -> String {
+    let stack = stack(calls);
     let site = OwnCode(application).site(
         Whereabouts {
-            stack: &stack(calls),
+            stack: &stack,
             ..Whereabouts::default()
         },
         &[],
     );
-    site.unwrap().replace("(F.java:1)", "")
+    site.unwrap().to_string().replace("(F.java:1)", "")
 }
 
 #[test]
@@ -110,6 +111,7 @@ fn below_shared_helpers_the_frame_that_differs_is_shown() {
     let site = code
         .site(at, &[code.calls(&first)])
         .unwrap()
+        .to_string()
         .replace("(F.java:1)", "");
     assert_eq!(site, "Orders.place(F.java:9) > Audit.log > … > Db.open");
 }
