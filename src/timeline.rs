@@ -7,7 +7,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::model::{Loan, Note, Pool, Snapshot, Text, is_most};
+use crate::model::{Executor, Loan, Note, Pool, Snapshot, Text, is_most};
 
 /// The two must be of one JVM, and in this order.
 pub fn compare_with_earlier(later: &mut Snapshot, earlier: &Snapshot) {
@@ -51,6 +51,33 @@ pub fn compare_with_earlier(later: &mut Snapshot, earlier: &Snapshot) {
         }
     }
     later.pools = pools;
+    compare_executors(later, earlier, interval_ms);
+}
+
+/// An executor is known by its workers.
+fn compare_executors(later: &mut Snapshot, earlier: &Snapshot, interval_ms: u64) {
+    let mut by_worker: HashMap<i64, &Executor> = HashMap::new();
+    for executor in &earlier.executors {
+        by_worker.extend(numbers_of_workers(earlier, executor).map(|number| (number, executor)));
+    }
+    let mut executors = std::mem::take(&mut later.executors);
+    for executor in &mut executors {
+        let before = numbers_of_workers(later, executor).find_map(|number| by_worker.get(&number));
+        let has_the_same_tasks = |before: &&&Executor| {
+            before.is_exhausted()
+                && before.completed.is_some()
+                && before.completed == executor.completed
+        };
+        executor.unmoved_ms = before
+            .filter(has_the_same_tasks)
+            .map(|before| interval_ms.saturating_add(before.unmoved_ms.unwrap_or(0)));
+    }
+    later.executors = executors;
+}
+
+fn numbers_of_workers(snapshot: &Snapshot, executor: &Executor) -> impl Iterator<Item = i64> {
+    let workers = executor.workers.iter();
+    workers.filter_map(|&id| snapshot.thread(id).number)
 }
 
 /// A note for the earlier dump, after those for the dumps before it.

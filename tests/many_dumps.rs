@@ -237,6 +237,23 @@ fn a_series_shows_a_leak_that_grows_before_anyone_waits() {
 }
 
 #[test]
+fn a_series_shows_for_how_long_an_executor_has_finished_nothing() {
+    let (first, folder) = (export("stalls"), tempfile::tempdir().unwrap());
+    let executors = first["executors"].as_array().unwrap().iter().enumerate();
+    let full = executors.filter(|(_, it)| it["busy"] == it["limit"] && it["completed"].is_u64());
+    let full: Vec<usize> = full.map(|(at, _)| at).collect();
+    for (seconds, finished) in [(0, 0), (10, 7), (30, 7)] {
+        let mut then = first.clone();
+        then["dump"]["taken_at_ms"] = (seconds * 1000).into();
+        then["executors"][full[0]]["completed"] = finished.into();
+        write(folder.path(), &format!("{seconds}.json"), then.to_string());
+    }
+    let last = run("export", folder.path(), &[]).json();
+    let unmoved_ms = |at: usize| last["executors"][full[at]]["unmoved_ms"].as_u64();
+    assert_eq!([unmoved_ms(0), unmoved_ms(1)], [Some(20_000), Some(30_000)]);
+}
+
+#[test]
 fn json_keeps_the_exit_status() {
     let report = inspect("nested-borrow", &["--format", "json"]);
     assert_eq!(

@@ -10,10 +10,14 @@ SERVERS = ["tomcat", "jetty", "undertow"]
 TEAMS = ["executor", "executor", "executor", "threads", *SERVERS]
 # The obstacles, by what they cause once they hang.
 STALLS = ["socket", "url", "http-client", "look-up", "process", "log", "convoy"]
-STALLS += ["bulkhead", "queue-pool", "monitor-pool", "reply"]
+STALLS += ["bulkhead", "queue-pool", "monitor-pool", "reply", "mount", "pattern"]
+# Outside a server, these have the stacks and the heap of an executor that is only busy.
+STALLS_OF_SERVERS = ["sum", "sleep-loop"]
 CIRCLES = ["monitors", "locks", "class-cycle", "superclass"]
 CIRCLES += ["fork-join", "guava", "coroutines", "limited-coroutines", "own-queue"]
 CIRCLES += ["latch", "termination"]
+# More than a few such workers would starve the programs that run beside them.
+COMPUTING = ["sum", "pattern"]
 LOOPS = ["netty", "reactor"]
 NEWEST_JDK_WITHOUT = {"http-client": 8, "look-up": 8}
 BYSTANDERS = ["consumers", "listeners", "backlog", "heartbeat", "rate-limiter"]
@@ -62,13 +66,13 @@ class Plan:
 def draw(seed: int) -> Plan:
     """The same plan for the same seed."""
     dice = random.Random(seed)
-    obstacle = dice.choice([*STALLS, *CIRCLES, *LOOPS])
+    obstacle = dice.choice([*STALLS, *STALLS_OF_SERVERS, *CIRCLES, *LOOPS])
     jdk = dice.choice(
         [jdk for jdk in plans.COLLECTORS if jdk > NEWEST_JDK_WITHOUT.get(obstacle, 0)]
     )
     return Plan(
-        team=dice.choice(TEAMS),
-        workers=dice.choice([4, 6, 10, 24]),
+        team=dice.choice(SERVERS if obstacle in STALLS_OF_SERVERS else TEAMS),
+        workers=dice.choice([4] if obstacle in COMPUTING else [4, 6, 10, 24]),
         obstacle=obstacle,
         fate=dice.choice(["hangs", "hangs", "hangs", "busy", "busy", "quiet"]),
         millis=dice.choice([20, 100, 400]),

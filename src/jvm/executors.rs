@@ -272,6 +272,7 @@ pub(super) fn facts(executor: Object<'_>, limit: u32, workers: Vec<Address>) -> 
         busy: 0,
         queued: None,
         completed: None,
+        unmoved_ms: None,
         overdue_ms: None,
         carries_virtual_threads: false,
     }

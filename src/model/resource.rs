@@ -127,6 +127,8 @@ pub struct Executor {
     pub queued: Option<u32>,
     /// Tasks that it has finished, where it counts them.
     pub completed: Option<u64>,
+    /// It has finished none for this long, as earlier heap dumps show.
+    pub unmoved_ms: Option<u64>,
     /// A scheduled task in its queue has been due for at least this long.
     pub overdue_ms: Option<u64>,
     /// It is the scheduler of virtual threads.
@@ -146,6 +148,11 @@ impl Executor {
     pub fn is_swamped(&self) -> bool {
         const TASKS_FOR_EACH_WORKER: u32 = 10;
         self.is_exhausted() && self.queued >= Some(self.limit.saturating_mul(TASKS_FOR_EACH_WORKER))
+    }
+
+    /// Work has piled up, and some worker is still at its first task.
+    pub fn has_hardly_finished_a_task(&self) -> bool {
+        self.is_swamped() && self.completed.is_some_and(|done| done < self.limit.into())
     }
 
     /// Every worker is busy, and further tasks wait or are turned away.

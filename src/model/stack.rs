@@ -1,6 +1,6 @@
 //! What a stack says of its thread. It says the same in a heap dump and in a thread dump.
 
-use super::{Activity, Frame, Sign, State};
+use super::{Activity, Frame, Sign, State, Thread};
 use crate::knowledge::{FRAMES, has_suffix};
 
 /// A pool waits in its own code, or in a helper that it calls.
@@ -127,6 +127,39 @@ pub fn awaited(stack: &[Frame]) -> Awaited {
         .into_iter()
         .find(|(_, signs)| has(top, signs))
         .map_or(Awaited::Work, |(awaited, _)| awaited)
+}
+
+/// For a thread that Java calls runnable: the native method that holds it up. One that is meant to
+/// wait for input does not count.
+pub fn blocking_native_call<'s>(thread: &Thread, stack: &'s [Frame]) -> Option<&'s Frame> {
+    let top = stack.first().filter(|top| top.line.is_none())?;
+    let blocks = is_in_the_file_system(top) || thread.stands_still();
+    (blocks && !is_named(top, &FRAMES.awaiting_input)).then_some(top)
+}
+
+pub fn is_in_the_file_system(native_call: &Frame) -> bool {
+    FRAMES.file_system.contains(&native_call.class.as_str())
+}
+
+/// Whether it runs in code that is known to loop for ever if it is misused.
+pub fn is_where_loops_are_endless(stack: &[Frame]) -> bool {
+    let is_listed = |frame: &Frame| {
+        let outer_class = frame.class.split('$').next().unwrap_or_default();
+        FRAMES.endless_loops.contains(&outer_class)
+    };
+    stack.first().is_some_and(is_listed)
+}
+
+/// Whether the application's innermost method is the same, and was called in the same way.
+pub fn are_in_one_method(one: &[Frame], other: &[Frame]) -> bool {
+    fn from_the_caller(stack: &[Frame]) -> Option<(&Frame, &[Frame])> {
+        let depth = stack.iter().position(|frame| frame.may_be_application)?;
+        stack[depth..].split_first()
+    }
+    let calls = from_the_caller(one).zip(from_the_caller(other));
+    calls.is_some_and(|((one, outer), (other, others_outer))| {
+        one.is_in_the_method_of(other) && outer == others_outer
+    })
 }
 
 /// The innermost frame that may be the application's.
@@ -268,4 +301,9 @@ pub fn awaits_an_answer(stack: &[Frame]) -> bool {
 /// The frames of the static initialisers that the thread is running.
 pub fn initialisers(stack: &[Frame]) -> impl Iterator<Item = &Frame> {
     stack.iter().filter(|frame| &*frame.method == "<clinit>")
+}
+
+/// Whether it keeps a class, the service's start or the JVM's exit waiting.
+pub fn must_go_on(stack: &[Frame]) -> bool {
+    initialisers(stack).next().is_some() || has_sign(stack, Sign::StartsOrEnds)
 }

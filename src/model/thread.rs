@@ -1,6 +1,6 @@
 //! A thread, and what it is doing.
 
-use super::{Address, Age, Fingerprint, Frame, Label, Text};
+use super::{Address, Age, Fingerprint, Frame, Label, STILL_MS, Text};
 
 /// A live thread.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -132,6 +132,11 @@ impl Thread {
         self.activity == Activity::Waiting
             && self.state != State::TimedWaiting
             && !self.will_be_cancelled
+    }
+
+    /// A series shows that it has not run for more than a moment.
+    pub fn stands_still(&self) -> bool {
+        self.still_ms >= Some(STILL_MS)
     }
 
     /// It sleeps between two looks at what it waits for.

@@ -7,7 +7,7 @@ use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Verdict};
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Address, Basis, Frame, ResourceKind, STILL_MS, Sign, State, Thread};
+use crate::model::{Activity, Address, Basis, Frame, ResourceKind, Sign, State, Thread};
 
 pub fn find(case: &Case<'_>) -> Option<Finding> {
     let on_any_loop: Vec<bool> = case
@@ -76,5 +76,5 @@ fn is_blocked(case: &Case<'_>, thread: &Thread) -> bool {
         }
         _ => false,
     };
-    awaits_a_task || !is_ordinarily_brief || thread.still_ms >= Some(STILL_MS)
+    awaits_a_task || !is_ordinarily_brief || thread.stands_still()
 }

@@ -12,6 +12,7 @@ mod open_transaction;
 mod pinning;
 mod remainder;
 mod stall;
+mod standstill;
 mod stranded;
 mod timing_out;
 mod validation;
@@ -89,6 +90,9 @@ pub fn find_all(case: &Case<'_>) -> Vec<Finding> {
         &[],
         &[callback_circle::find],
     )));
+    if findings.is_empty() {
+        findings.extend(standstill::find(case));
+    }
 
     let stalls = findings
         .iter()

@@ -4,19 +4,19 @@ use super::scene::{BRIEF, OLD, Scene};
 use crate::diagnosis::Verdict::*;
 use crate::model::{Activity, Gap, State, Thread, parse_frame, stack};
 
-const WORKER: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker(T.java:1)";
-const REQUEST: &str = "org.eclipse.jetty.server.Server.handle(S.java:1)";
+pub const WORKER: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker(T.java:1)";
+pub const REQUEST: &str = "org.eclipse.jetty.server.Server.handle(S.java:1)";
 const LOOP: &str = "io.netty.channel.nio.NioEventLoop.run(N.java:1)";
-const OWN: &str = "shop.Orders.place(Orders.java:7)";
-const TASK: &str = "shop.Orders.run(Orders.java:3)";
+pub const OWN: &str = "shop.Orders.place(Orders.java:7)";
+pub const TASK: &str = "shop.Orders.run(Orders.java:3)";
 const READ: &str = "sun.nio.ch.NioSocketImpl.read(N.java:1)";
 const QUERY: &str = "org.postgresql.core.PGStream.receiveChar(P.java:1)";
-const TAKE: &str = "java.util.concurrent.LinkedBlockingQueue.take(L.java:1)";
+pub const TAKE: &str = "java.util.concurrent.LinkedBlockingQueue.take(L.java:1)";
 const ACQUIRE: &str = "java.util.concurrent.Semaphore.acquire(S.java:1)";
 const LOCK: &str = "java.util.concurrent.locks.ReentrantLock.lock(R.java:1)";
 
 /// Four threads of one family with one stack, innermost frame first.
-fn team(activity: Activity, frames: &[&str]) -> Scene {
+pub fn team(activity: Activity, frames: &[&str]) -> Scene {
     let state = if activity == Activity::Waiting {
         State::Waiting
     } else {
@@ -40,15 +40,15 @@ fn team(activity: Activity, frames: &[&str]) -> Scene {
     })
 }
 
-fn each(scene: Scene, change: impl Fn(&mut Thread)) -> Scene {
+pub fn each(scene: Scene, change: impl Fn(&mut Thread)) -> Scene {
     scene.with(|scene| scene.threads.iter_mut().for_each(change))
 }
 
-fn in_a_thread_dump(scene: Scene) -> Scene {
+pub fn in_a_thread_dump(scene: Scene) -> Scene {
     scene.with(|scene| scene.gaps.push(Gap::NoHeap))
 }
 
-fn still(scene: Scene) -> Scene {
+pub fn still(scene: Scene) -> Scene {
     each(scene, |thread| thread.still_ms = Some(3000))
 }
 

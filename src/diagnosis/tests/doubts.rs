@@ -1,6 +1,8 @@
 //! A scene for every way of knowing, and the grade that it leaves.
 
+use super::runnable::at_their_first_tasks;
 use super::scene::{OLD, Scene, YOUNG, claimed, id, in_a_map, ring};
+use super::standstill::main_on_a_latch;
 use super::transactions::behind_a_transaction;
 use crate::diagnosis::Verdict::{self, *};
 use crate::model::{
@@ -161,6 +163,8 @@ fn scene_with(basis: Basis) -> (Scene, Verdict) {
                 .lends_as(0, in_a_map()),
             Leak,
         ),
+        Basis::MayBeLongWork => (at_their_first_tasks(Activity::Working), WorkersStalled),
+        Basis::NothingRuns => (main_on_a_latch(), WorkersStalled),
         Basis::PartialDump => (
             stalled().with(|scene| scene.gaps.push(Gap::MissingClasses { classes: 1 })),
             HoldersStalled,

@@ -6,6 +6,8 @@ mod crowds;
 mod doubts;
 mod forgotten;
 mod properties;
+mod runnable;
 mod scene;
+mod standstill;
 mod transactions;
 mod verdicts;

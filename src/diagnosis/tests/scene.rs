@@ -235,6 +235,7 @@ impl Scene {
             queued: Some(queued),
             completed: None,
             overdue_ms: None,
+            unmoved_ms: None,
             carries_virtual_threads: false,
         });
         self

@@ -312,6 +312,9 @@ mirrored! {
         /// Tasks that it has finished, where it counts them.
         #[serde(default)]
         completed: Option<u64>,
+        /// It has finished none for this long, as earlier heap dumps show.
+        #[serde(default)]
+        unmoved_ms: Option<u64>,
         /// A scheduled task in its queue has been due for at least this long.
         #[serde(default)]
         overdue_ms: Option<u64>,

@@ -8,7 +8,9 @@ use super::own_code::with_line;
 use super::phrases::{agree, breakdown, count, duration, simple_name, span, tally, who};
 use crate::diagnosis::{Finding, Verdict};
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Address, Basis, Executor, Grade, Lock, LockKind, State, Thread};
+use crate::model::{
+    Activity, Address, Basis, Executor, Frame, Grade, Lock, LockKind, State, Thread,
+};
 use crate::report::document::Fact;
 
 const PLACES_AT_WORK: usize = 3;
@@ -69,6 +71,11 @@ impl<'a> Words<'a> {
                 agree(queued as usize, "is", "are")
             )
         });
+        let unmoved = self.executor_of(finding).and_then(|it| it.unmoved_ms);
+        let backlog = match unmoved {
+            Some(ms) => format!("{backlog} No task has ended for {}.", duration(ms)),
+            None => backlog,
+        };
         let overdue = self
             .executor_of(finding)
             .and_then(|executor| executor.overdue_ms);
@@ -279,12 +286,13 @@ impl<'a> Words<'a> {
         if thread.is_blocked_on_io() {
             return self.cure_for_a_call(thread);
         }
-        let advice = match (thread.activity, stack::awaited(self.snapshot.stack(thread))) {
+        let frames = self.snapshot.stack(thread);
+        let advice = match (thread.activity, stack::awaited(frames)) {
             (Activity::Sleeping, _) => {
                 "Do not sleep on a worker. Limit the retries, or schedule them."
             }
             (Activity::Idle, _) => "Unlock in a `finally` block, wherever this lock is taken.",
-            (Activity::Working, _) => "Find out why this code does not end.",
+            (Activity::Working, _) => cure_for_a_runnable(thread, frames),
             (_, Awaited::Permit) => {
                 "Find who should give a permit or make room. Release in a `finally` \
                  block, and limit the wait."
@@ -333,5 +341,22 @@ impl<'a> Words<'a> {
                 self.limit_the_read(thread)
             ),
         }
+    }
+}
+
+fn cure_for_a_runnable(thread: &Thread, frames: &[Frame]) -> &'static str {
+    match stack::blocking_native_call(thread, frames) {
+        Some(call) if stack::is_in_the_file_system(call) => {
+            "Find out why the disk, the network mount, the device or the pipe does not answer. \
+             `cat /proc/PID/task/*/wchan` shows where the system waits."
+        }
+        Some(_) => {
+            "Find out why this native call does not return. `jhsdb jstack --mixed` shows its frames."
+        }
+        None if stack::is_where_loops_are_endless(frames) => {
+            "A map that threads change with no lock can loop for ever: use a concurrent one. \
+             So can a regular expression that backtracks: rewrite it, or limit its input."
+        }
+        None => "Find out why this code does not end.",
     }
 }

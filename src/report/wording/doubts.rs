@@ -121,6 +121,13 @@ impl<'a> Words<'a> {
             Basis::NoHarmShown => {
                 "no request is kept waiting, and long jobs that make progress would look the same"
             }
+            Basis::MayBeLongWork => {
+                "they may be in an endless loop, but long work that gets on would look the same"
+            }
+            Basis::NothingRuns => {
+                "no thread runs, sleeps or listens, so nothing in this JVM can end the wait. \
+                 That is a hang, unless it is meant to do nothing"
+            }
             Basis::GuessedOwner => return Some(self.guessed_owners(finding)),
         };
         Some(words.into())

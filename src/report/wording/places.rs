@@ -253,7 +253,10 @@ impl<'a> Words<'a> {
             (_, Activity::Working) if thread.state == State::Unknown => {
                 "in an unknown state".into()
             }
-            (_, Activity::Working) => "running".into(),
+            (_, Activity::Working) => match stack::blocking_native_call(thread, frames) {
+                Some(native) => format!("in a call to {}", call(native)),
+                None => "running".into(),
+            },
             (_, Activity::Idle) => "idle".into(),
             (_, Activity::Sleeping) => "sleeping".into(),
             (_, Activity::Reading) => format!("reading from {peer}{limit}"),

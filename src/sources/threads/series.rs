@@ -173,9 +173,10 @@ impl Series {
                 let Some(then) = before.get(&identity(&dump.threads[at])).copied() else {
                     return false;
                 };
-                let change = change(then, &dump.threads[at], has_a_fine_clock);
+                let now = &dump.threads[at];
+                let change = change(then, now, has_a_fine_clock);
                 if steps_back == 0 {
-                    progress[at].is_at_the_same_place = then.frames == dump.threads[at].frames;
+                    progress[at].is_at_the_same_place = is_at_the_same_place(then, now);
                     // One that was idle, or was seen long ago, may have come here since and stuck.
                     let was_at_work = stack::activity(&then.frames) != Some(Activity::Idle);
                     progress[at].has_run =
@@ -203,6 +204,14 @@ impl Progress {
         thread.unmoved |= self.is_at_the_same_place;
         (thread.still_ms, thread.has_run) = (self.still_ms, self.has_run);
     }
+}
+
+/// A thread that runs in a loop is at another line each time.
+fn is_at_the_same_place(then: &DumpedThread, now: &DumpedThread) -> bool {
+    let runs =
+        |it: &DumpedThread| it.state == State::Runnable && stack::activity(&it.frames).is_none();
+    then.frames == now.frames
+        || (runs(then) && runs(now) && stack::are_in_one_method(&then.frames, &now.frames))
 }
 
 fn change(then: &DumpedThread, now: &DumpedThread, has_a_fine_clock: bool) -> Change {

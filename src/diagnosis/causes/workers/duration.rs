@@ -1,11 +1,14 @@
 //! Whether a crowd moves. A slow peer and a silent one give the same stacks, so this
 //! takes evidence either way.
 
-use super::A_FEW;
-use super::crowd::{Crowd, Obstacle};
+use super::census::Obstacle;
+use super::crowd::Crowd;
+use super::{A_FEW, native, running};
 use crate::diagnosis::case::Case;
 use crate::model::stack::Duty;
-use crate::model::{Activity, BRIEF_MS, Basis, LockKind, STILL_MS, State, Thread, is_most};
+use crate::model::{
+    Activity, BRIEF_MS, Basis, Executor, LockKind, STILL_MS, State, Thread, is_most,
+};
 
 fn most(crowd: &Crowd<'_>, test: impl Fn(&Thread) -> bool) -> bool {
     is_most(
@@ -20,8 +23,11 @@ pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_a_full_server =
         crowd.duty == Duty::Request && crowd.team.executor.is_some_and(|it| it.is_short());
     match crowd.obstacle {
+        _ if running::finishes_no_task(case, crowd) => false,
         Obstacle::Pool | Obstacle::Nothing | Obstacle::Forgotten => false,
-        Obstacle::Answer | Obstacle::Input | Obstacle::Result if is_a_full_server => {
+        Obstacle::Answer | Obstacle::Input | Obstacle::Native | Obstacle::Result
+            if is_a_full_server =>
+        {
             most(crowd, |root| root.request_age.is_under(BRIEF_MS))
         }
         _ => most(crowd, |root| has_moved(case, crowd, root)),
@@ -49,13 +55,19 @@ fn has_moved(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
 /// One that wakes to try again uses the processor too, and gets nowhere.
 fn may_be_retrying(crowd: &Crowd<'_>, root: &Thread) -> bool {
     let wakes_by_itself = root.state == State::TimedWaiting && crowd.obstacle != Obstacle::Result;
-    root.unmoved && (wakes_by_itself || root.activity == Activity::Working)
+    let computes = root.activity == Activity::Working && crowd.obstacle != Obstacle::Native;
+    root.unmoved && (wakes_by_itself || computes)
 }
 
 /// Why the crowd may be no fault after all, if there is a reason.
 pub fn doubt(case: &Case<'_>, crowd: &Crowd<'_>) -> Option<Basis> {
-    if has_lasted(case, crowd) {
-        (!is_surely_not_by_design(crowd)).then_some(Basis::NoHarmShown)
+    let is_at_work = running::is_at_work(crowd);
+    if is_at_work && crowd.duty != Duty::Request {
+        Some(Basis::MayBeLongWork)
+    } else if has_lasted(case, crowd) {
+        (!is_surely_not_by_design(case, crowd)).then_some(Basis::NoHarmShown)
+    } else if is_at_work && crowd.obstacle != Obstacle::Sleep {
+        Some(Basis::MayBeLongWork)
     } else if has_hardly_finished_a_task(crowd) || nobody_can_end_it(case, crowd) {
         None
     } else {
@@ -75,8 +87,9 @@ fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         .filter(|root| root.still_ms >= Some(enough_ms))
         .count();
     let nine_in_ten_are_still = 10 * still >= 9 * crowd.roots.len();
-    let never_lets_go =
-        crowd.obstacle == Obstacle::Nothing && crowd.roots.iter().all(|root| root.has_run);
+    let never_lets_go = crowd.obstacle == Obstacle::Nothing
+        && crowd.behind_locks.iter().any(|it| it.stands_still())
+        && crowd.roots.iter().all(|root| root.has_run);
     crowd.obstacle == Obstacle::Forgotten
         || never_lets_go
         || nine_in_ten_are_still
@@ -87,7 +100,7 @@ fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 
 /// Whether the wait is surely not by design, as a long poll's, a consumer's or an
 /// idle connection's is.
-fn is_surely_not_by_design(crowd: &Crowd<'_>) -> bool {
+fn is_surely_not_by_design(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let executor = crowd.team.executor;
     if executor.is_some_and(|executor| executor.is_short()) || !crowd.behind_locks.is_empty() {
         return true;
@@ -99,6 +112,7 @@ fn is_surely_not_by_design(crowd: &Crowd<'_>) -> bool {
     match (crowd.obstacle, crowd.duty) {
         (Obstacle::Pool | Obstacle::Lock, _) => true,
         (Obstacle::Answer, _) => crowd.size > 1,
+        (Obstacle::Native, _) => crowd.size > 1 && !native::may_await_input(case, crowd),
         (_, Duty::Request) => has_no_limit && crowd.is_most_of_its_team(),
         (Obstacle::Input, Duty::Job) => !crowd.seems_to_consume && crowd.size > 1,
         // An executor that has been read, and is not short, has nothing else to do.
@@ -116,13 +130,15 @@ fn await_results_of_their_own(crowd: &Crowd<'_>) -> bool {
         && (first.is_none() || crowd.roots.iter().any(|root| root.wait != first))
 }
 
-/// Work has piled up, and the workers have hardly finished any. Producers under back
-/// pressure have long tasks.
+/// Producers under back pressure have long tasks, and so do those that copy large files.
 fn has_hardly_finished_a_task(crowd: &Crowd<'_>) -> bool {
-    !matches!(crowd.obstacle, Obstacle::Permit | Obstacle::Several)
-        && crowd.team.executor.is_some_and(|it| {
-            it.is_swamped() && it.completed.is_some_and(|done| done < it.limit.into())
-        })
+    !matches!(
+        crowd.obstacle,
+        Obstacle::Permit | Obstacle::Native | Obstacle::Several
+    ) && crowd
+        .team
+        .executor
+        .is_some_and(Executor::has_hardly_finished_a_task)
 }
 
 /// They all wait with no limit for one thing that is given back or done once, and

@@ -1,12 +1,15 @@
 //! A crowd of threads that is held up at one place, which no pool explains.
 //!
 //! One moment does not show that a wait lasts, and many threads wait by design. So there are three
-//! questions. [`crowd`] finds who is at which place. [`suspicion`] says which crowds an idle or a
-//! busy service would not have. [`duration`] says whether the dumps show that a crowd moves, or
-//! that it does not.
+//! questions. [`census`] and [`crowd`] find who is at which place. [`suspicion`] says which crowds
+//! an idle or a busy service would not have, and leaves runnable threads to [`running`] and
+//! [`native`]. [`duration`] says whether the dumps show that a crowd moves, or that it does not.
 
+mod census;
 mod crowd;
 mod duration;
+mod native;
+mod running;
 mod suspicion;
 
 use hashbrown::{HashMap, HashSet};

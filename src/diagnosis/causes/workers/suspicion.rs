@@ -3,11 +3,13 @@
 
 use hashbrown::HashSet;
 
-use super::crowd::{Crowd, Obstacle};
+use super::census::Obstacle;
+use super::crowd::Crowd;
+use super::{native, running};
 use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Duty};
-use crate::model::{Activity, Age, Executor, Frame, LockKind, STILL_MS, Sign, State, Thread};
+use crate::model::{Activity, Executor, Frame, LockKind, State, Thread};
 
 /// Fewer threads than this are no crowd.
 pub const A_FEW: usize = 3;
@@ -15,8 +17,12 @@ pub const A_FEW: usize = 3;
 const MANY: usize = 8;
 
 pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    if crowd.obstacle == Obstacle::Several {
+    if running::finishes_no_task(case, crowd) {
+        return true;
+    } else if crowd.obstacle == Obstacle::Several {
         return is_a_stopped_team(case, crowd);
+    } else if crowd.obstacle == Obstacle::Native {
+        return native::is_suspect(case, crowd);
     }
     if matches!(crowd.obstacle, Obstacle::Pool | Obstacle::Forgotten)
         || queues_behind_a_stalled_owner(case, crowd)
@@ -26,8 +32,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         return true;
     }
     match (crowd.obstacle, crowd.duty, crowd.team.executor) {
-        (Obstacle::Nothing, Duty::Request, _) => may_all_spin(crowd),
-        (Obstacle::Nothing, ..) => false,
+        (Obstacle::Nothing, ..) => running::may_spin(case, crowd),
         (Obstacle::Lock, ..) if wants_a_read_write_lock(case, crowd) => true,
         (Obstacle::Lock, Duty::Other, _) if is_a_librarys_own_contention(case, crowd) => false,
         (_, Duty::Request, _) => holds_up_requests(case, crowd),
@@ -38,17 +43,9 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     }
 }
 
-/// Every worker of a server runs at one line, and nothing says how long its request has taken.
-fn may_all_spin(crowd: &Crowd<'_>) -> bool {
-    let is_unjudged = |root: &&Thread| !root.has_run && root.request_age == Age::default();
-    crowd.roots.len() >= A_FEW
-        && crowd.of_the_team == crowd.team.size
-        && crowd.roots.iter().all(is_unjudged)
-}
-
 /// Threads queue for a lock whose owner is held up.
 fn queues_behind_a_stalled_owner(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let is_still = |thread: &&Thread| thread.still_ms >= Some(STILL_MS);
+    let is_still = |thread: &&Thread| thread.stands_still();
     let has_a_queue = crowd.behind_locks.len() + 1 >= A_FEW;
     match crowd.obstacle {
         // An owner that runs is contention, unless it never lets go. One that stands still is in
@@ -76,20 +73,15 @@ fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     places.all(|place| owner.iter().any(|frame| frame.is_in_the_method_of(place)))
 }
 
-/// One thread is enough if its call has had no answer between two dumps, or if it keeps a class,
-/// the service's start or the JVM's exit waiting.
+/// One thread is enough if its call has had no answer between two dumps, or if much depends on it.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_a_call = is_in_a_call(crowd);
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
-        if is_a_call && root.still_ms >= Some(STILL_MS) && stack::caller(frames).is_some() {
+        if is_a_call && root.stands_still() && stack::caller(frames).is_some() {
             return true;
         }
-        let must_go_on = || {
-            stack::initialisers(frames).next().is_some()
-                || stack::has_sign(frames, Sign::StartsOrEnds)
-        };
-        (is_a_call || root.is_parked_for_good()) && must_go_on()
+        (is_a_call || root.is_parked_for_good()) && stack::must_go_on(frames)
     })
 }
 
@@ -151,8 +143,7 @@ fn is_a_stopped_team(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 /// A busy library's helper threads queue for its monitor all the time. If that lasts, the
 /// application's threads queue too.
 fn is_a_librarys_own_contention(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let may_be_passing =
-        |root: &&Thread| root.state == State::Blocked && root.still_ms < Some(STILL_MS);
+    let may_be_passing = |root: &&Thread| root.state == State::Blocked && !root.stands_still();
     crowd
         .roots
         .iter()
@@ -227,10 +218,7 @@ fn may_be_stuck_tasks(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 
 /// A wait with a limit is ordinary while some thread may be working for it.
 fn may_wait_in_vain(crowd: &Crowd<'_>) -> bool {
-    let stands_still = crowd
-        .roots
-        .iter()
-        .all(|root| root.still_ms >= Some(STILL_MS));
+    let stands_still = crowd.roots.iter().all(|root| root.stands_still());
     is_parked_for_good(crowd) || stands_still || !crowd.somebody_computes
 }
 
@@ -251,7 +239,7 @@ fn is_a_crowd_of_its_own(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         Obstacle::Work => {
             let waits_in_vain =
                 is_parked_for_good(crowd) || (crowd.duty == Duty::Job && may_wait_in_vain(crowd));
-            waits_in_vain && !crowd.seems_to_consume && crowd.of_the_team == crowd.team.size
+            waits_in_vain && !crowd.seems_to_consume && crowd.is_its_whole_team()
         }
         Obstacle::Answer => crowd.is_most_of_its_team(),
         Obstacle::Input => {

@@ -26,6 +26,12 @@ abstract class Obstacle {
                 return new Calls(name, millis, workers);
             case "log":
                 return new Log(millis, workers);
+            case "mount":
+                return new Mount(millis, workers);
+            case "sum":
+            case "pattern":
+            case "sleep-loop":
+                return new Spins(name, millis, workers);
             case "bulkhead":
             case "queue-pool":
             case "monitor-pool":

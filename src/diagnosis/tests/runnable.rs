@@ -1,0 +1,91 @@
+//! Hangs of threads that Java does not call waiting: endless loops, and native calls.
+
+use super::crowds::{OWN, REQUEST, TASK, WORKER, each, in_a_thread_dump, still, team};
+use super::scene::{BRIEF, OLD, Scene};
+use crate::diagnosis::Verdict::*;
+use crate::model::Activity;
+
+const MAP: &str = "java.util.HashMap$TreeNode.find(HashMap.java:1)";
+const STAT: &str = "sun.nio.fs.UnixNativeDispatcher.stat0(Native Method)";
+const PIPE: &str = "java.io.FileInputStream.readBytes(Native Method)";
+
+fn running(frames: &[&str]) -> Scene {
+    team(Activity::Working, frames)
+}
+
+fn with_a_backlog(activity: Activity, completed: u64) -> Scene {
+    team(activity, &[OWN, TASK, WORKER])
+        .executor(&[0, 1, 2, 3], 100)
+        .with(|scene| scene.executors[0].completed = Some(completed))
+}
+
+pub fn at_their_first_tasks(activity: Activity) -> Scene {
+    with_a_backlog(activity, 0)
+}
+
+#[test]
+fn a_busy_executor_is_healthy_only_while_it_finishes_tasks() {
+    for activity in [Activity::Working, Activity::Sleeping] {
+        assert_eq!(at_their_first_tasks(activity).verdict(), Inconclusive);
+        let busy = with_a_backlog(activity, 500);
+        assert_eq!(busy.verdict(), Healthy);
+        let stopped = busy.with(|scene| scene.executors[0].unmoved_ms = Some(10_000));
+        assert_eq!(stopped.verdict(), Inconclusive);
+    }
+}
+
+#[test]
+fn a_few_old_requests_that_run_in_one_method_are_a_stall() {
+    let aged = |age| {
+        let scene = running(&[OWN, REQUEST]).does(0, Activity::Idle);
+        each(scene, |thread| thread.request_age = age).verdict()
+    };
+    assert_eq!([aged(OLD), aged(BRIEF)], [WorkersStalled, Healthy]);
+}
+
+#[test]
+fn a_few_threads_in_a_hash_map_may_be_there_for_ever() {
+    let in_a_map = || in_a_thread_dump(running(&[MAP, OWN, TASK]).does(0, Activity::Idle));
+    let later = |is_there_still| {
+        each(in_a_map(), |it| {
+            (it.has_run, it.unmoved) = (true, is_there_still)
+        })
+        .verdict()
+    };
+    assert_eq!(in_a_map().verdict(), Inconclusive);
+    assert_eq!([later(true), later(false)], [Inconclusive, Healthy]);
+    assert_eq!(in_a_map().does(1, Activity::Idle).verdict(), Healthy);
+}
+
+#[test]
+fn workers_in_the_file_system_are_judged_as_those_in_any_call() {
+    let at_a_file = || in_a_thread_dump(running(&[STAT, OWN, TASK, WORKER]));
+    assert_eq!(at_a_file().verdict(), Inconclusive);
+    assert_eq!(still(at_a_file()).verdict(), WorkersStalled);
+    let moving = each(at_a_file(), |it| (it.has_run, it.unmoved) = (true, true));
+    assert_eq!(moving.verdict(), Healthy);
+}
+
+#[test]
+fn any_native_call_counts_if_it_stands_still_and_is_not_meant_to_wait() {
+    let verdicts = |native| {
+        let scene = || in_a_thread_dump(running(&[native, OWN, TASK, WORKER]));
+        [scene().verdict(), still(scene()).verdict()]
+    };
+    assert_eq!(
+        verdicts("vendor.Hsm.sign(Native Method)"),
+        [Healthy, WorkersStalled]
+    );
+    assert_eq!(
+        verdicts("sun.nio.ch.Net.accept(Native Method)"),
+        [Healthy, Healthy]
+    );
+}
+
+#[test]
+fn a_read_of_a_pipe_is_by_design_unless_others_wait_behind_it() {
+    let reading = || still(in_a_thread_dump(running(&[PIPE, TASK, WORKER])));
+    assert_eq!(reading().verdict(), Healthy);
+    let convoy = (1..4).fold(reading(), |scene, waiter| scene.blocks(waiter, &[0]));
+    assert_eq!(convoy.verdict(), WorkersStalled);
+}
