@@ -150,16 +150,27 @@ pub fn is_where_loops_are_endless(stack: &[Frame]) -> bool {
     stack.first().is_some_and(is_listed)
 }
 
-/// Whether the application's innermost method is the same, and was called in the same way.
-pub fn are_in_one_method(one: &[Frame], other: &[Frame]) -> bool {
-    fn from_the_caller(stack: &[Frame]) -> Option<(&Frame, &[Frame])> {
-        let depth = stack.iter().position(|frame| frame.may_be_application)?;
-        stack[depth..].split_first()
+/// Whether two stacks part only inside the application's code, as those of one loop do. Those of
+/// different requests or tasks part in a library, which calls each.
+pub fn may_be_of_one_loop(one: &[Frame], other: &[Frame]) -> bool {
+    let mut last_shared = None;
+    for (one, other) in one.iter().rev().zip(other.iter().rev()) {
+        if one != other {
+            last_shared = Some(one)
+                .filter(|it| it.is_in_the_method_of(other))
+                .or(last_shared);
+            break;
+        }
+        last_shared = Some(one);
     }
-    let calls = from_the_caller(one).zip(from_the_caller(other));
-    calls.is_some_and(|((one, outer), (other, others_outer))| {
-        one.is_in_the_method_of(other) && outer == others_outer
-    })
+    let only_libraries_differ =
+        caller(one).is_some() && from_the_caller(one) == from_the_caller(other);
+    only_libraries_differ || last_shared.is_some_and(|frame| frame.may_be_application)
+}
+
+fn from_the_caller(stack: &[Frame]) -> &[Frame] {
+    let libraries = stack.iter().take_while(|frame| !frame.may_be_application);
+    &stack[libraries.count()..]
 }
 
 /// The innermost frame that may be the application's.

@@ -3,7 +3,7 @@
 use super::crowds::{OWN, REQUEST, TASK, WORKER, each, in_a_thread_dump, still, team};
 use super::scene::{BRIEF, OLD, Scene};
 use crate::diagnosis::Verdict::*;
-use crate::model::Activity;
+use crate::model::{Activity, Frame, parse_frame, stack};
 
 const MAP: &str = "java.util.HashMap$TreeNode.find(HashMap.java:1)";
 const STAT: &str = "sun.nio.fs.UnixNativeDispatcher.stat0(Native Method)";
@@ -88,4 +88,40 @@ fn a_read_of_a_pipe_is_by_design_unless_others_wait_behind_it() {
     assert_eq!(reading().verdict(), Healthy);
     let convoy = (1..4).fold(reading(), |scene, waiter| scene.blocks(waiter, &[0]));
     assert_eq!(convoy.verdict(), WorkersStalled);
+}
+
+#[test]
+fn a_loop_may_be_at_any_of_its_lines_and_in_any_of_its_helpers() {
+    let stack = |frames: &[&str]| -> Vec<Frame> {
+        let frames = frames.iter().chain(&[REQUEST]);
+        frames.map(|frame| parse_frame(frame).unwrap()).collect()
+    };
+    let beside_the_first =
+        |frames: &[&str]| stack::may_be_of_one_loop(&stack(&[MAP, OWN, TASK]), &stack(frames));
+    assert!(beside_the_first(&[OWN, TASK]));
+    assert!(beside_the_first(&[
+        "shop.Prices.of(Prices.java:2)",
+        "shop.Orders.run(Orders.java:4)"
+    ]));
+    assert!(!beside_the_first(&[
+        OWN,
+        "shop.Refunds.post(Refunds.java:4)"
+    ]));
+}
+
+#[test]
+fn a_thread_that_jetty_keeps_in_reserve_is_no_idle_worker() {
+    let reserve = [
+        "org.eclipse.jetty.util.thread.ReservedThreadExecutor$ReservedThread.reservedWait(R.java:1)",
+        "org.eclipse.jetty.util.thread.QueuedThreadPool.runJob(Q.java:1)",
+    ];
+    let scene = running(&[OWN, REQUEST])
+        .does(0, Activity::Waiting)
+        .with(|scene| {
+            scene
+                .stacks
+                .push(reserve.map(|frame| parse_frame(frame).unwrap()).into());
+            scene.threads[0].stack = Some(1);
+        });
+    assert_eq!(in_a_thread_dump(scene).verdict(), Inconclusive);
 }

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::Words;
-use super::own_code::with_line;
+use super::own_code::{call, with_line};
 use super::phrases::{agree, breakdown, count, duration, simple_name, span, tally, who};
 use crate::diagnosis::{Finding, Verdict};
 use crate::model::stack::{self, Awaited};
@@ -28,20 +28,7 @@ impl<'a> Words<'a> {
         } else {
             "held up"
         };
-        let stacks = tally(
-            self.threads(&finding.culprits)
-                .map(|thread| (thread.stack, thread)),
-        );
-        let (code, snapshot) = (self.code, self.snapshot);
-        let places: Vec<_> = stacks
-            .par_iter()
-            .map(|group| code.innermost(snapshot.stack(group.first)))
-            .collect();
-        let place = places
-            .first()
-            .and_then(Option::as_ref)
-            .filter(|_| places.iter().all(|place| *place == places[0]));
-        let place = place.map_or(String::new(), |frame| format!(" at {}", with_line(frame)));
+        let place = self.common_place(finding).unwrap_or_default();
         let (are, time) = (agree(number, "is", "are"), self.time_held_up(finding));
         if finding.kind == Verdict::EventLoopBlocked {
             let they = agree(
@@ -83,6 +70,23 @@ impl<'a> Words<'a> {
             format!(" Scheduled tasks are {} overdue.", duration(ms))
         });
         format!("{who} {are} {doing}{place}{time}.{backlog}")
+    }
+
+    /// ` at Orders.place(Orders.java:7)`, or ` in Orders.place` if their lines differ.
+    fn common_place(&self, finding: &'a Finding) -> Option<String> {
+        let culprits = self.threads(&finding.culprits);
+        let stacks = tally(culprits.map(|thread| (thread.stack, thread)));
+        let (code, snapshot) = (self.code, self.snapshot);
+        let places = stacks
+            .par_iter()
+            .map(|group| code.innermost(snapshot.stack(group.first)));
+        let places: Vec<_> = places.collect::<Option<_>>()?;
+        let first = places.first()?;
+        if places.iter().all(|place| place == first) {
+            return Some(format!(" at {}", with_line(first)));
+        }
+        let share_a_method = places.iter().all(|it| it.is_in_the_method_of(first));
+        share_a_method.then(|| format!(" in {}", call(first)))
     }
 
     fn time_held_up(&self, finding: &'a Finding) -> String {
@@ -191,7 +195,7 @@ impl<'a> Words<'a> {
             .snapshot
             .threads
             .iter()
-            .filter(|thread| !thread.has_run);
+            .filter(|thread| !thread.has_run || may_be_in_a_loop(thread));
         let mut groups = tally(
             threads
                 .filter(is_in_own_code)
@@ -255,8 +259,14 @@ impl<'a> Words<'a> {
     }
 
     fn what_a_heap_dump_adds(&self, finding: &'a Finding) -> Option<String> {
+        let may_be_long_work = finding.evidence.has(Basis::MayBeLongWork);
         let adds = match self.pool_waited_in(finding) {
-            _ if !self.snapshot.lacks_a_heap() => return None,
+            _ if !self.snapshot.lacks_a_heap() => {
+                let again =
+                    "Take a second heap dump 10 s later and pass both, to see whether tasks end.";
+                return (may_be_long_work && !self.is_compared()).then(|| again.into());
+            }
+            _ if may_be_long_work => "the backlog, and the age of Tomcat's and Jetty's requests",
             Some(stack::PoolWait {
                 library: Some(_), ..
             }) => "who holds each connection, and so tell a leak from a deadlock or a slow server",
@@ -346,7 +356,7 @@ impl<'a> Words<'a> {
 
 fn cure_for_a_runnable(thread: &Thread, frames: &[Frame]) -> &'static str {
     match stack::blocking_native_call(thread, frames) {
-        Some(call) if stack::is_in_the_file_system(call) => {
+        Some(native) if stack::is_in_the_file_system(native) => {
             "Find out why the disk, the network mount, the device or the pipe does not answer. \
              `cat /proc/PID/task/*/wchan` shows where the system waits."
         }
@@ -359,4 +369,8 @@ fn cure_for_a_runnable(thread: &Thread, frames: &[Frame]) -> &'static str {
         }
         None => "Find out why this code does not end.",
     }
+}
+
+fn may_be_in_a_loop(thread: &Thread) -> bool {
+    thread.unmoved && matches!(thread.activity, Activity::Working | Activity::Sleeping)
 }

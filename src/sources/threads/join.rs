@@ -64,9 +64,9 @@ pub fn join_thread_dump(snapshot: &mut Snapshot, series: &Series) -> Result<(), 
             .retain(|gap| !matches!(gap, Gap::Initialising { .. }));
     }
     let progress = series.progress(number);
-    matched
-        .iter()
-        .for_each(|pair| snapshot.threads[pair.ours].has_run = progress[pair.theirs].has_run);
+    for pair in &matched {
+        progress[pair.theirs].write_to_one_that_has_changed(&mut snapshot.threads[pair.ours]);
+    }
     unchanged
         .iter()
         .for_each(|pair| progress[pair.theirs].write_to(&mut snapshot.threads[pair.ours]));

@@ -204,6 +204,12 @@ impl Progress {
         thread.unmoved |= self.is_at_the_same_place;
         (thread.still_ms, thread.has_run) = (self.still_ms, self.has_run);
     }
+
+    /// Its stack in a heap dump is another. If it runs, it may be in the same loop all the same.
+    pub fn write_to_one_that_has_changed(self, thread: &mut Thread) {
+        thread.unmoved |= self.is_at_the_same_place && thread.activity == Activity::Working;
+        thread.has_run = self.has_run;
+    }
 }
 
 /// A thread that runs in a loop is at another line each time.
@@ -211,7 +217,7 @@ fn is_at_the_same_place(then: &DumpedThread, now: &DumpedThread) -> bool {
     let runs =
         |it: &DumpedThread| it.state == State::Runnable && stack::activity(&it.frames).is_none();
     then.frames == now.frames
-        || (runs(then) && runs(now) && stack::are_in_one_method(&then.frames, &now.frames))
+        || (runs(then) && runs(now) && stack::may_be_of_one_loop(&then.frames, &now.frames))
 }
 
 fn change(then: &DumpedThread, now: &DumpedThread, has_a_fine_clock: bool) -> Change {

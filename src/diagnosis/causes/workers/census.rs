@@ -121,7 +121,7 @@ impl<'c, 'a> Census<'c, 'a> {
     /// Jetty runs its acceptors and selectors on the same threads as its requests.
     pub fn serves_connections(&self, thread: &Thread) -> bool {
         let reading = self.reading(thread);
-        reading.duty == Duty::Job && thread.activity == Activity::Working && reading.is_a_connector
+        reading.duty == Duty::Job && reading.is_a_connector
     }
 
     /// Servers have queues of their own, which the list of idle frames need not know.

@@ -5,7 +5,7 @@ use super::census::Obstacle;
 use super::crowd::Crowd;
 use super::{A_FEW, native, running};
 use crate::diagnosis::case::Case;
-use crate::model::stack::Duty;
+use crate::model::stack::{self, Duty};
 use crate::model::{
     Activity, BRIEF_MS, Basis, Executor, LockKind, STILL_MS, State, Thread, is_most,
 };
@@ -46,16 +46,17 @@ fn has_moved(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
     if has_an_old_request(case, crowd, root) {
         return false;
     }
-    let has_got_further = root.has_run && !may_be_retrying(crowd, root);
+    let has_got_further = root.has_run && !may_be_retrying(case, crowd, root);
     let has_a_new_request = root.request_age.is_under(STILL_MS);
     let has_a_new_loan = case.has_a_young_loan(root.id) && !root.is_parked_for_good();
     has_got_further || has_a_new_request || has_a_new_loan
 }
 
 /// One that wakes to try again uses the processor too, and gets nowhere.
-fn may_be_retrying(crowd: &Crowd<'_>, root: &Thread) -> bool {
+fn may_be_retrying(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
     let wakes_by_itself = root.state == State::TimedWaiting && crowd.obstacle != Obstacle::Result;
-    let computes = root.activity == Activity::Working && crowd.obstacle != Obstacle::Native;
+    let computes = root.activity == Activity::Working
+        && stack::blocking_native_call(root, case.snapshot.stack(root)).is_none();
     root.unmoved && (wakes_by_itself || computes)
 }
 

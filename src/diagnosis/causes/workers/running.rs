@@ -6,25 +6,37 @@ use super::census::Obstacle;
 use super::crowd::Crowd;
 use crate::diagnosis::case::Case;
 use crate::model::stack::{self, Duty};
-use crate::model::{Age, STILL_MS, Thread};
+use crate::model::{STILL_MS, Thread, is_most};
 
 /// For threads that run in one method.
 pub fn may_spin(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let has_an_old_request = |root: &Thread| root.request_age.is_at_least(case.long_ms);
-    let has_got_on =
-        |root: &Thread| (root.has_run && !root.unmoved) || root.request_age.is_under(STILL_MS);
-    let is_in_a_known_trap = |root: &Thread| {
-        stack::is_where_loops_are_endless(case.snapshot.stack(root)) && !has_got_on(root)
-    };
-    let is_unjudged = |root: &Thread| !root.has_run && root.request_age == Age::default();
-    let count = |test: &dyn Fn(&Thread) -> bool| crowd.roots.iter().filter(|it| test(it)).count();
+    let roots = || crowd.roots.iter();
+    let old_requests = roots().filter(|root| root.request_age.is_at_least(case.long_ms));
+    let in_known_traps = roots()
+        .filter(|root| stack::is_where_loops_are_endless(case.snapshot.stack(root)))
+        .filter(|root| !has_got_on(root));
+    old_requests.count() >= A_FEW
+        || in_known_traps.count() >= crowd.team.size.clamp(2, A_FEW)
+        || fills_a_server(case, crowd)
+}
 
-    let enough = A_FEW.min(crowd.team.size).max(2);
-    let fills_a_server = crowd.duty == Duty::Request
+/// Every worker of a server is in the application's code, and nothing shows that requests end.
+pub fn fills_a_server(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let may_be_stuck = |root: &&&Thread| {
+        stack::caller(case.snapshot.stack(root)).is_some()
+            && !has_got_on(root)
+            && !root.request_age.is_under(case.long_ms)
+    };
+    let stuck = crowd.roots.iter().filter(may_be_stuck).count();
+    crowd.duty == Duty::Request
         && crowd.is_its_whole_team()
-        && crowd.roots.len() >= A_FEW
-        && count(&is_unjudged) == crowd.roots.len();
-    fills_a_server || count(&has_an_old_request) >= A_FEW || count(&is_in_a_known_trap) >= enough
+        && stuck >= A_FEW
+        && is_most(stuck, crowd.roots.len())
+}
+
+/// To have used the processor is not enough.
+fn has_got_on(thread: &Thread) -> bool {
+    (thread.has_run && !thread.unmoved) || thread.request_age.is_under(STILL_MS)
 }
 
 /// All of an executor's workers are at work, and its backlog is seen not to move.

@@ -9,7 +9,7 @@ use super::{native, running};
 use crate::diagnosis::case::Case;
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Duty};
-use crate::model::{Activity, Executor, Frame, LockKind, State, Thread};
+use crate::model::{Executor, Frame, LockKind, State, Thread};
 
 /// Fewer threads than this are no crowd.
 pub const A_FEW: usize = 3;
@@ -119,17 +119,13 @@ fn is_in_a_call(crowd: &Crowd<'_>) -> bool {
     }
 }
 
-/// Workers that compute or sleep count only if their requests are old, or they are at
-/// one line in two dumps.
+/// Workers that compute or sleep count only if they are a server's, or their requests are old.
 fn is_a_stopped_team(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let has_demand = crowd.team.executor.is_some_and(Executor::is_short);
     if crowd.team.at_work > 0 {
-        let spins = |root: &&Thread| {
-            crowd.duty == Duty::Request && root.unmoved && root.activity == Activity::Working
-        };
         let is_old = |root: &&Thread| root.request_age.is_at_least(case.long_ms);
         let is_full_of_old_requests = has_demand && crowd.roots.iter().all(is_old);
-        return is_full_of_old_requests || crowd.roots.iter().all(spins);
+        return is_full_of_old_requests || running::fills_a_server(case, crowd);
     }
     let is_blocked = |root: &&Thread| {
         root.state == State::Blocked && stack::caller(case.snapshot.stack(root)).is_some()
