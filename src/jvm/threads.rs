@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use super::stacks;
 use super::thread_states::{platform_state, virtual_state};
 use crate::heap::{Heap, Object, ObjectId};
-use crate::hprof::{MAX_THREADS, Root, RootKind, ThreadSerial, TraceSerial};
+use crate::hprof::{FormatError, MAX_THREADS, Root, RootKind, ThreadSerial, TraceSerial};
 use crate::model::{Frame, Stack, State};
 
 const MAX_DEPTH: usize = 1_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ThreadLimit {
-    #[error("has {0} threads, and the limit is {MAX_THREADS}")]
+    #[error("{}", FormatError::Threads(*.0))]
     Threads(usize),
     #[error("has a stack of {0} frames, and the limit is {MAX_DEPTH}")]
     Depth(usize),

@@ -3,6 +3,7 @@
 use super::{Client, PoolFacts};
 use crate::heap::Object;
 use crate::jvm::Jvm;
+use crate::knowledge::BUILT_IN_RULES;
 use crate::model::Purpose;
 
 const STEPS_TO_THE_URI: usize = 5;
@@ -45,4 +46,13 @@ impl Client for Lettuce {
             }
         }
     }
+}
+
+/// The classes that reach every connection. The rule for Lettuce's asynchronous pool lists them.
+pub fn plumbing() -> impl Iterator<Item = &'static str> {
+    let rules = BUILT_IN_RULES.pools.iter();
+    rules
+        .filter(|rule| rule.library.as_deref() == Some("Lettuce"))
+        .flat_map(|rule| &rule.not_holders)
+        .map(String::as_str)
 }

@@ -40,22 +40,16 @@ impl PoolReader for CommonsPool2 {
     }
 
     fn bookkeeping(&self) -> Vec<&str> {
-        vec![
+        let own = [
             "impl.DefaultPooledObject",
             "impl.BaseGenericObjectPool$IdentityWrapper",
             "impl.GenericKeyedObjectPool$ObjectDeque",
             "datasources.PooledConnectionAndInfo",
             "cpdsadapter.PooledConnectionImpl",
-            // Lettuce's own plumbing reaches every connection, and so does Spring's record of where
-            // each came from.
-            "lettuce.core.AbstractRedisClient",
-            "lettuce.core.protocol.DefaultEndpoint",
-            "lettuce.core.protocol.ReconnectionHandler",
-            "lettuce.core.ConnectionBuilder",
-            "lettuce.core.ConnectionEventTrigger",
-            "lettuce.core.CloseEvents",
+            // Spring's record of where each connection came from.
             "LettucePoolingConnectionProvider",
-        ]
+        ];
+        own.into_iter().chain(lettuce::plumbing()).collect()
     }
 
     fn transit_frames(&self) -> Vec<&str> {
