@@ -47,14 +47,18 @@ fn of_another_run(text: &str) -> String {
         .fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
 }
 
-fn inspect_folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Run {
+fn folder_with<T: AsRef<[u8]>>(files: &[(&str, T)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
     }
-    run("inspect", folder.path(), &["--format", "json"])
+    folder
+}
+
+fn inspect_folder<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Run {
+    run("inspect", folder_with(files).path(), &["--format", "json"])
 }
 
 /// The names of each JVM's files.
@@ -170,4 +174,18 @@ fn dumps_with_no_date_are_put_in_order_by_their_counts() {
         with_more_waits(actuator(), 0).to_string(),
     );
     run_on("inspect", (later + &earlier).as_bytes(), &[]).says(1, &["DEADLOCK"]);
+}
+
+#[test]
+fn an_overview_says_so_if_it_may_have_counted_a_jvm_twice() {
+    let doubts = |files: &[(&str, &String)]| {
+        let folder = folder_with(files);
+        run("inspect", folder.path(), &[])
+            .stdout
+            .contains("there may be fewer JVMs")
+    };
+    let one = read("threads-actuator.txt");
+    let other = of_another_run(&one);
+    assert!(doubts(&[("a", &other), ("b", &one), ("c", &one)]));
+    assert!(!doubts(&[("a", &other), ("b", &one)]));
 }

@@ -169,6 +169,7 @@ fn diagnose(
         )?)));
     }
     let mut overview = Overview::default();
+    overview.may_count_a_jvm_twice = sorting::may_have_split_a_jvm(&jvms);
     for dumps in jvms {
         let mut paths: Vec<PathBuf> = dumps.iter().map(|dump| dump.path.clone()).collect();
         paths.sort();

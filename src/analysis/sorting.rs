@@ -27,6 +27,22 @@ pub fn by_jvm(mut dumps: Vec<Dump>) -> Vec<Vec<Dump>> {
     jvms
 }
 
+/// Whether a dump stands apart from another JVM's only for want of evidence.
+pub fn may_have_split_a_jvm(jvms: &[Vec<Dump>]) -> bool {
+    let may_be_of_another = |(at, jvm): (usize, &Vec<Dump>)| {
+        let may_be_its_own = |other: &Vec<Dump>| {
+            nearness(other, &jvm[0]).is_some() && !is_seen_to_differ(other, &jvm[0])
+        };
+        !jvm[0].process.is_distinct() && jvms[..at].iter().any(may_be_its_own)
+    };
+    jvms.iter().enumerate().any(may_be_of_another)
+}
+
+fn is_seen_to_differ(jvm: &[Dump], dump: &Dump) -> bool {
+    jvm.iter()
+        .any(|it| likeness(it, dump) == Likeness::Different)
+}
+
 fn likeness(one: &Dump, other: &Dump) -> Likeness {
     one.process.likeness(&other.process)
 }
@@ -69,10 +85,7 @@ fn nearness(jvm: &[Dump], dump: &Dump) -> Option<usize> {
 /// One JVM's dumps of different kinds have little to compare. Two thread dumps, or two exports,
 /// must agree in something.
 fn fits(jvm: &[Dump], dump: &Dump) -> bool {
-    if jvm
-        .iter()
-        .any(|it| likeness(it, dump) == Likeness::Different)
-    {
+    if is_seen_to_differ(jvm, dump) {
         return false;
     }
     let is_of_its_kind = |it: &&Dump| discriminant(&it.body) == discriminant(&dump.body);

@@ -64,6 +64,7 @@ impl<'h> Executors<'h> {
             let held_up = tasks.iter().filter(|task| !task.has_a_free_worker);
             view.first_due = held_up
                 .filter_map(|task| Stamp::nanos(task.due_ns))
+                .chain(next_runs_of_running_tasks(jvm, &view.facts))
                 .chain(view.first_due)
                 .min();
             scheduled.extend(tasks);
@@ -170,6 +171,26 @@ fn scheduled_tasks<'h>(view: &ExecutorView<'h>) -> Vec<Scheduled<'h>> {
         .unwrap_or_default()
         .into_iter()
         .filter_map(read)
+        .collect()
+}
+
+/// A periodic task is out of the queue while it runs, and its next run waits for that.
+fn next_runs_of_running_tasks(jvm: &Jvm<'_>, executor: &Executor) -> Vec<Stamp> {
+    const TASK: &str = "ScheduledThreadPoolExecutor$ScheduledFutureTask";
+    let next_run = |task: Object<'_>| {
+        let period_ns = task.int("period").ok().filter(|&period| period != 0)?;
+        Stamp::nanos(
+            task.int("time")
+                .ok()?
+                .saturating_add(period_ns.saturating_abs()),
+        )
+    };
+    let workers = executor.workers.iter().filter(|_| executor.is_exhausted());
+    workers
+        .filter_map(|&id| jvm.threads.get(ObjectId::new(id.0)?))
+        .flat_map(|worker| jvm.threads.locals_in(worker, &["FutureTask.runAndReset"]))
+        .filter(|local| local.is_a(TASK))
+        .filter_map(next_run)
         .collect()
 }
 

@@ -86,7 +86,7 @@ bases! {
     UnknownDuration => Suspected,
     /// Nobody is kept waiting, and a service that works as it was meant to could look the same.
     NoHarmShown => Suspected,
-    /// The threads run or sleep, and long work that gets on would look the same.
+    /// The threads are at work, and long work that gets on would look the same.
     MayBeLongWork => Suspected,
     /// No thread can bring the JVM new work, but it may be meant to do nothing.
     NothingRuns => Suspected,

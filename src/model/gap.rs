@@ -81,6 +81,11 @@ pub enum Gap {
         /// How many.
         threads: u32,
     },
+    /// The thread dump has only the top of the stacks of these threads, which wait or are in a call.
+    ShortStacks {
+        /// How many.
+        threads: u32,
+    },
     /// The JVM has virtual threads, which this form of thread dump leaves out.
     NoVirtualThreads,
     /// Threads are in static initialisers. A heap dump shows them as running, even if
@@ -109,6 +114,7 @@ impl Gap {
             Self::NoHeap | Self::SomeThreads | Self::TakenInTurn | Self::UnknownStates { .. } => {
                 false
             }
+            Self::ShortStacks { .. } => false,
             Self::NoVirtualThreads | Self::UnknownOwners { .. } | Self::Initialising { .. } => {
                 false
             }

@@ -118,6 +118,12 @@ impl Snapshot {
             .map_or(&[], |stack| &self.stacks[stack as usize])
     }
 
+    pub fn wants_the_lock_of_an_ended_thread(&self, thread: &Thread) -> bool {
+        thread.wait.is_some_and(|wait| {
+            wait.on.kind == ResourceKind::Lock && self.locks[wait.on.index()].owner_has_ended
+        })
+    }
+
     /// Whether a holder has its loan in a transaction that `REQUIRES_NEW` has suspended.
     pub fn is_suspended(&self, path: &Path) -> bool {
         let starts_another = |id| {

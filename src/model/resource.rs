@@ -16,6 +16,8 @@ pub struct Lock {
     pub class: Option<Text>,
     /// `None` if there is none or it is unknown.
     pub owner: Option<Address>,
+    /// The thread that has it has ended, so it will never be free.
+    pub owner_has_ended: bool,
     /// For a monitor without a thread dump. It completes no proof.
     pub guessed_owner: Option<Address>,
     /// Where it has no known owner, who may open it.
@@ -43,6 +45,7 @@ impl Lock {
             address: None,
             class: None,
             owner: None,
+            owner_has_ended: false,
             guessed_owner: None,
             helpers: Helpers::default(),
             readers: Vec::new(),
@@ -129,7 +132,7 @@ pub struct Executor {
     pub completed: Option<u64>,
     /// It has finished none for this long, as earlier heap dumps show.
     pub unmoved_ms: Option<u64>,
-    /// A scheduled task in its queue has been due for at least this long.
+    /// A scheduled task has been due for at least this long.
     pub overdue_ms: Option<u64>,
     /// It is the scheduler of virtual threads.
     pub carries_virtual_threads: bool,

@@ -120,6 +120,7 @@ pub fn awaited(stack: &[Frame]) -> Awaited {
     let signs = [
         (Awaited::Result, &FRAMES.awaits_a_result),
         (Awaited::Permit, &FRAMES.awaits_a_permit),
+        (Awaited::Permit, &FRAMES.awaits_room),
         (Awaited::Lock, &FRAMES.awaits_a_lock),
     ];
     let top = top(stack);
@@ -127,6 +128,19 @@ pub fn awaited(stack: &[Frame]) -> Awaited {
         .into_iter()
         .find(|(_, signs)| has(top, signs))
         .map_or(Awaited::Work, |(awaited, _)| awaited)
+}
+
+/// For the stack of a thread that waits: whether it is for room in a full queue.
+pub fn awaits_room(stack: &[Frame]) -> bool {
+    has(top(stack), &FRAMES.awaits_room)
+}
+
+/// Whether it is a thread whose work no other does, even outside an executor.
+pub fn works_alone(stack: &[Frame]) -> bool {
+    let is_main = stack
+        .last()
+        .is_some_and(|outermost| outermost.is(FRAMES.main));
+    is_main || has(stack, &FRAMES.serves_alone)
 }
 
 /// For a thread that Java calls runnable: the native method that holds it up. One that is meant to

@@ -139,6 +139,11 @@ impl Thread {
         self.still_ms >= Some(STILL_MS)
     }
 
+    /// For a thread that runs, to have used the processor is not enough.
+    pub fn has_got_on(&self) -> bool {
+        (self.has_run && !self.unmoved) || self.request_age.is_under(STILL_MS)
+    }
+
     /// It sleeps between two looks at what it waits for.
     pub fn polls(&self) -> bool {
         self.activity == Activity::Sleeping && self.wait.is_some()

@@ -1,15 +1,41 @@
 //! An event loop that waits or blocks in the application's code. Every connection that it serves
 //! waits with it.
 
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::{Finding, Verdict};
 use crate::knowledge::FRAMES;
 use crate::model::stack::{self, Awaited};
-use crate::model::{Activity, Address, Basis, Frame, ResourceKind, Sign, State, Thread};
+use crate::model::{
+    Activity, Address, Basis, Evidence, Frame, ResourceKind, Sign, State, Thread, family,
+};
 
 pub fn find(case: &Case<'_>) -> Option<Finding> {
+    let in_the_application = loops_in_the_application(case);
+    let blocked = in_the_application.iter().filter(|it| is_blocked(case, it));
+    let mut culprits: Vec<Address> = blocked.map(|thread| thread.id).collect();
+    let mut evidence = Evidence::from(Basis::OneMoment);
+    if culprits.is_empty() {
+        culprits = spinning(case, &in_the_application);
+        evidence.add(Basis::MayBeLongWork);
+    }
+    culprits.first()?;
+    if case.snapshot.is_partial() {
+        evidence.add(Basis::PartialDump);
+    }
+    let mut finding = Finding {
+        culprits,
+        ..Finding::new(Verdict::EventLoopBlocked, evidence)
+    };
+    finding.victims = case.affected_by(&finding).0;
+    Some(finding)
+}
+
+fn loops_in_the_application<'a>(case: &Case<'a>) -> Vec<&'a Thread> {
     let on_any_loop: Vec<bool> = case
         .snapshot
         .stacks
@@ -29,25 +55,33 @@ pub fn find(case: &Case<'_>) -> Option<Finding> {
                 .stack
                 .is_some_and(|stack| on_any_loop[stack as usize])
     };
-    let blocked = case
-        .snapshot
-        .threads
-        .iter()
-        .filter(runs_on_a_loop)
-        .filter(|thread| is_blocked(case, thread));
-    let culprits: Vec<Address> = blocked.map(|thread| thread.id).collect();
-    culprits.first()?;
-    let basis = if case.snapshot.is_partial() {
-        Basis::PartialDump
-    } else {
-        Basis::OneMoment
-    };
-    let mut finding = Finding {
-        culprits,
-        ..Finding::new(Verdict::EventLoopBlocked, basis)
-    };
-    finding.victims = case.affected_by(&finding).0;
-    Some(finding)
+    let threads = case.snapshot.threads.iter();
+    threads.filter(runs_on_a_loop).collect()
+}
+
+/// A loop is meant to compute, but a whole group of them is seldom caught at it. One loop is
+/// enough if a series finds it twice in code that is known to loop for ever.
+fn spinning(case: &Case<'_>, in_the_application: &[&Thread]) -> Vec<Address> {
+    let may_spin = |thread: &&&Thread| thread.activity == Activity::Working && !thread.has_got_on();
+    let mut groups: BTreeMap<&str, Vec<&Thread>> = BTreeMap::new();
+    for &thread in in_the_application.iter().filter(may_spin) {
+        groups.entry(family(&thread.name)).or_default().push(thread);
+    }
+    let mut sizes: HashMap<&str, usize> = HashMap::new();
+    for thread in case.snapshot.threads.iter().filter(|_| !groups.is_empty()) {
+        *sizes.entry(family(&thread.name)).or_default() += 1;
+    }
+    let mut culprits = Vec::new();
+    for (name, group) in groups {
+        let is_whole = group.len() == sizes[name];
+        let is_suspect = |thread: &&&Thread| {
+            let is_trapped = stack::is_where_loops_are_endless(case.snapshot.stack(thread));
+            (is_whole && group.len() > 1) || (thread.unmoved && (is_whole || is_trapped))
+        };
+        culprits.extend(group.iter().filter(is_suspect).map(|thread| thread.id));
+    }
+    culprits.sort_unstable();
+    culprits
 }
 
 /// Whether a loop has called the application.

@@ -33,6 +33,9 @@ fn may_bring_work(thread: &Thread, frames: &[Frame]) -> bool {
     if frames.is_empty() || is_the_reference_handler(frames) {
         return thread.is_virtual;
     }
+    if thread.name.starts_with(FRAMES.attach_listener_name) {
+        return false;
+    }
     match (thread.activity, thread.state) {
         (Activity::Idle | Activity::Waiting, State::Waiting | State::Blocked) => {
             thread.will_be_cancelled

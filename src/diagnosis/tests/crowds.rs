@@ -6,12 +6,13 @@ use crate::model::{Activity, Gap, State, Thread, parse_frame, stack};
 
 pub const WORKER: &str = "java.util.concurrent.ThreadPoolExecutor.runWorker(T.java:1)";
 pub const REQUEST: &str = "org.eclipse.jetty.server.Server.handle(S.java:1)";
-const LOOP: &str = "io.netty.channel.nio.NioEventLoop.run(N.java:1)";
+pub const LOOP: &str = "io.netty.channel.nio.NioEventLoop.run(N.java:1)";
 pub const OWN: &str = "shop.Orders.place(Orders.java:7)";
 pub const TASK: &str = "shop.Orders.run(Orders.java:3)";
 const READ: &str = "sun.nio.ch.NioSocketImpl.read(N.java:1)";
 const QUERY: &str = "org.postgresql.core.PGStream.receiveChar(P.java:1)";
 pub const TAKE: &str = "java.util.concurrent.LinkedBlockingQueue.take(L.java:1)";
+const FUTURE: &str = "java.util.concurrent.FutureTask.get(F.java:1)";
 const ACQUIRE: &str = "java.util.concurrent.Semaphore.acquire(S.java:1)";
 const LOCK: &str = "java.util.concurrent.locks.ReentrantLock.lock(R.java:1)";
 
@@ -109,13 +110,19 @@ fn the_owner_of_a_lock_may_have_grown_old_in_its_queue() {
 
 #[test]
 fn a_backlog_is_a_stall_only_if_no_task_has_been_finished() {
-    let finished = |completed| {
-        let scene = team(Activity::Reading, &[OWN, TASK, WORKER]).executor(&[0, 1, 2, 3], 100);
+    let finished = |activity, frames: &[&str], completed| {
+        let scene = team(activity, frames).executor(&[0, 1, 2, 3], 100);
         scene
             .with(|scene| scene.executors[0].completed = Some(completed))
             .verdict()
     };
-    assert_eq!([finished(0), finished(500)], [WorkersStalled, Inconclusive]);
+    let awaiting = |completed| finished(Activity::Waiting, &[FUTURE, OWN, TASK, WORKER], completed);
+    assert_eq!([awaiting(0), awaiting(500)], [WorkersStalled, Inconclusive]);
+    // Each task of a batch may make many calls.
+    assert_eq!(
+        finished(Activity::Reading, &[OWN, TASK, WORKER], 0),
+        Inconclusive
+    );
     for activity in [Activity::Working, Activity::Sleeping] {
         assert_eq!(
             team(activity, &[OWN, TASK, WORKER])
@@ -193,7 +200,10 @@ fn an_event_loop_may_work_and_log_but_not_wait() {
         verdict(Activity::Reading, &[QUERY, OWN, LOOP]),
         EventLoopBlocked
     );
-    assert_eq!(verdict(Activity::Working, &[OWN, LOOP]), Healthy);
+    let one_at_work = (1..4).fold(team(Activity::Working, &[OWN, LOOP]), |scene, thread| {
+        scene.does(thread, Activity::Idle)
+    });
+    assert_eq!(one_at_work.verdict(), Healthy);
     assert_eq!(verdict(Activity::Waiting, &[TAKE, LOOP]), Healthy);
     assert_ne!(verdict(Activity::Logging, &[OWN, LOOP]), EventLoopBlocked);
     assert_eq!(
@@ -406,7 +416,7 @@ fn nobody_else_does_the_work_of_the_main_thread() {
         Inconclusive
     );
     assert_eq!(alone(Activity::Waiting, &[LATCH, MAIN]).verdict(), Healthy);
-    for wait in ["java.util.concurrent.FutureTask.get(F.java:1)", ACQUIRE] {
+    for wait in [FUTURE, ACQUIRE] {
         assert_eq!(
             alone(Activity::Waiting, &[wait, OWN, MAIN]).verdict(),
             Inconclusive

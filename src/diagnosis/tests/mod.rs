@@ -5,6 +5,7 @@ mod checker;
 mod crowds;
 mod doubts;
 mod forgotten;
+mod long_work;
 mod properties;
 mod runnable;
 mod scene;

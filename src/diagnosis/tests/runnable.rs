@@ -1,6 +1,6 @@
 //! Hangs of threads that Java does not call waiting: endless loops, and native calls.
 
-use super::crowds::{OWN, REQUEST, TASK, WORKER, each, in_a_thread_dump, still, team};
+use super::crowds::{LOOP, OWN, REQUEST, TASK, WORKER, each, in_a_thread_dump, still, team};
 use super::scene::{BRIEF, OLD, Scene};
 use crate::diagnosis::Verdict::*;
 use crate::model::{Activity, Frame, parse_frame, stack};
@@ -124,4 +124,12 @@ fn a_thread_that_jetty_keeps_in_reserve_is_no_idle_worker() {
             scene.threads[0].stack = Some(1);
         });
     assert_eq!(in_a_thread_dump(scene).verdict(), Inconclusive);
+}
+
+#[test]
+fn a_whole_group_of_event_loops_that_compute_may_spin() {
+    let loops = || in_a_thread_dump(running(&[OWN, LOOP]));
+    assert_eq!(loops().diagnose().findings[0].kind, EventLoopBlocked);
+    assert_eq!(loops().verdict(), Inconclusive);
+    assert_eq!(each(loops(), |it| it.has_run = true).verdict(), Healthy);
 }

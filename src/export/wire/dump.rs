@@ -111,6 +111,12 @@ mirrored! {
             /// How many.
             threads: u32,
         },
+        /// The thread dump has only the top of the stacks of these threads, which wait or are in a
+        /// call.
+        ShortStacks {
+            /// How many.
+            threads: u32,
+        },
         /// The JVM has virtual threads, which this form of thread dump leaves out.
         NoVirtualThreads,
         /// Threads are in static initialisers. A heap dump shows them as running, even if they wait

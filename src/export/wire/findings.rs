@@ -199,7 +199,7 @@ mirrored! {
         UnknownDuration,
         /// Nobody is kept waiting, and a service that works as it was meant to could look the same.
         NoHarmShown,
-        /// The threads run or sleep, and long work that gets on would look the same.
+        /// The threads are at work, and long work that gets on would look the same.
         MayBeLongWork,
         /// No thread can bring the JVM new work, but it may be meant to do nothing.
         NothingRuns,

@@ -225,6 +225,9 @@ mirrored! {
         class: Option<Symbol>,
         /// Null if there is none or it is unknown.
         owner: Option<Address>,
+        /// The thread that has it has ended, so it will never be free.
+        #[serde(default)]
+        owner_has_ended: bool,
         /// For a monitor without a thread dump. It completes no proof.
         guessed_owner: Option<Address>,
         /// Where it has no known owner, who may open it.
@@ -315,7 +318,7 @@ mirrored! {
         /// It has finished none for this long, as earlier heap dumps show.
         #[serde(default)]
         unmoved_ms: Option<u64>,
-        /// A scheduled task in its queue has been due for at least this long.
+        /// A scheduled task has been due for at least this long.
         #[serde(default)]
         overdue_ms: Option<u64>,
         /// It is the scheduler of virtual threads.

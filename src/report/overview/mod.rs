@@ -23,6 +23,7 @@ pub struct Overview {
     jvms: Vec<Jvm>,
     /// Each file, with the rest of the sentence that says why.
     unreadable: Vec<(PathBuf, String)>,
+    pub(crate) may_count_a_jvm_twice: bool,
 }
 
 #[derive(Debug)]
@@ -143,7 +144,14 @@ impl Overview {
             .unreadable
             .iter()
             .map(|(file, cause)| format!("{} {cause}", file.display()));
-        document.facts([Fact::new("Not read", unreadable)]);
+        let doubt = self.may_count_a_jvm_twice.then_some(
+            "there may be fewer JVMs. Some thread dumps do not show whose they are, and are \
+             counted alone. A folder for each JVM settles it",
+        );
+        document.facts([
+            Fact::new("Doubt", doubt.map(String::from)),
+            Fact::new("Not read", unreadable),
+        ]);
         for group in &groups {
             document.push(Block::Heading(self.sentence(group)));
             document.push(Block::Table(table(

@@ -14,6 +14,7 @@ use crate::model::{
 use crate::report::document::Fact;
 
 const PLACES_AT_WORK: usize = 3;
+const UNLOCK: &str = "Unlock in a `finally` block, wherever this lock is taken.";
 pub const HEAP_DUMP: &str = "`poolproof capture --heap` or `jcmd PID GC.heap_dump /tmp/heap.hprof`";
 
 impl<'a> Words<'a> {
@@ -45,6 +46,12 @@ impl<'a> Words<'a> {
             return format!(
                 "{who} {} ended a task without letting go of a lock.",
                 agree(number, "has", "have")
+            );
+        }
+        let mut culprits = self.threads(&finding.culprits);
+        if culprits.all(|thread| self.snapshot.wants_the_lock_of_an_ended_thread(thread)) {
+            return format!(
+                "{who} {are} {doing}{place}. Its owner has ended without unlocking it."
             );
         }
         let backlog = self
@@ -230,7 +237,11 @@ impl<'a> Words<'a> {
         if finding.kind == Verdict::EventLoopBlocked {
             let advice = "Do not block on an event loop. Use the asynchronous call, or hand this \
                  work to another executor.";
-            return vec![Some(advice.into())];
+            let runs = |thread: &&Thread| thread.activity == Activity::Working;
+            let spinning = self.threads(&finding.culprits).next().filter(runs);
+            return vec![Some(
+                spinning.map_or(advice.into(), |it| self.cure(finding, it)),
+            )];
         }
         let to_confirm = "To see whether they move, take two thread dumps 10 s apart with `jcmd \
              PID Thread.print -l`, and pass both.";
@@ -301,11 +312,15 @@ impl<'a> Words<'a> {
             (Activity::Sleeping, _) => {
                 "Do not sleep on a worker. Limit the retries, or schedule them."
             }
-            (Activity::Idle, _) => "Unlock in a `finally` block, wherever this lock is taken.",
+            (Activity::Idle, _) => UNLOCK,
+            _ if self.snapshot.wants_the_lock_of_an_ended_thread(thread) => UNLOCK,
+            _ if stack::awaits_room(frames) => {
+                "Find out why nobody takes from this queue: its consumer may have died, or \
+                 may wait too. Use `offer` with a time limit."
+            }
             (Activity::Working, _) => cure_for_a_runnable(thread, frames),
             (_, Awaited::Permit) => {
-                "Find who should give a permit or make room. Release in a `finally` \
-                 block, and limit the wait."
+                "Find who should give a permit. Release in a `finally` block, and limit the wait."
             }
             (_, Awaited::Result) => {
                 "Find who should complete what they wait for, on every path, and limit the wait."

@@ -107,6 +107,9 @@ impl<'a> Words<'a> {
             Basis::ExecutorMayGrow => {
                 "an executor will start another worker if enough new tasks fill its queue"
             }
+            Basis::UnknownDuration if self.threads(&finding.culprits).any(|it| it.has_run) => {
+                "they have run between the thread dumps. They may get on slowly, or only try again"
+            }
             Basis::UnknownDuration if self.has_a_series() => {
                 "the thread dumps do not show that this lasts. They must be 10 s apart, \
                  and have cpu=, which JDK 8 lacks"
@@ -116,13 +119,13 @@ impl<'a> Words<'a> {
                 "nobody waits for these connections, so they may be kept on purpose"
             }
             Basis::NoHarmShown if finding.kind == Verdict::WorkersStalled => {
-                "they may be meant to wait here, as consumers or long polls are"
+                "they may be meant to wait for long, as consumers, long polls and slow jobs are"
             }
             Basis::NoHarmShown => {
                 "no request is kept waiting, and long jobs that make progress would look the same"
             }
             Basis::MayBeLongWork => {
-                "they may be in an endless loop, but long work that gets on would look the same"
+                "their work may never end, but long work that gets on would look the same"
             }
             Basis::NothingRuns => {
                 "no thread runs, sleeps or listens, so nothing in this JVM can end the wait. \

@@ -192,6 +192,7 @@ impl<'a> Words<'a> {
                 "held by {} (a guess; --threads would confirm it)",
                 name(guess)
             ),
+            _ if lock.owner_has_ended => "held by a thread that has ended".into(),
             _ if !lock.readers.is_empty() => {
                 format!("read-locked by {}", who(self.threads(&lock.readers)))
             }

@@ -149,6 +149,10 @@ fn describe(gap: &Gap) -> String {
             )
         }
         Gap::TakenInTurn => "the threads were not all taken at one moment.".into(),
+        Gap::ShortStacks { threads } => format!(
+            "the stacks of {} are cut short, so it does not show whom their waits hold up. {TAKE_THREADS}.",
+            count(*threads as usize, "thread")
+        ),
         Gap::UnknownStates { threads } => {
             format!(
                 "this form does not say whether {} run or are blocked. {TAKE_THREADS}.",

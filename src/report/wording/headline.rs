@@ -54,6 +54,8 @@ impl<'a> Words<'a> {
              mean that there is none."
         } else if self.snapshot.gaps.iter().any(is_about_a_pool) {
             "a pool could not be read, and the fault may be in it."
+        } else if self.snapshot.has_hidden_stacks() {
+            "the dump does not show where its virtual threads wait, and the fault may be there."
         } else {
             "no thread is seen to be stuck, but the fault may be in what the dump does not show."
         };

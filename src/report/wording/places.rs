@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Words;
 use super::own_code::{Whereabouts, call};
 use super::phrases::{count, duration, pool_title, simple_name, tally, weighted_tally};
-use crate::knowledge::{is_jdk, is_lambda};
+use crate::knowledge::{FRAMES, is_jdk, is_lambda};
 use crate::model::stack::{self, Awaited, PoolWait};
 use crate::model::{
     Activity, Address, Frame, Label, LockKind, Origin, Path, ResourceKind, State, Thread,
@@ -272,10 +272,14 @@ impl<'a> Words<'a> {
             }
             (_, Activity::AwaitingProcess) => "waiting for a child process".into(),
             (_, Activity::Waiting) => match stack::awaited(frames) {
-                Awaited::Result => "waiting for a future".into(),
+                Awaited::Result
+                    if !stack::has(stack::top(frames), &FRAMES.awaits_other_threads) =>
+                {
+                    "waiting for a future".into()
+                }
                 Awaited::Lock => "waiting for a lock".into(),
                 Awaited::Work if thread.state == State::Blocked => "blocked on a monitor".into(),
-                Awaited::Permit | Awaited::Work => {
+                Awaited::Result | Awaited::Permit | Awaited::Work => {
                     let is_the_jdks = |frame: &&Frame| frame.is_jdk;
                     let has_a_caller = !frames.iter().all(|frame| is_the_jdks(&frame));
                     let called = frames

@@ -97,9 +97,9 @@ fn add_lock<'h>(jvm: &Jvm<'h>, sync: Object<'h>, snapshot: &mut Snapshot) -> Rea
         return Ok(());
     };
     let label = Label::new(ResourceKind::Lock, snapshot.locks.len());
-    let owner = sync
-        .exclusive_owner()?
-        .filter(|&owner| jvm.threads.get(owner).is_some());
+    let recorded_owner = sync.exclusive_owner()?;
+    let owner = recorded_owner.filter(|&owner| jvm.threads.get(owner).is_some());
+    let is_in_the_heap = |id| jvm.heap.object(id).is_some();
     let readers = if kind == LockKind::ReadWrite {
         jvm.readers(sync)?
     } else {
@@ -134,6 +134,7 @@ fn add_lock<'h>(jvm: &Jvm<'h>, sync: Object<'h>, snapshot: &mut Snapshot) -> Rea
             address: Some(sync.id().into()),
             class: Some(sync.class_text()),
             owner: owner.map(Address::from),
+            owner_has_ended: owner.is_none() && recorded_owner.is_some_and(is_in_the_heap),
             readers: readers.into_iter().map(Address::from).collect(),
             waiters,
             ..Lock::new(label, kind)

@@ -149,6 +149,9 @@ fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {
     };
     let unowned = wanting.iter().filter(has_no_owner).count() as u32;
     let may_close_a_circle = unowned > 0 && wanting.len() as u32 + unknown > 1;
+    let pairs = threads.iter().zip(&dump.threads);
+    let cut_short = pairs.filter(|(thread, dumped)| hides_who_waits(thread, dumped));
+    let cut_short = cut_short.count() as u32;
     let gaps = [
         Some(Gap::NoHeap),
         (!dump.has_every_thread() || dump.is_garbled).then_some(Gap::SomeThreads),
@@ -156,8 +159,16 @@ fn gaps(dump: &ThreadDump, threads: &[Thread], locks: &[Lock]) -> Vec<Gap> {
         dump.hides_virtual_threads()
             .then_some(Gap::NoVirtualThreads),
         may_close_a_circle.then_some(Gap::UnknownOwners { threads: unowned }),
+        (cut_short > 0).then_some(Gap::ShortStacks { threads: cut_short }),
         // One alone is no deadlock, and is often the thread that writes the dump.
         (unknown > 1).then_some(Gap::UnknownStates { threads: unknown }),
     ];
     gaps.into_iter().flatten().collect()
+}
+
+/// The outer frames say whether it is an event loop or a server's worker.
+fn hides_who_waits(thread: &Thread, dumped: &DumpedThread) -> bool {
+    let awaits_more_than_work = || stack::awaited(&dumped.frames) != Awaited::Work;
+    dumped.is_truncated
+        && (thread.is_blocked_on_io() || (thread.is_parked_for_good() && awaits_more_than_work()))
 }

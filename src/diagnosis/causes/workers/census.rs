@@ -60,6 +60,7 @@ pub struct Census<'c, 'a> {
     /// Those who have a lock that the application waits for.
     owners: HashSet<Address>,
     pub somebody_computes: bool,
+    pub a_helper_works: bool,
 }
 
 impl<'c, 'a> Census<'c, 'a> {
@@ -89,17 +90,16 @@ impl<'c, 'a> Census<'c, 'a> {
             .iter()
             .filter(|lock| lock.waiters.iter().any(wants_it_for_work));
         let is_parked = |id: &Address| case.snapshot.thread(*id).state != State::Runnable;
-        // A thread in a native method is mostly in `accept` or `select`.
-        let computes = |thread: &Thread| {
-            let frames = case.snapshot.stack(thread);
-            let is_in_java_code = frames.first().is_some_and(|frame| frame.line.is_some());
-            thread.activity == Activity::Working
-                && is_in_java_code
-                && stack::caller(frames).is_some()
+        let threads = || {
+            case.snapshot
+                .threads
+                .iter()
+                .map(|it| (it, case.snapshot.stack(it)))
         };
         Self {
             case,
-            somebody_computes: case.snapshot.threads.iter().any(computes),
+            a_helper_works: threads().any(|(thread, frames)| is_a_helper_at_work(thread, frames)),
+            somebody_computes: threads().any(|(thread, frames)| computes(thread, frames)),
             owners: wanted
                 .flat_map(|lock| lock.owner.iter().chain(&lock.readers))
                 .copied()
@@ -218,6 +218,23 @@ impl<'c, 'a> Census<'c, 'a> {
             !is_a_semaphore && snapshot.helpers(on).is_some() && self.case.can_go_on(thread.id);
         is_queued || has_a_running_owner || has_a_free_helper
     }
+}
+
+/// A thread in a native method is mostly in `accept` or `select`.
+fn computes(thread: &Thread, frames: &[Frame]) -> bool {
+    let is_in_java_code = frames.first().is_some_and(|frame| frame.line.is_some());
+    thread.activity == Activity::Working && is_in_java_code && stack::caller(frames).is_some()
+}
+
+fn is_a_helper_at_work(thread: &Thread, frames: &[Frame]) -> bool {
+    let is_at_work = match thread.activity {
+        Activity::Working => {
+            computes(thread, frames) || stack::blocking_native_call(thread, frames).is_some()
+        }
+        Activity::Idle | Activity::Listening | Activity::Waiting => false,
+        _ => true,
+    };
+    is_at_work && stack::caller(frames).is_some() && !stack::works_alone(frames)
 }
 
 impl<'a> Reading<'a> {

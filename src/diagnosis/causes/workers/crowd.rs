@@ -23,6 +23,8 @@ pub struct Crowd<'a> {
     pub seems_to_consume: bool,
     /// Some thread of the JVM is running the application's code, and may be working for it.
     pub somebody_computes: bool,
+    /// Some thread other than main runs, sleeps or is in a call in the application's code.
+    pub a_helper_works: bool,
     /// That of the most urgent member.
     pub duty: Duty,
     /// The team that most members are of.
@@ -34,6 +36,11 @@ pub struct Crowd<'a> {
 impl Crowd<'_> {
     pub fn is_its_whole_team(&self) -> bool {
         self.of_the_team == self.team.size
+    }
+
+    pub fn wants_the_lock_of_an_ended_thread(&self, case: &Case<'_>) -> bool {
+        let mut roots = self.roots.iter();
+        roots.all(|root| case.snapshot.wants_the_lock_of_an_ended_thread(root))
     }
 
     pub fn is_most_of_its_team(&self) -> bool {
@@ -200,6 +207,7 @@ impl<'a> Census<'_, 'a> {
                 self.case.snapshot.stack(self.case.behind(members[0].id)),
             ),
             somebody_computes: self.somebody_computes,
+            a_helper_works: self.a_helper_works,
             duty: members
                 .iter()
                 .map(|member| self.reading(member).duty)

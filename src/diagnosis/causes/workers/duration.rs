@@ -24,6 +24,7 @@ pub fn is_moving(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         crowd.duty == Duty::Request && crowd.team.executor.is_some_and(|it| it.is_short());
     match crowd.obstacle {
         _ if running::finishes_no_task(case, crowd) => false,
+        _ if crowd.wants_the_lock_of_an_ended_thread(case) => false,
         Obstacle::Pool | Obstacle::Nothing | Obstacle::Forgotten => false,
         Obstacle::Answer | Obstacle::Input | Obstacle::Native | Obstacle::Result
             if is_a_full_server =>
@@ -62,18 +63,29 @@ fn may_be_retrying(case: &Case<'_>, crowd: &Crowd<'_>, root: &Thread) -> bool {
 
 /// Why the crowd may be no fault after all, if there is a reason.
 pub fn doubt(case: &Case<'_>, crowd: &Crowd<'_>) -> Option<Basis> {
-    let is_at_work = running::is_at_work(crowd);
-    if is_at_work && crowd.duty != Duty::Request {
+    if crowd.wants_the_lock_of_an_ended_thread(case) {
+        None
+    } else if may_be_long_work(crowd) {
         Some(Basis::MayBeLongWork)
     } else if has_lasted(case, crowd) {
         (!is_surely_not_by_design(case, crowd)).then_some(Basis::NoHarmShown)
-    } else if is_at_work && crowd.obstacle != Obstacle::Sleep {
+    } else if running::is_at_work(crowd) && crowd.obstacle != Obstacle::Sleep {
         Some(Basis::MayBeLongWork)
     } else if has_hardly_finished_a_task(crowd) || nobody_can_end_it(case, crowd) {
         None
     } else {
         Some(Basis::UnknownDuration)
     }
+}
+
+/// A job may take long, and so may its child process. A request that gets answers to its calls is
+/// only slow.
+fn may_be_long_work(crowd: &Crowd<'_>) -> bool {
+    if crowd.duty == Duty::Request {
+        return most(crowd, |root| root.has_run && root.is_in_a_socket_call());
+    }
+    let awaits_a_child = |root: &Thread| root.activity == Activity::AwaitingProcess;
+    running::is_at_work(crowd) || (crowd.behind_locks.is_empty() && most(crowd, awaits_a_child))
 }
 
 fn has_lasted(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
@@ -131,11 +143,15 @@ fn await_results_of_their_own(crowd: &Crowd<'_>) -> bool {
         && (first.is_none() || crowd.roots.iter().any(|root| root.wait != first))
 }
 
-/// Producers under back pressure have long tasks, and so do those that copy large files.
+/// Producers under back pressure have long tasks, and so does a batch that makes many calls.
 fn has_hardly_finished_a_task(crowd: &Crowd<'_>) -> bool {
     !matches!(
         crowd.obstacle,
-        Obstacle::Permit | Obstacle::Native | Obstacle::Several
+        Obstacle::Permit
+            | Obstacle::Native
+            | Obstacle::Answer
+            | Obstacle::Input
+            | Obstacle::Several
     ) && crowd
         .team
         .executor

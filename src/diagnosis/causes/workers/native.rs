@@ -18,7 +18,7 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     } else if is_most(lasting, crowd.roots.len()) {
         crowd.size >= A_FEW || (fills_its_team && has_a_backlog) || is_stuck_alone(case, crowd)
     } else {
-        crowd.size >= A_FEW && fills_its_team
+        (crowd.size >= A_FEW && fills_its_team) || keeps_main_waiting(case, crowd)
     }
 }
 
@@ -29,13 +29,22 @@ pub fn may_await_input(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 }
 
 fn is_stuck_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    crowd.roots.iter().any(|root| {
-        let frames = case.snapshot.stack(root);
-        let is_at_a_file = |call| stack::is_in_the_file_system(call) && !is_a_read(call);
-        let is_the_applications = stack::caller(frames).is_some();
-        stack::must_go_on(frames)
-            || (is_the_applications && frames.first().is_some_and(is_at_a_file))
-    })
+    let mut stacks = crowd.roots.iter().map(|root| case.snapshot.stack(root));
+    stacks.any(|frames| stack::must_go_on(frames) || is_meant_to_be_brief(frames))
+}
+
+fn keeps_main_waiting(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let mut stacks = crowd.roots.iter().map(|root| case.snapshot.stack(root));
+    stacks.any(|frames| stack::works_alone(frames) && is_meant_to_be_brief(frames))
+}
+
+/// A read, or a method that we do not know, may be meant to wait.
+fn is_meant_to_be_brief(frames: &[Frame]) -> bool {
+    let is_brief = |call: &Frame| {
+        let is_a_write = call.is_jdk && call.method.starts_with("write");
+        is_a_write || (stack::is_in_the_file_system(call) && !is_a_read(call))
+    };
+    frames.first().is_some_and(is_brief) && stack::caller(frames).is_some()
 }
 
 fn is_a_read(call: &Frame) -> bool {

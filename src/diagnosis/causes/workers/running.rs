@@ -14,7 +14,7 @@ pub fn may_spin(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let old_requests = roots().filter(|root| root.request_age.is_at_least(case.long_ms));
     let in_known_traps = roots()
         .filter(|root| stack::is_where_loops_are_endless(case.snapshot.stack(root)))
-        .filter(|root| !has_got_on(root));
+        .filter(|root| !root.has_got_on());
     old_requests.count() >= A_FEW
         || in_known_traps.count() >= crowd.team.size.clamp(2, A_FEW)
         || fills_a_server(case, crowd)
@@ -24,7 +24,7 @@ pub fn may_spin(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 pub fn fills_a_server(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let may_be_stuck = |root: &&&Thread| {
         stack::caller(case.snapshot.stack(root)).is_some()
-            && !has_got_on(root)
+            && !root.has_got_on()
             && !root.request_age.is_under(case.long_ms)
     };
     let stuck = crowd.roots.iter().filter(may_be_stuck).count();
@@ -34,22 +34,19 @@ pub fn fills_a_server(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         && is_most(stuck, crowd.roots.len())
 }
 
-/// To have used the processor is not enough.
-fn has_got_on(thread: &Thread) -> bool {
-    (thread.has_run && !thread.unmoved) || thread.request_age.is_under(STILL_MS)
-}
-
 /// All of an executor's workers are at work, and its backlog is seen not to move.
 pub fn finishes_no_task(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
-    let Some(executor) = crowd.team.executor.filter(|it| it.is_short()) else {
+    let Some(executor) = crowd.team.executor else {
         return false;
     };
     let sleeps_on = |root: &&Thread| root.still_ms >= Some(case.long_ms);
     let backlog_stands = executor.unmoved_ms >= Some(STILL_MS)
-        || executor.overdue_ms >= Some(case.long_ms)
         || executor.has_hardly_finished_a_task()
         || crowd.roots.iter().all(sleeps_on);
-    is_at_work(crowd) && crowd.is_its_whole_team() && backlog_stands
+    let is_late = executor.overdue_ms >= Some(case.long_ms);
+    is_at_work(crowd)
+        && crowd.is_its_whole_team()
+        && (is_late || (executor.is_short() && backlog_stands))
 }
 
 /// Some of them run or sleep, and nobody waits for their locks.

@@ -25,8 +25,10 @@ pub fn is_suspect(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         return native::is_suspect(case, crowd);
     }
     if matches!(crowd.obstacle, Obstacle::Pool | Obstacle::Forgotten)
+        || crowd.wants_the_lock_of_an_ended_thread(case)
         || queues_behind_a_stalled_owner(case, crowd)
         || has_stopped_alone(case, crowd)
+        || has_no_consumer(case, crowd)
         || is_the_only_one_at_its_job(case, crowd)
     {
         return true;
@@ -73,16 +75,27 @@ fn take_turns(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     places.all(|place| owner.iter().any(|frame| frame.is_in_the_method_of(place)))
 }
 
-/// One thread is enough if its call has had no answer between two dumps, or if much depends on it.
+/// One thread is enough if its call has had no answer between two dumps, if nothing has been taken
+/// from its full queue, or if much depends on it.
 fn has_stopped_alone(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let is_a_call = is_in_a_call(crowd);
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
-        if is_a_call && root.stands_still() && stack::caller(frames).is_some() {
+        let needs_another = is_a_call || stack::awaits_room(frames);
+        if needs_another && root.stands_still() && stack::caller(frames).is_some() {
             return true;
         }
         (is_a_call || root.is_parked_for_good()) && stack::must_go_on(frames)
     })
+}
+
+/// They wait for room in a queue, and no thread that could be its consumer is at work.
+fn has_no_consumer(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
+    let is_a_producer = |root: &&Thread| {
+        let frames = case.snapshot.stack(root);
+        stack::awaits_room(frames) && stack::caller(frames).is_some()
+    };
+    !crowd.a_helper_works && crowd.roots.iter().all(is_a_producer)
 }
 
 /// The main thread, or the only worker of an executor whose backlog is unknown, is held up in the
@@ -92,10 +105,7 @@ fn is_the_only_one_at_its_job(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
         crowd.duty == Duty::Job && crowd.team.size == 1 && case.snapshot.lacks_a_heap();
     crowd.roots.iter().any(|root| {
         let frames = case.snapshot.stack(root);
-        let is_main = frames
-            .last()
-            .is_some_and(|outermost| outermost.is(FRAMES.main));
-        (is_main || is_the_only_worker)
+        (stack::works_alone(frames) || is_the_only_worker)
             && may_wait_in_vain_alone(crowd, root, frames)
             && stack::caller(frames).is_some()
     })
@@ -179,8 +189,9 @@ fn holds_up_requests(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 /// A backlog is ordinary as long as some worker gets on with it.
 fn holds_up_an_executor(case: &Case<'_>, crowd: &Crowd<'_>, executor: &Executor) -> bool {
     let nobody_works = crowd.team.at_work == 0 && crowd.team.idle == 0;
-    if executor.is_short() {
-        let is_far_behind = executor.is_swamped() || executor.overdue_ms >= Some(case.long_ms);
+    let is_late = executor.overdue_ms >= Some(case.long_ms);
+    if executor.is_short() || is_late {
+        let is_far_behind = executor.is_swamped() || is_late;
         nobody_works && (crowd.of_the_team > 1 || (is_far_behind && crowd.team.size == 1))
     } else {
         holds_up_all_workers(case, crowd)

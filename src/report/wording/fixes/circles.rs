@@ -82,6 +82,10 @@ impl<'a> Words<'a> {
             "Take the lock and the connection in the same order everywhere, or do not \
              borrow under the lock."
                 .into()
+        } else if let [only] = proof.mutual_exclusion[..]
+            && self.snapshot.lock_kind(only) == Some(LockKind::ReadWrite)
+        {
+            "Give up the read lock before taking the write lock. It cannot be upgraded.".into()
         } else if has(ResourceKind::Lock) {
             "Take the locks in the same order everywhere.".into()
         } else if self.binding_limit(finding) == Role::TotalCapacity {
