@@ -201,6 +201,14 @@ fn what_a_thread_dump_does_not_show_is_not_healthy() {
         .filter(|thread| !thread.contains("\"transfer-"))
         .collect();
     inspect(only_locks.join("\n\n")).says(3, &["who owns the locks"]);
+    let eight_frames = read("forms-oldest", "threads-info.txt");
+    let one_waiter: Vec<&str> = eight_frames
+        .split("\n\n")
+        .filter(|thread| {
+            !thread.contains("transfer-") && !thread.trim_start().starts_with("\"posting-2")
+        })
+        .collect();
+    inspect(one_waiter.join("\n\n")).says(3, &["the stacks of 1 thread are cut short"]);
     let idle: Vec<&str> = whole
         .split("\n\n")
         .filter(|thread| !thread.contains("transfer-") && !thread.contains("posting-"))

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from labkit import host, jdks
 
-# New enough for virtual threads, and it still compiles for Java 8.
-BUILD_JDK = 21
+# It still compiles for Java 8.
+BUILD_JDK = 25
 
 
 def jars(module: str, versions: Mapping[str, str]) -> Path:
@@ -46,7 +46,7 @@ def _build(sources: Mapping[str, bytes], module: str, properties: list[str], bui
             copy = Path(scratch, name)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
-        maven = [host.program("mvn", "maven"), "--batch-mode", "--quiet", "--file", scratch]
+        maven = ["mvn", "--batch-mode", "--quiet", "--file", scratch]
         host.run(*maven, "package", f"-Dstack={module}", *compiler, *properties, env=env)
         target = Path(scratch, module, "target")
         for jar in target.glob("*.jar"):

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from labkit import host, judge, record
 
@@ -19,9 +19,6 @@ class Named(Protocol):
         """Also the name of its folder."""
 
 
-Case = TypeVar("Case", bound=Named)
-
-
 def parser(description: str | None, cases: Path) -> argparse.ArgumentParser:
     """The command line."""
     parser = argparse.ArgumentParser(description=description)
@@ -34,7 +31,7 @@ def parser(description: str | None, cases: Path) -> argparse.ArgumentParser:
     return parser
 
 
-def run(
+def run[Case: Named](
     command_line: argparse.ArgumentParser,
     all_cases: Iterable[Case],
     record_all: Callable[[list[Case], argparse.Namespace], list[bool]],
@@ -63,7 +60,9 @@ def run(
     return int("wrong" in grades)
 
 
-def recorded(case: Case, options: argparse.Namespace, write: Callable[[Case, Path], None]) -> bool:
+def recorded[Case: Named](
+    case: Case, options: argparse.Namespace, write: Callable[[Case, Path], None]
+) -> bool:
     """Record the case if need be, and say whether it is there."""
     folder = options.cases / case.name
     if options.again or not (folder / "truth.json").exists():

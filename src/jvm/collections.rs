@@ -82,13 +82,11 @@ impl<'h> Object<'h> {
         };
         if map.is_a("java.util.IdentityHashMap") {
             let slots: Vec<_> = table.slots().collect();
-            return Ok(slots
-                .chunks_exact(2)
-                .filter(|pair| pair[0].is_some())
-                .map(|pair| Entry {
-                    key: pair[0],
-                    value: pair[1],
-                })
+            let (pairs, _) = slots.as_chunks();
+            return Ok(pairs
+                .iter()
+                .map(|&[key, value]| Entry { key, value })
+                .filter(|entry| entry.key.is_some())
                 .collect());
         }
         // While a ConcurrentHashMap grows, a moved bin's entries are in `nextTable` only.

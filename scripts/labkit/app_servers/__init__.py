@@ -27,7 +27,7 @@ class Case:
     version: str
     jdk: int
     incident: str
-    provoked: Callable[["Case"], AbstractContextManager[Incident]]
+    provoked: Callable[[Case], AbstractContextManager[Incident]]
 
     @property
     def name(self) -> str:

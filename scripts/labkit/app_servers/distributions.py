@@ -15,7 +15,7 @@ def unpacked(artifact: str, version: str) -> Path:
         return home
     with host.lock("maven"), tempfile.TemporaryDirectory(dir=home.parent) as scratch:
         if not home.exists():
-            maven = [host.program("mvn", "maven"), "--batch-mode", "--quiet", COPY]
+            maven = ["mvn", "--batch-mode", "--quiet", COPY]
             wanted = f"-Dartifact={artifact}:{version}:tar.gz"
             host.run(*maven, wanted, f"-DoutputDirectory={scratch}")
             (archive,) = Path(scratch).iterdir()

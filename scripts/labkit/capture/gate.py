@@ -18,7 +18,7 @@ def a_leak_fails_the_build(bench: Bench) -> None:
     for leaks, status, phrase in (("false", 0, "HEALTHY"), ("true", 1, "LEAK")):
         with host.lock("maven"):
             maven = [
-                host.program("mvn", "maven"),
+                "mvn",
                 "--batch-mode",
                 "--quiet",
                 "--file",

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::links::link_to;
 use crate::diagnosis::{LoanRef, Verdict};
@@ -50,7 +50,7 @@ fn pools<'a>(words: &Words<'a>) -> Vec<(&'a Pool, Vec<usize>)> {
         .collect()
 }
 
-pub fn pool_bars(words: &Words<'_>) -> Markup {
+pub fn pool_bars(words: &Words<'_>) -> Html {
     let pools = pools(words);
     html! {
         @if !pools.is_empty() { figure {
@@ -76,7 +76,7 @@ pub fn pool_bars(words: &Words<'_>) -> Markup {
     }
 }
 
-pub fn loan_ages(words: &Words<'_>) -> Markup {
+pub fn loan_ages(words: &Words<'_>) -> Html {
     let mut pools = pools(words);
     pools.retain(|(pool, _)| pool.loans.iter().any(|loan| loan.age.at_least_ms.is_some()));
     let Some(oldest) = pools
@@ -122,7 +122,7 @@ pub fn loan_ages(words: &Words<'_>) -> Markup {
     }
 }
 
-pub fn holds_by_wants(words: &Words<'_>) -> Markup {
+pub fn holds_by_wants(words: &Words<'_>) -> Html {
     let mut cells: BTreeMap<(Label, Label), usize> = BTreeMap::new();
     for (thread, wait) in words
         .snapshot

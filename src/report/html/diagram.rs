@@ -2,7 +2,7 @@
 //! the right of what they wait for. An arrow that skips a node runs in a lane of its own on the
 //! left, so none passes behind a node.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::links::anchor;
 use crate::model::Grade;
@@ -19,7 +19,7 @@ const PORT: i64 = 9;
 const MARGIN: i64 = 6;
 const CHARS_IN_NODE: usize = 24;
 
-pub fn draw(graph: &Graph) -> Markup {
+pub fn draw(graph: &Graph) -> Html {
     if graph.nodes.is_empty() {
         return html! {};
     }
@@ -143,7 +143,7 @@ fn class_of(circle: Option<Grade>) -> &'static str {
     }
 }
 
-fn node_at(node: &Node, row: i64) -> Markup {
+fn node_at(node: &Node, row: i64) -> Html {
     let short = |text: &str| {
         let text = plain(text);
         let kept: String = text.chars().take(CHARS_IN_NODE).collect();
@@ -171,7 +171,7 @@ fn node_at(node: &Node, row: i64) -> Markup {
     }
 }
 
-fn arrow(graph: &Graph, edge: &Edge, rows: &[i64], lane: Option<usize>) -> Markup {
+fn arrow(graph: &Graph, edge: &Edge, rows: &[i64], lane: Option<usize>) -> Html {
     let (from, to) = (&graph.nodes[edge.from], &graph.nodes[edge.to]);
     let (start, end) = (
         rows[edge.from] * ROW + HEIGHT / 2,

@@ -2,7 +2,7 @@
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use hashbrown::HashMap;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::model::{Address, Label, Snapshot, family};
 use crate::report::document::plain;
@@ -59,7 +59,7 @@ impl<'a> Links<'a> {
         }
     }
 
-    pub fn text(&self, text: &str) -> Markup {
+    pub fn text(&self, text: &str) -> Html {
         let is_in_a_word = |c: char| c.is_alphanumeric() || "_$(".contains(c);
         let (mut pieces, mut done) = (Vec::new(), 0);
         for found in self.names.find_iter(text) {
@@ -86,15 +86,15 @@ impl<'a> Links<'a> {
         }
     }
 
-    pub fn thread(&self, id: Address) -> Markup {
+    pub fn thread(&self, id: Address) -> Html {
         link(Entry::Thread(id), &self.snapshot.thread(id).name)
     }
 }
 
-fn link(entry: Entry, words: &str) -> Markup {
+fn link(entry: Entry, words: &str) -> Html {
     html! { a href={ "#" (anchor(entry)) } { (plain(words)) } }
 }
 
-pub fn link_to(label: Label) -> Markup {
+pub fn link_to(label: Label) -> Html {
     link(Entry::Resource(label), &label.to_string())
 }

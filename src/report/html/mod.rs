@@ -7,7 +7,7 @@ mod long_list;
 mod resources;
 mod threads;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::document::{Block, Document, Fact, Table, Tone, plain};
 use super::graph::Graph;
@@ -39,7 +39,7 @@ pub fn write(document: &Document, words: &Words<'_>) -> String {
             (threads::list(words, links))
             footer { @if let Some(footer) = footer { (write_block(footer, links)) } }
         }
-        script { (PreEscaped(include_str!("page.js"))) }
+        script { (Html::from_already_escaped_const(include_str!("page.js"))) }
     };
     page(document, &body)
 }
@@ -58,7 +58,7 @@ pub fn write_plain(document: &Document) -> String {
     )
 }
 
-fn page(document: &Document, body: &Markup) -> String {
+fn page(document: &Document, body: &Html) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -67,7 +67,7 @@ fn page(document: &Document, body: &Markup) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 title { (plain(&document.title())) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) }
             }
             body { (body) }
         }
@@ -77,7 +77,7 @@ fn page(document: &Document, body: &Markup) -> String {
 }
 
 /// The first finding is open. The others show their headlines, and open in full.
-fn findings(blocks: &[Block], links: &Links<'_>) -> Markup {
+fn findings(blocks: &[Block], links: &Links<'_>) -> Html {
     let parts =
         blocks.chunk_by(|_, next| !matches!(next, Block::Headline { .. } | Block::Heading(_)));
     html! {
@@ -93,7 +93,7 @@ fn findings(blocks: &[Block], links: &Links<'_>) -> Markup {
     }
 }
 
-fn write_block(block: &Block, links: &Links<'_>) -> Markup {
+fn write_block(block: &Block, links: &Links<'_>) -> Html {
     html! {
         @match block {
             Block::Headline { tone, title, text } => header.(class_of(*tone)) {
@@ -116,7 +116,7 @@ fn class_of(tone: Tone) -> &'static str {
     }
 }
 
-fn write_fact(fact: &Fact, links: &Links<'_>) -> Markup {
+fn write_fact(fact: &Fact, links: &Links<'_>) -> Html {
     html! {
         dt { (fact.label) }
         dd { @for line in &fact.lines {
@@ -130,7 +130,7 @@ fn write_fact(fact: &Fact, links: &Links<'_>) -> Markup {
     }
 }
 
-fn write_table(table: &Table, links: &Links<'_>) -> Markup {
+fn write_table(table: &Table, links: &Links<'_>) -> Html {
     html! {
         div.scroll { table {
             tr { @for (title, numeric) in &table.columns { th.number[*numeric] { (title) } } }

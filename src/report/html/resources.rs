@@ -1,6 +1,6 @@
 //! A table of all pools, and an entry for each pool, lock, future and executor.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::links::{Links, link_to};
 use super::long_list::long_list;
@@ -13,7 +13,7 @@ use crate::report::wording::{Words, in_use};
 /// The search finds the rest.
 const THREADS_LISTED: usize = 40;
 
-pub fn pools(words: &Words<'_>, links: &Links<'_>) -> Markup {
+pub fn pools(words: &Words<'_>, links: &Links<'_>) -> Html {
     html! {
         @if let Some(table) = words.table_for_a_page() { section #pools {
             h2 { "Pools" }
@@ -23,7 +23,7 @@ pub fn pools(words: &Words<'_>, links: &Links<'_>) -> Markup {
     }
 }
 
-fn pool_entry<'a>(words: &Words<'a>, links: &Links<'_>, pool: &'a Pool) -> Markup {
+fn pool_entry<'a>(words: &Words<'a>, links: &Links<'_>, pool: &'a Pool) -> Html {
     let parts = pool
         .parts
         .iter()
@@ -61,7 +61,7 @@ fn pool_entry<'a>(words: &Words<'a>, links: &Links<'_>, pool: &'a Pool) -> Marku
     }
 }
 
-fn loan_line<'a>(words: &Words<'a>, links: &Links<'_>, loan: &'a Loan) -> Markup {
+fn loan_line<'a>(words: &Words<'a>, links: &Links<'_>, loan: &'a Loan) -> Html {
     html! {
         @for (at, &holder) in loan.holders.iter().take(THREADS_LISTED).enumerate() {
             @if at > 0 { " or " } (links.thread(holder))
@@ -70,7 +70,7 @@ fn loan_line<'a>(words: &Words<'a>, links: &Links<'_>, loan: &'a Loan) -> Markup
     }
 }
 
-pub fn others(words: &Words<'_>, links: &Links<'_>) -> Markup {
+pub fn others(words: &Words<'_>, links: &Links<'_>) -> Html {
     let labels: Vec<Label> = words
         .snapshot
         .resources()
@@ -84,7 +84,7 @@ pub fn others(words: &Words<'_>, links: &Links<'_>) -> Markup {
     }
 }
 
-fn entry(words: &Words<'_>, links: &Links<'_>, label: Label) -> Markup {
+fn entry(words: &Words<'_>, links: &Links<'_>, label: Label) -> Html {
     let (snapshot, index) = (words.snapshot, label.index());
     let helpers = snapshot.helpers(label);
     let (summary, role, owners, queues) = match (label.kind, helpers) {
@@ -136,7 +136,7 @@ fn entry(words: &Words<'_>, links: &Links<'_>, label: Label) -> Markup {
     }
 }
 
-fn threads(role: &str, ids: &[Address], links: &Links<'_>) -> Markup {
+fn threads(role: &str, ids: &[Address], links: &Links<'_>) -> Html {
     html! {
         @if !ids.is_empty() {
             dt { (role) }

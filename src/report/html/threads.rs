@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 
 use super::links::{Links, anchor, link_to};
 use super::long_list::long_list;
@@ -17,7 +17,7 @@ use crate::report::wording::{Words, full_frame};
 const FRAMES_ON_A_PAGE: usize = 100_000;
 const FEWEST_FRAMES_OF_A_STACK: usize = 20;
 
-pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
+pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Html {
     let mut by_stack: BTreeMap<_, Vec<&'a Thread>> = BTreeMap::new();
     for thread in &words.snapshot.threads {
         by_stack
@@ -56,17 +56,17 @@ pub fn list<'a>(words: &Words<'a>, links: &Links<'_>) -> Markup {
 }
 
 /// In Java's own form, so that it can be pasted into other tools.
-fn stack(words: &Words<'_>, frames: &[Frame], most_frames: usize) -> Markup {
+fn stack(words: &Words<'_>, frames: &[Frame], most_frames: usize) -> Html {
     html! {
         pre {
             @for frame in frames.iter().take(most_frames) {
                 @let call = full_frame(frame);
-                (PreEscaped("&#9;at "))
+                (Html::from_already_escaped_const("&#9;at "))
                 @if words.code.has(frame) { b { (plain(&call)) } } @else { (plain(&call)) }
                 "\n"
             }
             @if frames.len() > most_frames {
-                (PreEscaped("&#9;... ")) (frames.len() - most_frames) " more (--all)\n"
+                (Html::from_already_escaped_const("&#9;... ")) (frames.len() - most_frames) " more (--all)\n"
             }
         }
     }
@@ -85,7 +85,7 @@ fn locks_by_owner(words: &Words<'_>) -> HashMap<Address, Vec<Label>> {
     locks
 }
 
-fn row<'a>(words: &Words<'a>, links: &Links<'_>, thread: &'a Thread, locks: &[Label]) -> Markup {
+fn row<'a>(words: &Words<'a>, links: &Links<'_>, thread: &'a Thread, locks: &[Label]) -> Html {
     html! {
         li id=(anchor(Entry::Thread(thread.id))) {
             span.name { (plain(&thread.name)) }

@@ -204,7 +204,8 @@ fn unwrapped(jvm: &Jvm<'_>, id: ObjectId) -> ObjectId {
             .object(id)
             .filter(|object| is_lambda(object.class_name()))?
             .references();
-        Some(captures.next()?.1).filter(|_| captures.next().is_none())
+        let (_, first) = captures.next()?;
+        captures.next().is_none().then_some(first)
     };
     std::iter::successors(Some(id), captured)
         .take(WRAPPERS_LOOKED_AT)

@@ -124,7 +124,8 @@ fn pool_that_refused(failure: Object<'_>, jvm: &Jvm<'_>, snapshot: &Snapshot) ->
         .iter()
         .filter(|pool| !origins.is_empty() && pool.is_dry())
         .filter(has_made_it);
-    Some(pools.next()?.label).filter(|_| pools.next().is_none())
+    let first = pools.next()?;
+    pools.next().is_none().then_some(first.label)
 }
 
 fn workers_that_want_a_member<'h>(

@@ -180,7 +180,7 @@ impl<'a> LineReader<'a> {
     /// `2025-03-01 10:00:00` at the end of a line, or `2025-03-01T10:00:00.123Z`.
     fn recent_date(&self) -> Option<i64> {
         let line = plain_text(&self.previous.0);
-        let line = Some(line.trim_end()).filter(|_| self.previous.1 <= LINES_AFTER_A_DATE)?;
+        let line = (self.previous.1 <= LINES_AFTER_A_DATE).then_some(line.trim_end())?;
         let text = line
             .strip_suffix('Z')
             .or_else(|| line.get(line.len().checked_sub("2025-03-01 10:00:00".len())?..))?;
@@ -322,7 +322,7 @@ impl<'a> LineReader<'a> {
                 .iter()
                 .find_map(|at| line.split_once(at))
                 .map(|(_, frame)| frame.trim());
-            let bare = Some(text).filter(|_| self.dump.form == header::TO_FILE);
+            let bare = (self.dump.form == header::TO_FILE).then_some(text);
             return frame
                 .or(bare)
                 .is_some_and(|frame| self.stacks.push(frame.as_bytes()));
