@@ -28,7 +28,7 @@ final class LockOrder extends Obstacle {
         } else if (kind.equals("class-cycle")) {
             Lab.check(first == 0 ? Countries.COUNT > 0 : Currencies.COUNT > 0, "a table is empty");
         } else {
-            Lab.check(first == 0 ? Shape.UNIT != null : new Square().isShape(), "there is no shape");
+            Lab.check(first == 0 ? Shape.UNIT != null : aSquareSoonAfter().isShape(), "there is no shape");
         }
     }
 
@@ -71,4 +71,10 @@ final class LockOrder extends Obstacle {
     }
 
     private static final class Square extends Shape {}
+
+    /** A thread that came first would initialise both classes by itself. */
+    private static Shape aSquareSoonAfter() {
+        Lab.pause(UNTIL_BOTH_HAVE_BEGUN / 3);
+        return new Square();
+    }
 }
