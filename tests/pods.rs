@@ -4,7 +4,7 @@ mod common;
 
 use std::fs;
 
-use common::{Run, dump, file_of, run, run_on};
+use common::{Run, dump, file_of, inspect, run, run_on, text};
 use serde_json::Value;
 
 const FIXTURE: &str = "forms-newest";
@@ -188,4 +188,32 @@ fn an_overview_says_so_if_it_may_have_counted_a_jvm_twice() {
     let other = of_another_run(&one);
     assert!(doubts(&[("a", &other), ("b", &one), ("c", &one)]));
     assert!(!doubts(&[("a", &other), ("b", &one)]));
+}
+
+#[test]
+fn an_actuator_dump_does_not_clear_a_jstack() {
+    let files = [("1", read("threads.txt")), ("2", healthy().to_string())];
+    inspect_folder(&files).says(1, &["deadlock", "only-the-worst-file"]);
+}
+
+#[test]
+fn a_healthy_heap_dump_clears_only_a_thread_dump_that_is_surely_its_own() {
+    let export = run("export", dump("idle-service"), &[]).json();
+    let header =
+        |thread: &Value| format!("{} Id={} RUNNABLE\n\n", thread["name"], thread["number"]);
+    let mut threads: String = export["threads"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(header)
+        .collect();
+    threads += "\"import\" Id=9001 RUNNABLE
+        at java.net.SocketInputStream.socketRead0(Native Method)
+        at org.postgresql.core.PGStream.receiveChar(PGStream.java:1)
+        at shop.Import.main(Import.java:3)";
+    let heap = fs::read(dump("idle-service")).unwrap();
+    let folder = folder_with(&[("heap", &heap[..]), ("threads", threads.as_bytes())]);
+    run("inspect", folder.path(), &[]).says(3, &["Import.main", "worst of the files"]);
+    let threads = folder.path().join("threads");
+    inspect("idle-service", &["--threads", text(&threads)]).says(0, &["HEALTHY"]);
 }

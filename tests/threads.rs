@@ -181,6 +181,16 @@ fn a_series_in_one_file_or_in_several_shows_who_has_stood_still() {
 }
 
 #[test]
+fn a_series_counts_even_if_its_first_dump_is_nearest_to_the_heap_dump() {
+    let series = read("stalls", "series.txt");
+    let (first, second) = series.split_at(series.rfind("Full thread dump").unwrap());
+    let moved_on = second.replace("Service.keepSending", "Service.stopSending");
+    let series = saved((first.to_owned() + &moved_on).as_bytes());
+    run("inspect", dump("stalls"), &[text(series.path()), "--all"])
+        .says(1, &["thread dump 1 of 2", "have not run for 3s"]);
+}
+
+#[test]
 fn of_a_log_that_spans_a_restart_the_last_run_counts() {
     let (before, after) = (
         read("stalls", "series.txt"),

@@ -47,7 +47,12 @@ enum Store {
     Disk(Bytes, Vec<Option<Fingerprint>>),
 }
 
-pub enum KeptThreads {
+pub struct KeptThreads {
+    pub is_taken_in_turn: bool,
+    store: ThreadStore,
+}
+
+enum ThreadStore {
     Read(Series),
     Text(Bytes),
 }
@@ -217,14 +222,15 @@ impl<'a> Intake<'a> {
         let (process, has_room) = (series.process(), self.thread_dumps < THREAD_DUMPS_IN_MEMORY);
         self.thread_dumps += series.len();
         text.release(text.len());
-        (
-            process,
-            Body::Threads(if has_room {
-                KeptThreads::Read(series)
+        let kept = KeptThreads {
+            is_taken_in_turn: series.is_taken_in_turn(),
+            store: if has_room {
+                ThreadStore::Read(series)
             } else {
-                KeptThreads::Text(text)
-            }),
-        )
+                ThreadStore::Text(text)
+            },
+        };
+        (process, Body::Threads(kept))
     }
 }
 
@@ -247,9 +253,9 @@ impl KeptSnapshot {
 
 impl KeptThreads {
     pub fn load(self) -> Result<Series, Cause> {
-        match self {
-            Self::Read(series) => Ok(series),
-            Self::Text(text) => Ok(read_threads(&text)?),
+        match self.store {
+            ThreadStore::Read(series) => Ok(series),
+            ThreadStore::Text(text) => Ok(read_threads(&text)?),
         }
     }
 }

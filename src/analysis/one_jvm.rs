@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::intake::{Body, Dump, KeptSnapshot};
 use super::{Error, Options};
 use crate::diagnosis::Verdict;
-use crate::model::{DEFAULT_LONG_MS, Note, Snapshot, Text};
+use crate::model::{DEFAULT_LONG_MS, Likeness, Note, Snapshot, Text};
 use crate::report::Report;
 use crate::sources::threads::{Series, join_thread_dump, snapshot_of_threads};
 use crate::timeline::compare_with_earlier;
@@ -28,11 +28,7 @@ pub fn report(
 ) -> Result<Report, Error> {
     let (mut snapshots, mut threads) = (Vec::new(), ThreadDumps::default());
     let must_be_joined = dumps.iter().any(|dump| dump.is_a_supplement);
-    let thread_dumps = dumps
-        .iter()
-        .filter(|it| matches!(it.body, Body::Threads(_)));
-    let may_be_of_several =
-        thread_dumps.count() > 1 && !dumps.iter().any(|it| it.process.is_distinct());
+    let may_be_of_several = !must_be_joined && may_be_of_several(&dumps);
     let mut worst_alone = None;
     for dump in dumps {
         match dump.body {
@@ -55,6 +51,8 @@ pub fn report(
             report
         });
     };
+    // Only a series can clear a heap dump.
+    let heap_alone = (may_be_of_several && threads.is_a_series()).then(|| snapshot.clone());
     match threads.join(&mut snapshot) {
         Err(error) if must_be_joined => return Err(error),
         joined => unreadable.extend(joined.err()),
@@ -67,8 +65,33 @@ pub fn report(
             of_threads.snapshot.notes.push(Note::HeapWasHealthy);
             return Ok(of_threads);
         }
+        if let Some(snapshot) = heap_alone {
+            worst_alone = worse(worst_alone, judge(snapshot, long_ms, options));
+        }
+        if may_be_of_several {
+            return Ok(true_of_each_file(report, worst_alone));
+        }
     }
     Ok(report)
+}
+
+/// Whether nothing but their paths and their looks has brought thread dumps to the other files.
+fn may_be_of_several(dumps: &[Dump]) -> bool {
+    let thread_dumps = || {
+        dumps
+            .iter()
+            .filter(|it| matches!(it.body, Body::Threads(_)))
+    };
+    let first = &dumps[0].process;
+    if !first.is_distinct() {
+        return thread_dumps().count() > 1;
+    }
+    let is_unproved = |dump: &Dump| dump.process.likeness(first) == Likeness::Unknown;
+    // One that is taken in turn joins no series of `jstack`'s, and `capture` takes both kinds.
+    let joins_the_series =
+        |dump: &Dump| matches!(&dump.body, Body::Threads(it) if !it.is_taken_in_turn);
+    thread_dumps().all(is_unproved)
+        || thread_dumps().any(|it| is_unproved(it) && joins_the_series(it))
 }
 
 /// Of the reports that have a finding, the most urgent, and of those the last.
@@ -154,6 +177,10 @@ impl ThreadDumps {
 
     fn is_empty(&self) -> bool {
         self.stopped.is_empty() && self.in_turn.is_empty()
+    }
+
+    fn is_a_series(&self) -> bool {
+        self.stopped.len() > 1 || self.in_turn.len() > 1
     }
 
     /// What is joined last has the last word.

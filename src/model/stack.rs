@@ -161,7 +161,7 @@ pub fn is_where_loops_are_endless(stack: &[Frame]) -> bool {
         let outer_class = frame.class.split('$').next().unwrap_or_default();
         FRAMES.endless_loops.contains(&outer_class)
     };
-    stack.first().is_some_and(is_listed)
+    top(stack).iter().any(is_listed)
 }
 
 /// Whether two stacks part only inside the application's code, as those of one loop do. Those of

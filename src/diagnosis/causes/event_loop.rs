@@ -92,7 +92,7 @@ fn is_called_by(frames: &[Frame], is_a_loop: impl Fn(&Frame) -> bool) -> bool {
         .is_some_and(|depth| stack::caller(&frames[..depth]).is_some())
 }
 
-/// Every loop writes a log or takes a lock now and then. That counts only if it lasts, or the owner
+/// Every loop writes a log, reads a file or takes a lock now and then. That counts only if it lasts, or the owner
 /// is blocked itself.
 fn is_blocked(case: &Case<'_>, thread: &Thread) -> bool {
     let root = case.behind(thread.id);
@@ -100,9 +100,11 @@ fn is_blocked(case: &Case<'_>, thread: &Thread) -> bool {
         && thread
             .wait
             .is_some_and(|wait| wait.on.kind != ResourceKind::Lock);
+    let is_in_native_code =
+        || stack::blocking_native_call(root, case.snapshot.stack(root)).is_some();
     let is_ordinarily_brief = match root.activity {
         Activity::Idle => return false,
-        Activity::Working if root.id == thread.id => return false,
+        Activity::Working if root.id == thread.id && !is_in_native_code() => return false,
         Activity::Working | Activity::Logging => true,
         Activity::Waiting => {
             root.state == State::Blocked

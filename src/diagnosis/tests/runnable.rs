@@ -45,7 +45,8 @@ fn a_few_old_requests_that_run_in_one_method_are_a_stall() {
 
 #[test]
 fn a_few_threads_in_a_hash_map_may_be_there_for_ever() {
-    let in_a_map = || in_a_thread_dump(running(&[MAP, OWN, TASK]).does(0, Activity::Idle));
+    let frames = ["java.lang.String.equals(String.java:1)", MAP, OWN, TASK];
+    let in_a_map = || in_a_thread_dump(running(&frames).does(0, Activity::Idle));
     let later = |is_there_still| {
         each(in_a_map(), |it| {
             (it.has_run, it.unmoved) = (true, is_there_still)
@@ -132,4 +133,6 @@ fn a_whole_group_of_event_loops_that_compute_may_spin() {
     assert_eq!(loops().diagnose().findings[0].kind, EventLoopBlocked);
     assert_eq!(loops().verdict(), Inconclusive);
     assert_eq!(each(loops(), |it| it.has_run = true).verdict(), Healthy);
+    let at_a_file = still(in_a_thread_dump(running(&[STAT, OWN, LOOP])));
+    assert_eq!(at_a_file.verdict(), EventLoopBlocked);
 }

@@ -181,7 +181,7 @@ mirrored! {
         HeapWasHealthy,
         /// Several files were taken to be of one JVM, though they cannot prove that.
         TakenForOneJvm,
-        /// Only one of several such files was used. As a series they show less.
+        /// Only one of several such files was used. Together they show less.
         OnlyTheWorstFile,
         /// An earlier dump of the same JVM was compared.
         Compared {

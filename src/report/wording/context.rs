@@ -274,8 +274,9 @@ fn note_line(note: &Note) -> Option<String> {
                 .into(),
         ),
         Note::OnlyTheWorstFile => Some(
-            "this is the worst of the files, read alone. As a series they show less, but they \
-             may be of several JVMs. If they are of one, run `cat FILES | poolproof inspect -`"
+            "this is the worst of the files, read alone. Together they show less, but they may be \
+             of several JVMs. If they are of one, join the thread dumps with `cat`, and give that \
+             file alone or with --threads"
                 .into(),
         ),
         Note::Compared { .. } | Note::Earlier { .. } => None,

@@ -57,13 +57,14 @@ pub fn join_thread_dump(snapshot: &mut Snapshot, series: &Series) -> Result<(), 
         joined: unchanged.len() as u32,
         changed: (matched.len() - unchanged.len()) as u32,
     });
-    snapshot.notes.extend(series.note(number));
+    let last_compared = number.max(1).min(series.dumps.len() - 1);
+    snapshot.notes.extend(series.note(last_compared));
     if dump.form == JSTACK {
         snapshot
             .gaps
             .retain(|gap| !matches!(gap, Gap::Initialising { .. }));
     }
-    let progress = series.progress(number);
+    let progress = series.progress_around(number);
     for pair in &matched {
         progress[pair.theirs].write_to_one_that_has_changed(&mut snapshot.threads[pair.ours]);
     }

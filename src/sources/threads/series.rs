@@ -191,6 +191,21 @@ impl Series {
         progress
     }
 
+    /// The same, but the first dump is compared with the one after it.
+    pub(super) fn progress_around(&self, of: usize) -> Vec<Progress> {
+        let (0, Some(next)) = (of, self.dumps.get(1)) else {
+            return self.progress(of);
+        };
+        let of_the_next = by_unique_key(next.threads.iter().map(identity).zip(self.progress(1)));
+        let progress = |thread| {
+            of_the_next
+                .get(&identity(thread))
+                .copied()
+                .unwrap_or_default()
+        };
+        self.dumps[0].threads.iter().map(progress).collect()
+    }
+
     pub(super) fn note(&self, last: usize) -> Option<Note> {
         (last > 0).then(|| Note::Series {
             dumps: last as u32 + 1,

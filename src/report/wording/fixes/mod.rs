@@ -1,6 +1,7 @@
 //! What to change, by the library's own name for each setting and with its present value.
 
 mod circles;
+mod crowds;
 mod leaks;
 mod settings;
 mod transactions;
