@@ -177,6 +177,9 @@ fn scheduled_tasks<'h>(view: &ExecutorView<'h>) -> Vec<Scheduled<'h>> {
 /// A periodic task is out of the queue while it runs, and its next run waits for that.
 fn next_runs_of_running_tasks(jvm: &Jvm<'_>, executor: &Executor) -> Vec<Stamp> {
     const TASK: &str = "ScheduledThreadPoolExecutor$ScheduledFutureTask";
+    if !executor.is_exhausted() {
+        return Vec::new();
+    }
     let next_run = |task: Object<'_>| {
         let period_ns = task.int("period").ok().filter(|&period| period != 0)?;
         Stamp::nanos(
@@ -185,8 +188,9 @@ fn next_runs_of_running_tasks(jvm: &Jvm<'_>, executor: &Executor) -> Vec<Stamp> 
                 .saturating_add(period_ns.saturating_abs()),
         )
     };
-    let workers = executor.workers.iter().filter(|_| executor.is_exhausted());
-    workers
+    executor
+        .workers
+        .iter()
         .filter_map(|&id| jvm.threads.get(ObjectId::new(id.0)?))
         .flat_map(|worker| jvm.threads.locals_in(worker, &["FutureTask.runAndReset"]))
         .filter(|local| local.is_a(TASK))

@@ -153,6 +153,11 @@ impl Executor {
         self.is_exhausted() && self.queued >= Some(self.limit.saturating_mul(TASKS_FOR_EACH_WORKER))
     }
 
+    /// A scheduled task has been due for this long.
+    pub fn is_late_by(&self, ms: u64) -> bool {
+        self.overdue_ms >= Some(ms)
+    }
+
     /// Work has piled up, and some worker is still at its first task.
     pub fn has_hardly_finished_a_task(&self) -> bool {
         self.is_swamped() && self.completed.is_some_and(|done| done < self.limit.into())

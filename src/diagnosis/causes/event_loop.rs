@@ -67,8 +67,11 @@ fn spinning(case: &Case<'_>, in_the_application: &[&Thread]) -> Vec<Address> {
     for &thread in in_the_application.iter().filter(may_spin) {
         groups.entry(family(&thread.name)).or_default().push(thread);
     }
+    if groups.is_empty() {
+        return Vec::new();
+    }
     let mut sizes: HashMap<&str, usize> = HashMap::new();
-    for thread in case.snapshot.threads.iter().filter(|_| !groups.is_empty()) {
+    for thread in &case.snapshot.threads {
         *sizes.entry(family(&thread.name)).or_default() += 1;
     }
     let mut culprits = Vec::new();
@@ -92,8 +95,8 @@ fn is_called_by(frames: &[Frame], is_a_loop: impl Fn(&Frame) -> bool) -> bool {
         .is_some_and(|depth| stack::caller(&frames[..depth]).is_some())
 }
 
-/// Every loop writes a log, reads a file or takes a lock now and then. That counts only if it lasts, or the owner
-/// is blocked itself.
+/// Every loop writes a log, reads a file or takes a lock now and then. That counts only if it
+/// lasts, or the owner is blocked itself.
 fn is_blocked(case: &Case<'_>, thread: &Thread) -> bool {
     let root = case.behind(thread.id);
     let awaits_a_task = root.id != thread.id

@@ -26,7 +26,7 @@ impl<'a> Words<'a> {
                 self.all
                     || is_involved(executor)
                     || (executor.is_exhausted() && executor.limit > 1)
-                    || executor.overdue_ms >= Some(self.diagnosis.long_ms)
+                    || executor.is_late_by(self.diagnosis.long_ms)
             })
             .collect();
         shown.sort_by_key(|executor| std::cmp::Reverse(executor.busy));

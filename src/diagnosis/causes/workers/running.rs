@@ -43,7 +43,7 @@ pub fn finishes_no_task(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
     let backlog_stands = executor.unmoved_ms >= Some(STILL_MS)
         || executor.has_hardly_finished_a_task()
         || crowd.roots.iter().all(sleeps_on);
-    let is_late = executor.overdue_ms >= Some(case.long_ms);
+    let is_late = executor.is_late_by(case.long_ms);
     is_at_work(crowd)
         && crowd.is_its_whole_team()
         && (is_late || (executor.is_short() && backlog_stands))

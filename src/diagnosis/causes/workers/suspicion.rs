@@ -189,7 +189,7 @@ fn holds_up_requests(case: &Case<'_>, crowd: &Crowd<'_>) -> bool {
 /// A backlog is ordinary as long as some worker gets on with it.
 fn holds_up_an_executor(case: &Case<'_>, crowd: &Crowd<'_>, executor: &Executor) -> bool {
     let nobody_works = crowd.team.at_work == 0 && crowd.team.idle == 0;
-    let is_late = executor.overdue_ms >= Some(case.long_ms);
+    let is_late = executor.is_late_by(case.long_ms);
     if executor.is_short() || is_late {
         let is_far_behind = executor.is_swamped() || is_late;
         nobody_works && (crowd.of_the_team > 1 || (is_far_behind && crowd.team.size == 1))
